@@ -58,38 +58,33 @@ LOCAL uint dotXor(uint a, uint b, uint sum) { return sum + popcount(a ^ b); }
   c.x = dot(upper, left, c.x), c.y = dot(upper, right, c.y);          \
   c.z = dot(lower, left, c.z), c.w = dot(lower, right, c.w);
 
-// The product of one slice: `a` is a word of the lane's upper and lower row, and `b` a word of its column.
-#define SLICE(name, Sums, dot)                                                 \
+// The products of one slice and of two. For each slice, `a` has a word of the lane's upper and lower row, and `b` a
+// word of its column.
+#define PRODUCTS(name, Sums, dot)                                              \
   Sums ferry_mma_##name(WARP, uint2 a, uint b, Sums c) {                       \
     uint words = ferry_mma_words_in_line(lane);                                \
     ROLLED for (uint word = 0; word < words; ++word) { STEP(a, b, word, dot) } \
     return c;                                                                  \
+  }                                                                            \
+  Sums ferry_mma_##name##_twice(WARP, uint4 a, uint2 b, Sums c) {              \
+    uint words = 2 * ferry_mma_words_in_line(lane);                            \
+    ROLLED for (uint word = 0; word < words; ++word) {                         \
+      uint2 rows = word < 4 ? a.lo : a.hi;                                     \
+      uint columns = word < 4 ? b.x : b.y;                                     \
+      STEP(rows, columns, word & 3, dot)                                       \
+    }                                                                          \
+    return c;                                                                  \
   }
 
-SLICE(f16, float4, dotF16)
-SLICE(bf16, float4, dotBf16)
-SLICE(f32, float4, dotF32)
-SLICE(uu, uint4, ferry_dot4_uu)
-SLICE(us, uint4, ferry_dot4_us)
-SLICE(su, uint4, ferry_dot4_su)
-SLICE(ss, uint4, ferry_dot4_ss)
-SLICE(and, uint4, dotAnd)
-SLICE(xor, uint4, dotXor)
-
-// Two slices of 16-bit elements are as deep as the product of a matrix unit.
-#define TWO_SLICES(name, dot)                                         \
-  float4 ferry_mma_##name##_twice(WARP, uint4 a, uint2 b, float4 c) { \
-    uint words = 2 * ferry_mma_words_in_line(lane);                   \
-    ROLLED for (uint word = 0; word < words; ++word) {                \
-      uint2 rows = word < 4 ? a.lo : a.hi;                            \
-      uint columns = word < 4 ? b.x : b.y;                            \
-      STEP(rows, columns, word & 3, dot)                              \
-    }                                                                 \
-    return c;                                                         \
-  }
-
-TWO_SLICES(f16, dotF16)
-TWO_SLICES(bf16, dotBf16)
+PRODUCTS(f16, float4, dotF16)
+PRODUCTS(bf16, float4, dotBf16)
+PRODUCTS(f32, float4, dotF32)
+PRODUCTS(uu, uint4, ferry_dot4_uu)
+PRODUCTS(us, uint4, ferry_dot4_us)
+PRODUCTS(su, uint4, ferry_dot4_su)
+PRODUCTS(ss, uint4, ferry_dot4_ss)
+PRODUCTS(and, uint4, dotAnd)
+PRODUCTS(xor, uint4, dotXor)
 
 // mma.m8n8k4 on f16 is four products, each in a quad of the lower half warp and the same quad of the upper. A lane
 // holds one of the eight rows of A and one of the columns of B.
