@@ -45,9 +45,9 @@ Kernel Module::translate(std::string_view name, const abi::Variant& variant, con
   run("generic-addresses", ir::resolveGenericAddresses);
   run("reducible", ir::makeReducible);
   run("fold-over-threads", ir::foldOverThreads);
+  run("bounded-floats", ir::foldBoundedFloats);
   run("simplify", ir::simplify);
   run("contract", ir::contractFloats);
-  run("directed-fmas", ir::shortenDirectedFmas);
   run("flushes",
       [&](ir::Function&) { ir::lowerFlushes(function, target.format == abi::Target::Format::AmdCodeObject); });
   if (!target.hasFloat64) {

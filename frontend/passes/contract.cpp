@@ -1,9 +1,5 @@
 #include <algorithm>
-#include <bit>
-#include <cmath>
-#include <limits>
 
-#include "abi/floats.h"
 #include "frontend/passes/floats.h"
 #include "frontend/passes/rewrite.h"
 
@@ -29,15 +25,6 @@ std::vector<unsigned> countLoopHeaders(const Function& function) {
     counts.push_back(count);
   }
   return counts;
-}
-
-float singleConstant(Value value) { return std::bit_cast<float>(static_cast<uint32_t>(value->immediate)); }
-
-// Of an F32 that is a constant, or clamped between two.
-float largestMagnitude(Value value) {
-  if (value->isConstant()) return std::abs(singleConstant(value));
-  if (value->op != Op::FMin || value->operands[0]->op != Op::FMax) return std::numeric_limits<float>::infinity();
-  return largestMagnitude(value->operands[1]) + largestMagnitude(value->operands[0]->operands[1]);
 }
 
 }  // namespace
@@ -68,17 +55,6 @@ void contractFloats(Function& function) {
     }
     return nullptr;
   });
-}
-
-void shortenDirectedFmas(Function& function) {
-  for (Value call : function.instructions()) {
-    if (call->op != Op::Call || std::string_view(call->callee) != "ferry_fma_f32") continue;
-    const std::vector<Value>& terms = call->operands;
-    if (terms[2]->isConstant() &&
-        FERRY_IS_SMALL_PRODUCT(largestMagnitude(terms[0]) * largestMagnitude(terms[1]), largestMagnitude(terms[2]))) {
-      call->callee = "ferry_fma_small_product_f32";
-    }
-  }
 }
 
 }  // namespace ferry::ir

@@ -5,11 +5,12 @@
 
 namespace ferry::ir {
 
+// Uses what is known of the sizes of values. A test that they settle is folded, such as that for a sine of a huge
+// angle; a conversion loses its clamp; and an fma with directed rounding, which every expf has, gets its short helper.
+void foldBoundedFloats(Function& function);
+
 // Fuses a product into the sums that use it, where PTX allows that. NVIDIA's assembler does, and programs expect it.
 void contractFloats(Function& function);
-
-// Gives an fma with directed rounding its short helper, where the operands are known to suit that. Every expf has one.
-void shortenDirectedFmas(Function& function);
 
 // Removes Instruction::flushes. If the device has a mode for it and nothing needs subnormals, that sets
 // Function::flushesEverywhere; the rest become explicit.

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "frontend/ir/builder.h"
 
@@ -64,8 +65,49 @@ TEST_F(FloatPasses, OnlyABoundedProductTakesTheShortFma) {
   };
   Value clamped = builder.binary(Op::FMin, builder.binary(Op::FMax, input(), number(0)), number(1));
   finish({fma(clamped, 0x1.8p23), fma(clamped, 300), fma(input(), 0x1.8p23)});
-  shortenDirectedFmas(function);
+  foldBoundedFloats(function);
   EXPECT_EQ(calls("ferry_fma_small_product_f32"), 1);
+}
+
+TEST_F(FloatPasses, AComparisonIsFoldedOnlyIfTheBoundSettlesIt) {
+  auto number = [&](double value) { return builder.real(kF32, value); };
+  Value byte = builder.convert(Op::UToF, kF32, builder.bitAnd(input(kI32), 0xff));
+  Value angle = builder.binary(Op::FMul, byte, number(-2));
+  Value clamped = builder.binary(Op::FMin, builder.binary(Op::FMax, input(), number(0)), number(1));
+  Value overflowing = builder.binary(Op::FMul, builder.binary(Op::FMul, byte, number(0x1p127)), number(0));
+  const std::vector<std::pair<Value, std::optional<bool>>> outcomes{
+      {builder.binary(Op::FLe, number(511), angle), false},
+      {builder.binary(Op::FLt, angle, number(511)), true},
+      {builder.binary(Op::FLt, number(-511), angle), true},
+      {builder.binary(Op::FLe, angle, number(-511)), false},
+      {builder.binary(Op::FEq, angle, number(INFINITY)), false},
+      {builder.binary(Op::FNe, angle, number(511)), true},
+      {builder.binary(Op::FUnordered, angle, byte), false},
+      {builder.binary(Op::FLe, angle, number(-510)), std::nullopt},
+      {builder.binary(Op::FLt, angle, number(NAN)), std::nullopt},
+      {builder.binary(Op::FLt, clamped, number(2)), std::nullopt},  // A signalling NaN may get through.
+      {builder.binary(Op::FLt, overflowing, number(1)), std::nullopt},
+  };
+  std::vector<Value> selections;
+  for (const auto& [comparison, outcome] : outcomes) selections.push_back(builder.select(comparison, byte, angle));
+  finish({});
+  foldBoundedFloats(function);
+  for (size_t index = 0; index < outcomes.size(); ++index) {
+    Value condition = selections[index]->operands[0];
+    EXPECT_EQ(condition->isConstant() ? std::optional(condition->is(true)) : std::nullopt, outcomes[index].second)
+        << index;
+  }
+}
+
+TEST_F(FloatPasses, OnlyABoundedConversionLosesItsClamp) {
+  auto truncated = [&](uint32_t mask) {
+    return builder.call("ferry_cvt_s32_f32", kI32,
+                        {builder.convert(Op::UToF, kF32, builder.bitAnd(input(kI32), mask))});
+  };
+  finish({truncated(0x3fff'ffff), truncated(0x7fff'ffff)});  // The second may round up to 2^31.
+  foldBoundedFloats(function);
+  EXPECT_EQ(count(Op::FToS), 1);
+  EXPECT_EQ(calls("ferry_cvt_s32_f32"), 1);
 }
 
 TEST_F(FloatPasses, AValueIsNotFlushedTwice) {
