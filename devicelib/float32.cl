@@ -63,10 +63,13 @@ float ferry_fma_bf16(float a, float b, float c) {
   return ferry_cvt_bf16_f32(as_float(as_uint(nearest) + (falseTie ? step : 0)), kFerryNearestEven);
 }
 
-// Any NaN loses, and -0 is below +0.
-#define EXTREMES(suffix, T, Bits)                                                                              \
-  T ferry_min_##suffix(T a, T b) { return a == b ? as_##T((Bits)(as_##Bits(a) | as_##Bits(b))) : fmin(a, b); } \
-  T ferry_max_##suffix(T a, T b) { return a == b ? as_##T((Bits)(as_##Bits(a) & as_##Bits(b))) : fmax(a, b); }
+// Any NaN loses, and -0 is below +0. A call inside a conditional expression would stay behind a branch.
+#define EXTREME(name, T, Bits, plain, combine)                                   \
+  T ferry_##name(T a, T b) {                                                     \
+    T unequal = plain(a, b);                                                     \
+    return a == b ? as_##T((Bits)(as_##Bits(a) combine as_##Bits(b))) : unequal; \
+  }
+#define EXTREMES(suffix, T, Bits) EXTREME(min_##suffix, T, Bits, fmin, |) EXTREME(max_##suffix, T, Bits, fmax, &)
 
 EXTREMES(f16, half, ushort)
 EXTREMES(f32, float, uint)
