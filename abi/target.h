@@ -23,6 +23,10 @@ struct Target {
   // The lanes of a warp are those of a processor's vectors. An access is cheap only where the compiler can tell that
   // the lanes' addresses are consecutive, and both sides of a divergent branch may run though no lane takes one.
   bool vectorisesLanes = false;
+  // It has the instructions that devicelib/intel_gpu asks for, and gains from frontend/passes/intel_gpus.h.
+  bool isIntelGpu = false;
+  // Of 32 bits, at a width of 32; only for an Intel GPU.
+  uint32_t registersPerThread = 0;
   // The compiler knows SPV_INTEL_unstructured_loop_controls, and would otherwise unroll what PTX asks it not to.
   bool takesLoopHints = false;
   // The compiler may be Intel's for CPUs, which takes (id << n) >> 32 for a thread's id itself, whatever n is.
@@ -41,7 +45,8 @@ inline std::optional<Target> findTarget(std::string_view name) {
     target.warpsProgressIndependently = true;
   } else if (name == "tgllp" || name == "dg2" || name == "pvc") {
     target.hasFloat64 = name == "pvc";
-    target.takesLoopHints = true;
+    target.isIntelGpu = target.takesLoopHints = true;
+    target.registersPerThread = name == "pvc" ? 64 : 32;
     target.warpsProgressIndependently = true;
   } else if (name == "spirv" || name == "cpu") {
     target.vectorisesLanes = target.takesLoopHints = name == "cpu";

@@ -1,14 +1,23 @@
-# Compiles every .cl here into one SPIR-V 1.3 library, and embeds it.
+# Compiles every .cl here into one SPIR-V 1.3 library, and again with those of intel_gpu/ in their place.
 
 # A full -O2 makes integers of odd widths, which SPIR-V lacks; the device's compiler optimises after inlining anyway.
 # Vector operations are split, because SPIR-V 1.3 cannot select between vectors with one condition.
-ferry_opencl_library(
-  devicelib.bc SOURCES *.cl
-  FLAGS -target spir64 -cl-fp32-correctly-rounded-divide-sqrt -Xclang -disable-lifetime-markers -fdiscard-value-names
-  PASSES sroa,sccp,early-cse,instsimplify,simplifycfg,scalarizer,early-cse,instsimplify,adce
-  OPTIONS -phi-node-folding-threshold=8 -two-entry-phi-node-folding-threshold=16)
+function(spir_bitcode file sources)
+  ferry_opencl_library(
+    ${file} SOURCES ${sources}
+    FLAGS -target spir64 -cl-fp32-correctly-rounded-divide-sqrt -Xclang -disable-lifetime-markers -fdiscard-value-names
+    PASSES sroa,sccp,early-cse,instsimplify,simplifycfg,scalarizer,early-cse,instsimplify,adce
+    OPTIONS -phi-node-folding-threshold=8 -two-entry-phi-node-folding-threshold=16)
+endfunction()
+spir_bitcode(devicelib.bc *.cl)
+spir_bitcode(replacements.bc intel_gpu/*.cl)
 add_custom_command(OUTPUT devicelib.spv DEPENDS devicelib.bc VERBATIM
                    COMMAND ${LLVM_SPIRV} --spirv-max-version=1.3 devicelib.bc -o devicelib.spv)
+add_custom_command(
+  OUTPUT intel_gpu.spv DEPENDS devicelib.bc replacements.bc VERBATIM
+  COMMAND ${LLVM_LINK} devicelib.bc --override replacements.bc -o intel_gpu.bc
+  COMMAND ${LLVM_SPIRV} --spirv-max-version=1.3 --spirv-ext=+SPV_KHR_bit_instructions,+SPV_KHR_integer_dot_product
+          intel_gpu.bc -o intel_gpu.spv)
 
 # Every call is inlined, so the code is kept small.
 add_custom_command(
@@ -19,4 +28,5 @@ add_custom_command(
 
 ferry_library(ferry_devicelib USES ferry_support)
 ferry_embed(ferry_devicelib library.cpp FERRY_DEVICELIB_FILE devicelib.spv)
+ferry_embed(ferry_devicelib library.cpp FERRY_INTEL_GPU_FILE intel_gpu.spv)
 ferry_embed(ferry_devicelib library.cpp FERRY_SYSTEM_CALLS_FILE system_calls.ptx)

@@ -14,7 +14,10 @@ LOCAL bool isTiny(float a) { return fabs(a) < FLT_MIN; }
 LOCAL float flush(float a) { return isTiny(a) ? as_float(as_uint(a) & as_uint(-0.0f)) : a; }
 
 // A factor after which neither `a` nor its reciprocal is subnormal.
-LOCAL float moderator(float a) { return isTiny(a) ? SCALE : fabs(a) > 1 / FLT_MIN ? 1 / SCALE : 1; }
+LOCAL float moderator(float a) {
+  float magnitude = fabs(a);
+  return magnitude < FLT_MIN ? SCALE : magnitude > 1 / FLT_MIN ? 1 / SCALE : 1;
+}
 
 // True division takes an Intel GPU some hundred instructions. The native reciprocal may have as few as 11 good bits,
 // which one step triples, and may flush too early.
@@ -58,17 +61,22 @@ float ferry_lg2_approx_ftz_f32(float a) {
   float x = as_float(as_uint(a) - (exponent << MANTISSA_BITS)) - 1;
   float series = fma(fma(fma(-0.145733668f, x, 0.236898811f), x, -0.250076333f), x, 0.286707043f);
   series = fma(fma(fma(fma(series, x, -0.360086582f), x, 0.480939434f), x, -0.721357162f), x, 1.44269477f);
-  float logarithm = a < INFINITY ? fma(series, x, (float)exponent) : a;
-  return isTiny(a) ? -INFINITY : a < 0 ? NAN : logarithm;
+  float logarithm = fma(series, x, (float)exponent);
+  return isTiny(a) ? -INFINITY : a < 0 ? NAN : a < INFINITY ? logarithm : a;
 }
 
 float ferry_lg2_approx_f32(float a) {
   return ferry_lg2_approx_ftz_f32(a * (isTiny(a) ? SCALE : 1)) - (isTiny(a) ? SCALE_BITS : 0);
 }
 
+// A polynomial over one octave around 1. On a CPU, OpenCL's own is a call that spills every vector register.
 float ferry_ex2_approx_ftz_f32(float a) {
-  float power = exp2(a);
-  return a < FLT_MIN_EXP - 1 ? 0 : power;
+  const float kRounder = 0x1.8p23f;  // A sum with this has the nearest integer in its low bits.
+  float whole = a + kRounder, x = a - (whole - kRounder);
+  float series = fma(fma(fma(0.000154531634f, x, 0.00133908633f), x, 0.00961808302f), x, 0.0555035695f);
+  series = fma(fma(fma(series, x, 0.240226507f), x, 0.693147182f), x, 1);
+  float power = as_float(as_uint(series) + (as_uint(whole) << MANTISSA_BITS));
+  return a < FLT_MIN_EXP - 1 ? 0 : a < FLT_MAX_EXP ? power : a + INFINITY;
 }
 
 float ferry_ex2_approx_f32(float a) {
@@ -89,8 +97,8 @@ LOCAL float reducedSine(float a, float halfTurns, float whole) {
 }
 
 float ferry_sin_approx_f32(float a) {
-  float halfTurns = rint(a * M_1_PI_F), sine = reducedSine(a, halfTurns, halfTurns);
-  return isTiny(a) ? flush(a) : sine;
+  float halfTurns = rint(a * M_1_PI_F), sine = reducedSine(a, halfTurns, halfTurns), flushed = flush(a);
+  return isTiny(a) ? flushed : sine;
 }
 
 float ferry_cos_approx_f32(float a) {

@@ -35,7 +35,6 @@ uint ferry_find_nth_set(uint mask, uint base, uint offset) {
   return wanted > 0 ? base + distance : base - distance;
 }
 
-// Intel's compiler takes the bytes of a vector straight to dp4a; those of shifts it first packs together again.
 #define DOT4(name, A, B)                                              \
   uint ferry_dot4_##name(uint a, uint b, uint c) {                    \
     A##4 x = as_##A##4(a);                                            \

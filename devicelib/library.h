@@ -10,6 +10,9 @@ namespace ferry::devicelib {
 // One SPIR-V module that exports them all.
 std::span<const uint32_t> library();
 
+// The same, with those of intel_gpu/ in place of the portable ones.
+std::span<const uint32_t> libraryForIntelGpus();
+
 // PTX that defines vprintf, __assertfail, malloc and free.
 std::string_view systemCalls();
 

@@ -4,6 +4,7 @@
 
 #include "frontend/lowering/translation.h"
 #include "frontend/passes/floats.h"
+#include "frontend/passes/intel_gpus.h"
 #include "frontend/passes/passes.h"
 #include "frontend/passes/ssa.h"
 #include "frontend/passes/vector_lanes.h"
@@ -58,6 +59,11 @@ Kernel Module::translate(std::string_view name, const abi::Variant& variant, con
   run("synchronisation", [&](ir::Function&) { ir::lowerSynchronisation(function, target); });
   run("simplify", ir::simplify);
   if (target.format == abi::Target::Format::Spirv) run("local-words", ir::accessLocalsInWords);
+  if (target.isIntelGpu) {
+    run("barrier-fences", ir::narrowBarrierFences);
+    run("loop-pointers", ir::rebaseLoopPointers);
+    run("registers", [&](ir::Function&) { ir::relieveRegisters(function, target.registersPerThread); });
+  }
   if (target.vectorisesLanes) {
     run("slow-paths", ir::guardSlowPaths);
     run("remainders", ir::groupLanesByRemainder);

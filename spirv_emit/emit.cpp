@@ -28,7 +28,7 @@ std::optional<spv::Op> plainOpFor(const ir::Instruction& instruction) {
     case Op::SRem: return OpSRem;
     case Op::And: return isBool ? OpLogicalAnd : OpBitwiseAnd;
     case Op::Or: return isBool ? OpLogicalOr : OpBitwiseOr;
-    case Op::Xor: return isBool ? OpLogicalNotEqual : OpBitwiseXor;
+    case Op::Xor: return isBool ? OpLogicalNotEqual : OpBitwiseXor;  // ocloc 22.43 fails on OpLogicalNot.
     case Op::Popcount: return OpBitCount;
     case Op::Eq: return OpIEqual;
     case Op::Ne: return OpINotEqual;
@@ -95,11 +95,11 @@ class KernelEmitter {
     for (size_t i = 0; i < function_.blocks.size(); ++i) labels_.push_back(module_.newId());
     memory_.beginKernel(kernel, labels_[0]);
     if (target_.vectorisesLanes) memory_.strideBy(threadIndex(0));
-    const std::vector<bool> rolled = findRolledLoops();
+    const ir::Loops loops(function_);
     for (const auto& block : function_.blocks) {
       if (block->id > 0) module_.code(spv::Op::OpLabel, {labels_[block->id]});
       for (Value instruction : block->instructions) {
-        if (instruction->has(ir::kTerminates) && rolled[block->id]) keepRolled();
+        if (instruction->has(ir::kTerminates) && loops.isRolled(block->id) && target_.takesLoopHints) keepRolled();
         ids_[instruction->id] = emitInstruction(*instruction);
       }
     }
@@ -135,18 +135,6 @@ class KernelEmitter {
     }
   }
 
-  // By header.
-  std::vector<bool> findRolledLoops() const {
-    std::vector<bool> rolled(function_.blocks.size());
-    if (!target_.takesLoopHints) return rolled;
-    const ir::Loops loops(function_);
-    for (Value instruction : function_.instructions()) {
-      if (instruction->op == Op::KeepRolled) rolled[loops.innermost(instruction->block->id)] = true;
-    }
-    rolled[ir::Loops::kNone] = false;
-    return rolled;
-  }
-
   void keepRolled() {
     module_.require(spv::Capability::UnstructuredLoopControlsINTEL, "SPV_INTEL_unstructured_loop_controls");
     module_.code(spv::Op::OpLoopControlINTEL, {spv::LoopControlMask::DontUnroll});
@@ -176,6 +164,9 @@ class KernelEmitter {
     for (Value operand : instruction.operands) operands.push_back(idOf(operand));
     Id type = module_.type(instruction.type);
     if (instruction.accesses(ir::Space::Global) && !instruction.access.stride) noteSum(*instruction.operands[0]);
+    if (target_.isIntelGpu && instruction.op == Op::Xor && instruction.type == ir::kBool &&
+        !instruction.operands[1]->isConstant())
+      return differ(operands[0], operands[1]);
     if (auto op = plainOpFor(instruction)) return module_.value(*op, type, {operands});
     if (auto function = libraryFunctionFor(instruction))
       return module_.value(spv::Op::OpExtInst, type, {module_.openCl(), *function, operands});
@@ -187,6 +178,7 @@ class KernelEmitter {
       case Op::Extract: return module_.value(spv::Op::OpCompositeExtract, type, {operands[0], instruction.immediate});
       case Op::ThreadIndex: return threadIndex(instruction.immediate);
       case Op::BlockIndex: return builtIn(spv::BuiltIn::WorkgroupId, instruction.immediate);
+      case Op::UnseenZero: return unseenZero();
       case Op::SharedPointer: return memory_.pointer({.space = ir::Space::Shared}, operands[0], ir::kI32);
       case Op::Load: return memory_.load(instruction, operands);
       case Op::Atomic: return memory_.atomic(instruction, operands);
@@ -196,14 +188,12 @@ class KernelEmitter {
       case Op::CallCollective: return call(instruction, operands);
       case Op::ActiveMask: return ballot(module_.constant(ir::kBool, true));
       case Op::Ballot: return ballot(operands[1]);
-      case Op::Shuffle:
-        module_.require(spv::Capability::GroupNonUniformShuffle);
-        return module_.value(spv::Op::OpGroupNonUniformShuffle, type, {subgroup(), operands[1], operands[2]});
+      case Op::Shuffle: return shuffle(instruction, operands[1]);
       case Op::KeepRolled: break;
       case Op::Store: memory_.store(instruction, operands); break;
       case Op::Fence: memory_.fence(instruction.access.order, instruction.access.scope); break;
       case Op::WarpSync: warpSync(); break;
-      case Op::Barrier: memory_.barrier(spv::Scope::Workgroup); break;
+      case Op::Barrier: memory_.barrier(spv::Scope::Workgroup, instruction.access.space); break;
       default: terminate(instruction, operands);
     }
     return 0;
@@ -252,6 +242,14 @@ class KernelEmitter {
     return inRange && instruction.op != Op::AShr ? select(type, inRange, shifted, module_.constant(type, 0)) : shifted;
   }
 
+  // For OpLogicalNotEqual, Intel's GPUs move both flags to bytes, which takes three times the instructions.
+  Id differ(Id a, Id b) {
+    auto word = [&](Id flag) {
+      return select(ir::kI32, flag, module_.constant(ir::kI32, 1), module_.constant(ir::kI32, 0));
+    };
+    return module_.value(spv::Op::OpINotEqual, module_.type(ir::kBool), {word(a), word(b)});
+  }
+
   Id select(ir::Type type, Id condition, Id ifTrue, Id ifFalse) {
     if (type.isVector()) {
       condition = module_.value(spv::Op::OpCompositeConstruct, module_.type(ir::kBool.vector(type.lanes)),
@@ -263,12 +261,15 @@ class KernelEmitter {
   // LLVM makes the shifts that Intel's CPU compiler misreads out of an address such as sext(trunc(4 * id)). Adding a
   // zero that neither can see keeps the pattern away, and keeps the id's stride.
   Id threadIndex(uint64_t axis) {
-    Id index = builtIn(spv::BuiltIn::LocalInvocationId, axis), word = module_.type(ir::kI32);
+    Id index = builtIn(spv::BuiltIn::LocalInvocationId, axis);
     if (!target_.misreadsShiftedThreadIndex) return index;
-    Id zero =
-        module_.value(spv::Op::OpShiftRightArithmetic, word,
-                      {builtIn(spv::BuiltIn::WorkgroupId, 2), module_.constant(ir::kI32, abi::kBitsOfBlockIndexZ)});
-    return module_.value(spv::Op::OpIAdd, word, {index, zero});
+    return module_.value(spv::Op::OpIAdd, module_.type(ir::kI32), {index, unseenZero()});
+  }
+
+  // No grid is deep enough to make this anything but 0.
+  Id unseenZero() {
+    return module_.value(spv::Op::OpShiftRightArithmetic, module_.type(ir::kI32),
+                         {builtIn(spv::BuiltIn::WorkgroupId, 2), module_.constant(ir::kI32, abi::kBitsOfBlockIndexZ)});
   }
 
   Id builtIn(spv::BuiltIn which, uint64_t axis) {
@@ -298,6 +299,24 @@ class KernelEmitter {
   }
 
   Id subgroup() { return module_.constant(ir::kI32, static_cast<uint32_t>(spv::Scope::Subgroup)); }
+
+  // Intel's GPUs make plain moves of a butterfly, but of any other shuffle an indirect one for each 16 lanes.
+  Id shuffle(const ir::Instruction& instruction, Id value) {
+    module_.require(spv::Capability::GroupNonUniformShuffle);
+    Value source = instruction.operands[2];
+    const bool isButterfly = target_.isIntelGpu && source->op == Op::Xor && isLane(source->operands[0]) &&
+                             source->operands[1]->isConstant() && source->operands[1]->immediate < abi::kWarpSize;
+    return module_.value(isButterfly ? spv::Op::OpGroupNonUniformShuffleXor : spv::Op::OpGroupNonUniformShuffle,
+                         module_.type(instruction.type),
+                         {subgroup(), value, idOf(isButterfly ? source->operands[1] : source)});
+  }
+
+  // In a block of one warp, the mask has been folded away.
+  bool isLane(Value value) const {
+    if (value->op == Op::ThreadIndex) return function_.maxThreads <= abi::kWarpSize;
+    return value->op == Op::And && value->operands[0]->op == Op::ThreadIndex &&
+           value->operands[1]->is(abi::kWarpSize - 1);
+  }
 
   Id ballot(Id predicate) {
     module_.require(spv::Capability::GroupNonUniformBallot);

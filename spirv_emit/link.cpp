@@ -7,14 +7,25 @@
 #include "support/error.h"
 
 namespace ferry::spirv {
+namespace {
 
-Words link(Words module) {
+const LibraryIndex& libraryFor(const abi::Target& target) {
+  if (target.isIntelGpu) {
+    static const LibraryIndex forIntelGpus(devicelib::libraryForIntelGpus());
+    return forIntelGpus;
+  }
+  static const LibraryIndex portable(devicelib::library());
+  return portable;
+}
+
+}  // namespace
+
+Words link(Words module, const abi::Target& target) {
   std::vector<std::string_view> imports = importsOf(module);
   std::erase_if(imports, [](std::string_view name) { return name.starts_with("__spirv_BuiltIn"); });  // The device's.
   if (imports.empty()) return module;
 
-  static const LibraryIndex index(devicelib::library());
-  Words helpers = index.extract(imports);
+  Words helpers = libraryFor(target).extract(imports);
 
   std::string messages;
   spvtools::Context context(SPV_ENV_UNIVERSAL_1_3);

@@ -16,13 +16,13 @@ using Section = ModuleBuilder::Section;
 constexpr uint32_t kWidestAccess = 16;
 constexpr uint32_t kRelaxed = 0;
 
-uint32_t semanticsOf(Order order) {
+uint32_t semanticsOf(Order order, Space fenced = Space::Global) {
   using enum spv::MemorySemanticsMask;
   spv::MemorySemanticsMask kind = order == Order::Acquire      ? Acquire
                                   : order == Order::Release    ? Release
                                   : order == Order::Sequential ? SequentiallyConsistent
                                                                : AcquireRelease;
-  return static_cast<uint32_t>(kind | WorkgroupMemory | CrossWorkgroupMemory);
+  return static_cast<uint32_t>(kind | WorkgroupMemory | (fenced == Space::Shared ? MaskNone : CrossWorkgroupMemory));
 }
 
 spv::Scope scopeFor(ir::Scope scope) {
@@ -145,9 +145,9 @@ void MemoryEmitter::fence(Order order, spv::Scope of) {
 
 void MemoryEmitter::fence(Order order, ir::Scope of) { fence(order, scopeFor(of)); }
 
-void MemoryEmitter::barrier(spv::Scope of) {
+void MemoryEmitter::barrier(spv::Scope of, Space fenced) {
   Id threads = word(static_cast<uint32_t>(of));
-  module_.code(spv::Op::OpControlBarrier, {threads, threads, word(semanticsOf(Order::AcquireRelease))});
+  module_.code(spv::Op::OpControlBarrier, {threads, threads, word(semanticsOf(Order::AcquireRelease, fenced))});
 }
 
 // An ordered access is a relaxed one between fences.

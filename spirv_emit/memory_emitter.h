@@ -29,7 +29,7 @@ class MemoryEmitter {
 
   void fence(ir::Order order, spv::Scope scope);
   void fence(ir::Order order, ir::Scope scope);
-  void barrier(spv::Scope scope);
+  void barrier(spv::Scope scope, ir::Space fenced = ir::Space::Global);  // Shared memory is always fenced.
 
  private:
   Id word(uint32_t value) { return module_.constant(ir::kI32, value); }

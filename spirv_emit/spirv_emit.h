@@ -16,7 +16,7 @@ using Words = std::vector<uint32_t>;
 Words emit(const frontend::Kernel& kernel, const abi::Target& target);
 
 // Defines the imports from devicelib, and keeps only what is used. Helpers keep their names.
-Words link(Words module);
+Words link(Words module, const abi::Target& target = {});
 
 // Throws an Error with the validator's message.
 void validate(const Words& module);

@@ -16,12 +16,17 @@ long __spirv_BuiltInWorkgroupId(int axis) {
                           : __nvvm_read_ptx_sreg_ctaid_z());
 }
 
+constexpr int kLastLane = 31;
+
 // A sub-group's operation is among the lanes that reach it together.
 static uint activeLanes() { return __nvvm_activemask(); }
 
 int __spirv_GroupNonUniformShuffle(int, int value, uint lane) {
-  constexpr int kLastLane = 31;
   return __nvvm_shfl_sync_idx_i32(activeLanes(), value, lane, kLastLane);
+}
+
+int __spirv_GroupNonUniformShuffleXor(int, int value, uint mask) {
+  return __nvvm_shfl_sync_bfly_i32(activeLanes(), value, mask, kLastLane);
 }
 
 uint4 __spirv_GroupNonUniformBallot(int, bool vote) { return {__nvvm_vote_ballot_sync(activeLanes(), vote), 0, 0, 0}; }
@@ -76,6 +81,18 @@ ATOMICS(__attribute__((address_space(3))))
 INTEGER_FUNCTIONS(short, int)
 INTEGER_FUNCTIONS(int, long)
 INTEGER_FUNCTIONS(long, __int128)
+
+// Of four bytes, each signed as its word is.
+#define DOT(name, Result, A, B, types)                                 \
+  Result __spirv_##name##DotKHR_R##Result(A a, B b, B /* packing */) { \
+    Result sum;                                                        \
+    asm("dp4a." types " %0, %1, %2, 0;" : "=r"(sum) : "r"(a), "r"(b)); \
+    return sum;                                                        \
+  }
+
+DOT(S, int, int, int, "s32.s32")
+DOT(U, uint, uint, uint, "u32.u32")
+DOT(SU, int, int, uint, "s32.u32")
 
 #define UNARY(name, T, how) \
   T __spirv_ocl_##name(T a) { return how(a); }

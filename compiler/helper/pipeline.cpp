@@ -30,7 +30,7 @@ frontend::Kernel translate(const frontend::Module& module, const Request& reques
 spirv::Words buildSpirv(const frontend::Kernel& kernel, const abi::Target& target, Dump& dump) {
   spirv::Words words = spirv::emit(kernel, target);
   dump.write("kernel.unlinked.spv", bytesOfWords(words));
-  words = spirv::link(std::move(words));
+  words = spirv::link(std::move(words), target);
   dump.write("kernel.spv", bytesOfWords(words));
   if (dump) dump.write("kernel.spvasm", spirv::disassemble(words));
   spirv::validate(words);

@@ -5,6 +5,7 @@ namespace ferry::ir {
 Loops::Loops(const Function& function)
     : innermost_(function.blocks.size(), kNone),
       parent_(function.blocks.size(), kNone),
+      rolled_(function.blocks.size()),
       blocks_(function.blocks.size()) {
   // Inner loops come later in the order, so they are found first.
   for (const auto& header : function.blocks | std::views::reverse) {
@@ -30,6 +31,10 @@ Loops::Loops(const Function& function)
   for (uint32_t block = 0; block < innermost_.size(); ++block) {
     for (uint32_t loop = innermost_[block]; loop != kNone; loop = parent_[loop]) blocks_[loop].push_back(block);
   }
+  for (Value instruction : function.instructions()) {
+    if (instruction->op == Op::KeepRolled) rolled_[innermost_[instruction->block->id]] = true;
+  }
+  rolled_[kNone] = false;
 }
 
 bool Loops::contains(uint32_t loop, uint32_t block) const {

@@ -19,11 +19,13 @@ class Loops {
   uint32_t parent(uint32_t loop) const { return parent_[loop]; }
   // kNone contains every block.
   bool contains(uint32_t loop, uint32_t block) const;
+  bool isRolled(uint32_t loop) const { return rolled_[loop]; }  // Whether PTX asks for it not to be unrolled.
   // Those of inner loops too, in order.
   const std::vector<uint32_t>& blocks(uint32_t loop) const { return blocks_[loop]; }
 
  private:
   std::vector<uint32_t> innermost_, parent_;
+  std::vector<bool> rolled_;
   Graph blocks_;
 };
 

@@ -80,6 +80,7 @@ class Builder {
   Variable variable(Value initial);
 
   Value threadIndex();
+  Value unseenZero() { return append({.op = Op::UnseenZero, .type = kI32}); }
   Value lane() { return bitAnd(threadIndex(), abi::kWarpSize - 1); }
   Value hidden(abi::Hidden which);
   Value slotAddress(uint32_t slot);

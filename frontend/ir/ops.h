@@ -41,6 +41,7 @@ enum Trait : uint8_t {
   OP(Undefined,  Nullary,      kPure)                                                                                  \
   OP(ThreadIndex, Nullary,     kPure)      /* In the flat block. Its low five bits are the lane. */                    \
   OP(BlockIndex, Nullary,      kPure)      /* On axis `immediate`. */                                                  \
+  OP(UnseenZero, Nullary,      kPure)      /* An i32 that no back end can tell is 0. */                                \
   OP(Hidden,     Nullary,      kPure)      /* abi::Hidden(immediate), as i64. */                                       \
   OP(SlotAddress, Nullary,     kPure)      /* Of Function::slots[immediate], in Space::Local. */                       \
   OP(DynamicShared, Nullary,   kPure)      /* Its address, in Space::Shared. */                                        \

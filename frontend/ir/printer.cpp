@@ -54,6 +54,7 @@ std::string detailText(const Instruction& instruction) {
     case Op::Hidden:
     case Op::SlotAddress:
     case Op::Extract: return format(".{}", instruction.immediate);
+    case Op::Barrier: return instruction.access.space == Space::Shared ? ".shared" : "";
     case Op::Exit: return instruction.immediate ? ".trap" : "";
     default: return instruction.callee ? format(" @{}", instruction.callee) : "";
   }

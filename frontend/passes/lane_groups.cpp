@@ -28,13 +28,9 @@ bool hasRolledLoop(const Function& function) {
   return std::ranges::any_of(function.instructions(), [](Value each) { return each->op == Op::KeepRolled; });
 }
 
-std::set<uint32_t> rolledLoopsOf(const Function& function, const Loops& loops) {
-  std::set<uint32_t> rolled;
-  for (Value instruction : function.instructions()) {
-    if (instruction->op == Op::KeepRolled) rolled.insert(loops.innermost(instruction->block->id));
-  }
-  rolled.erase(Loops::kNone);
-  return rolled;
+auto rolledLoopsOf(const ControlFacts& control) {
+  return std::views::iota(0U, static_cast<uint32_t>(control.function().blocks.size())) |
+         std::views::filter([&](uint32_t block) { return control.loops().isRolled(block); });
 }
 
 // Whether it makes no difference which lanes run the region together. Atomics do not wait for each other.
@@ -49,11 +45,6 @@ bool claim(const Region& region, std::vector<bool>& claimed) {
   if (std::ranges::any_of(region, [&](Block* block) { return claimed[block->id]; })) return false;
   for (Block* block : region) claimed[block->id] = true;
   return true;
-}
-
-// No grid is deep enough to make this anything but 0, and no compiler knows so.
-Value unseenZero(Builder& builder) {
-  return builder.ashr(builder.append({.op = Op::BlockIndex, .type = kI32, .immediate = 2}), abi::kBitsOfBlockIndexZ);
 }
 
 // In variable form. Sends the edges that leave the region to `latch`. Returns a block that goes on where each led.
@@ -199,7 +190,7 @@ void takeTurns(Function& function, const UnrolledLoop& loop) {
   // From a test for equality LLVM would learn to put the remainder back.
   head.append({.op = Op::KeepRolled});
   Value distance = head.sub(head.read(loop.wanted), head.read(loop.turn));
-  head.branch(head.binary(Op::ULe, distance, unseenZero(head)), loop.region[0], latch.block());
+  head.branch(head.binary(Op::ULe, distance, head.unseenZero()), loop.region[0], latch.block());
   Value turn = latch.read(loop.turn);
   latch.write(loop.turn, latch.add(turn, 1));
   latch.branch(latch.ult(turn, loop.remainder->operands[1]->immediate), head.block(), onward);
@@ -213,7 +204,7 @@ void guardSlowPaths(Function& function) {
   const Uniformity uniformity(control);
   std::vector<bool> claimed(function.blocks.size());
   std::vector<std::pair<Region, Variable>> paths;
-  for (uint32_t loop : rolledLoopsOf(function, control.loops())) {
+  for (uint32_t loop : rolledLoopsOf(control)) {
     const Region path = uniformity.ofLoop(loop) == Variation::None ? pathAround(control, loop) : Region{};
     if (path.empty() || uniformity.ofBranch(path[0]->predecessors[0]->id) != Variation::ByLane) continue;
     if (isWorthSkipping(path, control.loops()) && isIndifferent(path) && claim(path, claimed))
@@ -227,7 +218,7 @@ void guardSlowPaths(Function& function) {
   for (const auto& [path, digest] : paths) {
     Builder latch(function, function.addBlock());
     Block* onward = divertExits(function, path, latch.block());
-    latch.branch(latch.ne(latch.bitAnd(latch.read(digest), unseenZero(latch)), 0), path[0], onward);
+    latch.branch(latch.ne(latch.bitAnd(latch.read(digest), latch.unseenZero()), 0), path[0], onward);
   }
   promoteVariables(function);
 }
@@ -239,7 +230,7 @@ void groupLanesByRemainder(Function& function) {
   const Uniformity uniformity(control);
   std::vector<bool> claimed(function.blocks.size());
   std::vector<UnrolledLoop> unrolled;
-  for (uint32_t loop : rolledLoopsOf(function, control.loops())) {
+  for (uint32_t loop : rolledLoopsOf(control)) {
     Value remainder = remainderIn(function.blocks[control.loops().blocks(loop).back()]->terminator(), kSearchDepth);
     if (!remainder || uniformity.ofValue(remainder, loop) != Variation::ByLane) continue;
     const Region region = unrolledLoopAt(control, remainder->block, loop);

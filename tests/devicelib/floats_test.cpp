@@ -23,7 +23,7 @@ uint64_t ferry_div_f64(uint64_t, uint64_t, unsigned), ferry_fma_f64(uint64_t, ui
 uint64_t ferry_sqrt_f64(uint64_t, unsigned), ferry_round_f64(uint64_t, unsigned), ferry_truncate_f64(uint64_t);
 uint64_t ferry_cvt_f64_f32(float), ferry_cvt_f64_integer(uint64_t, unsigned, unsigned);
 unsigned ferry_compare_f64(uint64_t, uint64_t);
-float ferry_rcp_approx_f32(float), ferry_lg2_approx_f32(float);
+float ferry_rcp_approx_f32(float), ferry_ex2_approx_f32(float), ferry_lg2_approx_f32(float);
 float ferry_sin_approx_f32(float), ferry_cos_approx_f32(float), ferry_tanh_approx_f32(float);
 uint32_t ferry_rcp_approx_ftz_f64(uint32_t), ferry_rsqrt_approx_ftz_f64(uint32_t);
 }
@@ -187,6 +187,9 @@ TEST(Approximate, StaysWithinTheBoundsOfTheIsa) {
       auto a = static_cast<float>(std::exp2(octaves * fraction));
       double logarithm = std::log2(double{a});
       ASSERT_NEAR(ferry_lg2_approx_f32(a), logarithm, 0x1p-22 * std::max(std::abs(logarithm), 1.0)) << a;
+      auto exponent = static_cast<float>(octaves * fraction);
+      double power = std::exp2(double{exponent});
+      ASSERT_NEAR(ferry_ex2_approx_f32(exponent), power, std::max(0x1p-23 * power, 0x1p-149)) << exponent;
       ASSERT_NEAR(ferry_rcp_approx_f32(a), 1.0 / a, std::max(0x1.1p-24 / a, 0x1p-149)) << a;
     }
 

@@ -12,7 +12,6 @@
   BUILT_IN T fmax(T a, T b) { return a > b || b != b ? a : b; }
 
 FROM_LIBM(ceil, ceilf)
-FROM_LIBM(exp2, exp2f)
 FROM_LIBM(fabs, fabsf)
 FROM_LIBM(floor, floorf)
 FROM_LIBM(native_sqrt, sqrtf)

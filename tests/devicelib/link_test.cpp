@@ -68,15 +68,22 @@ TEST(Validate, GivesTheReason) {
 }
 
 TEST(Library, EachHelperStandsAlone) {
-  LibraryIndex index(devicelib::library());
-  ASSERT_FALSE(index.exports().empty());
-  for (std::string_view name : index.exports()) {
-    SCOPED_TRACE(name);
-    EXPECT_TRUE(name.starts_with("ferry_"));
-    Words helper = index.extract({{name}});
-    EXPECT_NO_THROW(validate(helper));
-    EXPECT_THAT(importsOf(helper), testing::IsEmpty()) << "a built-in variable, or a function that nothing defines";
+  for (const LibraryIndex& index :
+       {LibraryIndex(devicelib::library()), LibraryIndex(devicelib::libraryForIntelGpus())}) {
+    ASSERT_FALSE(index.exports().empty());
+    for (std::string_view name : index.exports()) {
+      SCOPED_TRACE(name);
+      EXPECT_TRUE(name.starts_with("ferry_"));
+      Words helper = index.extract({{name}});
+      EXPECT_NO_THROW(validate(helper));
+      EXPECT_THAT(importsOf(helper), testing::IsEmpty()) << "a built-in variable, or a function that nothing defines";
+    }
   }
+}
+
+TEST(Library, ForIntelGpusOnlyReplacesHelpers) {
+  EXPECT_THAT(LibraryIndex(devicelib::libraryForIntelGpus()).exports(),
+              testing::UnorderedElementsAreArray(LibraryIndex(devicelib::library()).exports()));
 }
 
 }  // namespace

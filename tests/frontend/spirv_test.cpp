@@ -8,7 +8,8 @@ namespace ferry::frontend {
 namespace {
 
 spirv::Words validSpirv(const std::string& body, std::string_view target = "dg2", abi::Dim3 block = {128}) {
-  spirv::Words words = spirv::link(spirv::emit(translate(kernelWith(body), target, block), *abi::findTarget(target)));
+  const abi::Target facts = *abi::findTarget(target);
+  spirv::Words words = spirv::link(spirv::emit(translate(kernelWith(body), target, block), facts), facts);
   spirv::validate(words);
   return words;
 }
@@ -93,6 +94,12 @@ TEST(Spirv, PassesNounrollOnToIntelsCompilers) {
       setp.lt.u32 %p0, %t, %n; @%p0 bra again;)";
   for (const char* target : {"cpu", "dg2"}) EXPECT_THAT(spirvText(loop, target), HasSubstr("OpLoopControlINTEL"));
   EXPECT_THAT(spirvText(loop, "spirv"), Not(HasSubstr("OpLoopControlINTEL")));
+}
+
+TEST(Spirv, OnlyIntelsGpusGetTheirOwnInstructions) {
+  const std::string body = "dp4a.s32.s32 %r0, %t, %n, 0; shfl.sync.bfly.b32 %r0, %r0, 4, 31, -1; st.u32 [%out], %r0;";
+  EXPECT_THAT(spirvText(body, "pvc"), AllOf(HasSubstr("OpSDot"), HasSubstr("OpGroupNonUniformShuffleXor")));
+  EXPECT_THAT(spirvText(body, "spirv"), AllOf(Not(HasSubstr("OpExtension")), Not(HasSubstr("ShuffleXor"))));
 }
 
 TEST(Spirv, KeepsOnlyTheHelpersThatAreUsed) {

@@ -48,7 +48,7 @@ void readPtx(std::string_view bytes) {
         spirv::emit(module->translate(kernel.name, variants[choice % std::size(variants)], target), target);
     // Linking takes longer than all the rest, and adds little of the input's.
     constexpr size_t kLinkOneIn = 16;
-    spirv::validate(choice % kLinkOneIn ? words : spirv::link(words));
+    spirv::validate(choice % kLinkOneIn ? words : spirv::link(words, target));
   }
 }
 
