@@ -108,6 +108,16 @@ void chooseQueueGroup(ze_device_handle_t device, Properties& result) {
   result.info.cooperativeLaunch = group->flags & ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COOPERATIVE_KERNELS;
 }
 
+// A CPU that gives a GPU's id runs that GPU's code, with what its own compiler needs.
+abi::Target targetOf(const ze_device_properties_t& core) {
+  abi::Target target = *abi::findTarget(core.vendorId == kIntelVendorId ? targetOfIntelGpu(core.deviceId) : "spirv");
+  if (core.type != ZE_DEVICE_TYPE_CPU) return target;
+  if (!target.isIntelGpu) return *abi::findTarget("cpu");
+  target.warpsProgressIndependently = false;
+  target.misreadsShiftedThreadIndex = true;
+  return target;
+}
+
 void readPciAddress(ze_device_handle_t device, DeviceInfo& info) {
   ze_pci_ext_properties_t pci{ZE_STRUCTURE_TYPE_PCI_EXT_PROPERTIES};
   if (api.zeDevicePciGetPropertiesExt(device, &pci) != ZE_RESULT_SUCCESS) return;
@@ -136,9 +146,7 @@ Properties readProperties(ze_driver_handle_t driver, ze_device_handle_t device, 
   DeviceInfo& info = result.info;
   info.name = core.name;
   std::ranges::copy(core.uuid.id, info.uuid.begin());
-  info.target = *abi::findTarget(core.type == ZE_DEVICE_TYPE_CPU   ? "cpu"
-                                 : core.vendorId == kIntelVendorId ? targetOfIntelGpu(core.deviceId)
-                                                                   : "spirv");
+  info.target = targetOf(core);
   info.multiprocessors = core.numSlices * core.numSubslicesPerSlice;
   info.threadsPerMultiprocessor = core.numEUsPerSubslice * core.numThreadsPerEU * abi::kWarpSize;
   info.clockKilohertz = core.coreClockRate * kKilohertzPerMegahertz;

@@ -115,6 +115,7 @@ void getDevices(ze_driver_handle_t, uint32_t* count, ze_device_handle_t* devices
 void getDeviceProperties(ze_device_handle_t, ze_device_properties_t* properties) {
   ze_device_properties_t& result = cleared(properties);
   result.type = ZE_DEVICE_TYPE_CPU;
+  result.deviceId = options().gpuId;
   result.vendorId = kIntelVendorId;
   result.coreClockRate = description().megahertz;
   result.maxMemAllocSize = limits().allocationBytes;

@@ -10,9 +10,14 @@ const Options& options() {
     const char* value = std::getenv(name);
     return value && std::string_view(value) == "1";
   };
+  auto hexadecimal = [](const char* name) {
+    const char* value = std::getenv(name);
+    return value ? static_cast<uint32_t>(std::strtoul(value, nullptr, 16)) : 0;
+  };
   static const Options instance{.reorder = isSet("FERRY_CPU_REORDER"),
                                 .arcLimits = isSet("FERRY_CPU_ARC_LIMITS"),
-                                .twoDevices = isSet("FERRY_CPU_TWO_DEVICES")};
+                                .twoDevices = isSet("FERRY_CPU_TWO_DEVICES"),
+                                .gpuId = hexadecimal("FERRY_CPU_GPU_ID")};
   return instance;
 }
 

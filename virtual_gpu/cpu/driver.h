@@ -15,6 +15,7 @@ struct Options {
   bool reorder = false;     // FERRY_CPU_REORDER=1: of the commands that may run, the newest runs first.
   bool arcLimits = false;   // FERRY_CPU_ARC_LIMITS=1: the limits of an Arc A770.
   bool twoDevices = false;  // FERRY_CPU_TWO_DEVICES=1: the device is listed twice.
+  uint32_t gpuId = 0;       // FERRY_CPU_GPU_ID=56a0: it gives this PCI id of an Intel GPU as its own.
 };
 
 const Options& options();
