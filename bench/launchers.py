@@ -110,7 +110,7 @@ class LevelZeroLauncher:
 
 
 class HipDriver(check.Driver):  # type: ignore[misc]  # The suite is loaded at run time, so it has no types.
-    """Uses the HIP library that Ferry has started. These calls take the same arguments in both APIs."""
+    """Uses HIP, by default the library that Ferry has started. These calls take the same arguments in both APIs."""
 
     CALLS = MappingProxyType({
         "cuModuleLoadData": "hipModuleLoadData",
@@ -122,8 +122,8 @@ class HipDriver(check.Driver):  # type: ignore[misc]  # The suite is loaded at r
         "cuCtxSynchronize": "hipDeviceSynchronize",
     })  # fmt: skip
 
-    def __init__(self) -> None:
-        self.library = ctypes.CDLL("libamdhip64.so.6")
+    def __init__(self, library: str = "libamdhip64.so.6") -> None:
+        self.library = ctypes.CDLL(library)
 
     def call(self, name: str, *arguments: object) -> None:
         if name != "cuFuncSetAttribute":  # HIP allows all of the shared memory without it.

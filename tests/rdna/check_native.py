@@ -4,34 +4,14 @@ import argparse
 import ctypes
 import json
 import os
-import runpy
 import sys
 import tempfile
 from pathlib import Path
-from types import SimpleNamespace
 
-KERNELS = Path(__file__).resolve().parents[1] / "conformance" / "kernels"
-check = SimpleNamespace(**runpy.run_path(str(KERNELS / "check")))
+sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
 
-# These take the same arguments in both APIs.
-HIP_CALLS = {
-    "cuModuleLoadData": "hipModuleLoadData",
-    "cuModuleGetFunction": "hipModuleGetFunction",
-    "cuMemAlloc_v2": "hipMalloc",
-    "cuMemcpyHtoD_v2": "hipMemcpyHtoD",
-    "cuMemcpyDtoH_v2": "hipMemcpyDtoH",
-    "cuLaunchKernel": "hipModuleLaunchKernel",
-    "cuCtxSynchronize": "hipDeviceSynchronize",
-}
-
-
-class Hip(check.Driver):
-    def __init__(self, simulator, hip):
-        ctypes.CDLL(simulator)  # HIP then finds its HSA runtime already loaded.
-        self.library = ctypes.CDLL(hip)
-
-    def call(self, name, *arguments):
-        super().call(HIP_CALLS[name], *arguments)
+from bench.cases import SUITE, check
+from bench.launchers import HipDriver
 
 
 def check_case(hip, path, code_object, counts):
@@ -51,10 +31,11 @@ def main():
     parser.add_argument("hip")
     parser.add_argument("code_objects", type=Path)
     options = parser.parse_args()
-    paths, failed = sorted(KERNELS.glob("cases/*.json")), 0
+    paths, failed = sorted(SUITE.glob("cases/*.json")), 0
     with tempfile.NamedTemporaryFile("r") as counts:
         os.environ["RDNA_SIM_COUNTS"] = counts.name
-        hip = Hip(options.simulator, options.hip)
+        ctypes.CDLL(options.simulator)  # HIP then finds its HSA runtime already loaded.
+        hip = HipDriver(options.hip)
         for path in paths:
             try:
                 check_case(hip, path, options.code_objects / f"{path.stem}.hsaco", counts)
