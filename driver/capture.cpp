@@ -9,9 +9,6 @@
 namespace ferry::driver {
 namespace {
 
-// While this is 0 no call takes the lock.
-std::atomic<int> capturesUnderWay = 0;
-
 struct CaptureRegistry {
   std::mutex mutex;
   std::vector<std::weak_ptr<Capture>> captures;

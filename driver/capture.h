@@ -4,6 +4,7 @@
 #include <cuda.h>
 
 #include <algorithm>
+#include <atomic>
 #include <memory>
 #include <vector>
 
@@ -49,6 +50,9 @@ struct CaptureInfo {
   CUgraph graph = nullptr;
   const Dependencies* after = nullptr;  // Valid until the next call on the stream.
 };
+
+// While this is 0 no call takes the lock.
+inline std::atomic<int> capturesUnderWay = 0;
 
 // Without a graph it makes one.
 void beginCapture(Stream& stream, CUstreamCaptureMode mode, std::shared_ptr<Graph> graph, Dependencies after);

@@ -7,13 +7,10 @@
 namespace ferry::driver {
 namespace {
 
-void queueWork(Stream& stream, const Command& command) {
+void queueAny(Stream& stream, const Command& command) {
   Context& context = stream.context();
   std::visit(Overloaded{
-                 [&](const Launch& launch) { runLaunch(stream, launch); },
-                 [&](const Copy& copy) { runCopy(stream, copy); },
-                 [&](const Fill& fill) { runFill(stream, fill); },
-                 [&](const MemoryOperations& batch) { runMemoryOperations(stream, batch); },
+                 [&](const Frequent auto& work) { queueWork(stream, work); },
                  [&](const HostCall& call) {
                    stream.onHost([call, &context] {
                      context.readStatus();
@@ -26,7 +23,6 @@ void queueWork(Stream& stream, const Command& command) {
                      call.function(call.stream, context.stickyError(), call.data);
                    });
                  },
-                 [&](const RecordEvent& record) { record.event->setMark(stream.record(record.event->timed)); },
                  [&](const WaitForEvent& wait) {
                    if (auto mark = wait.event->mark()) stream.await(std::move(mark));
                  },
@@ -38,14 +34,12 @@ void queueWork(Stream& stream, const Command& command) {
 
 }  // namespace
 
-void submit(Stream& stream, Command&& command) {
+void captureOrRun(Stream& stream, Command command) {
   if (!tryCapture(stream, command)) run(stream, command);
 }
 
-void submit(CUstream stream, Command&& command) { submit(*findStream(stream), std::move(command)); }
-
 void run(Stream& stream, const Command& command) {
-  auto queue = [&] { queueWork(stream, command); };
+  auto queue = [&] { queueAny(stream, command); };
   if (const auto* launch = std::get_if<Launch>(&command); launch && trace::claimsLaunch(*launch)) {
     trace::captureLaunch(stream, *launch, queue);
   } else if (trace::tracesWork()) {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "driver/stream.h"
+#include "support/settings.h"
 
 namespace ferry::driver {
 
@@ -103,11 +104,40 @@ struct FreeInGraph {
 using Command = std::variant<Nothing, Launch, Copy, Fill, HostCall, Callback, RecordEvent, WaitForEvent,
                              MemoryOperations, ChildGraph, Conditional, AllocateInGraph, FreeInGraph>;
 
-// Adds the command to the stream's capture if it has one, and otherwise runs it.
-void submit(Stream& stream, Command&& command);
-void submit(CUstream stream, Command&& command);
+// The kinds of command that programs give by the thousand. Each checks its arguments, and queues its work.
+void queueWork(Stream& stream, const Launch& launch);
+void queueWork(Stream& stream, const Copy& copy);
+void queueWork(Stream& stream, const Fill& fill);
+void queueWork(Stream& stream, const MemoryOperations& batch);
+inline void queueWork(Stream& stream, const RecordEvent& record) { stream.record(*record.event); }
 
-// The half of submit() that captures. False, with the command untouched, if the stream is not capturing.
+template <class Kind>
+concept Frequent = requires(Stream& stream, const Kind& command) { queueWork(stream, command); };
+
+// Whether a capture, a trace or a dump may want to see a command.
+inline bool commandsAreWatched() {
+  static const bool always = !settings().traceFile.empty() || !settings().dumpDir.empty();
+  return always || capturesUnderWay;
+}
+
+void captureOrRun(Stream& stream, Command command);
+
+// Adds the command to the stream's capture if it has one, and otherwise runs it.
+template <class Kind>
+void submit(Stream& stream, Kind&& command) {
+  if constexpr (Frequent<Kind>) {
+    if (!commandsAreWatched()) [[likely]]
+      return queueWork(stream, command);
+  }
+  captureOrRun(stream, std::forward<Kind>(command));
+}
+
+template <class Kind>
+[[gnu::flatten]] void submit(CUstream stream, Kind&& command) {
+  submit(*findStream(stream), std::forward<Kind>(command));
+}
+
+// The half of captureOrRun() that captures. False, with the command untouched, if the stream is not capturing.
 bool tryCapture(Stream& stream, Command& command);
 
 // Queues the command's work.
@@ -115,11 +145,7 @@ void run(Stream& stream, const Command& command);
 // Refuses a command that run() would refuse for its arguments.
 void check(const Command& command);
 
-// The parts of run() and check().
-void runLaunch(Stream& stream, const Launch& launch);
-void runCopy(Stream& stream, const Copy& copy);
-void runFill(Stream& stream, const Fill& fill);
-void runMemoryOperations(Stream& stream, const MemoryOperations& batch);
+// The parts of check().
 void checkCopy(const Copy& copy);
 void checkFill(const Fill& fill);
 void checkMemoryOperations(const MemoryOperations& batch);

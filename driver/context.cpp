@@ -99,7 +99,6 @@ std::vector<std::shared_ptr<Stream>> Context::streams() {
 }
 
 std::unique_lock<std::mutex> Context::orderWithLegacy(Stream& stream) {
-  if (!stream.blocking()) return {};
   std::unique_lock lock(streamsMutex_);
   require(legacy_ != nullptr, "the context has been destroyed", CUDA_ERROR_CONTEXT_IS_DESTROYED);
   if (&stream == legacy_.get()) {
@@ -190,8 +189,6 @@ void Context::fault(const Outcome& outcome) {
   }
 }
 
-void Context::checkHealth() const { require(!failed(), "earlier work in the context failed", stickyError()); }
-
 void Context::readStatus() {
   unsigned error = std::atomic_ref(pointerTo<FerryStatus>(status_.start)->error).load();
   systemCalls.flush();
@@ -215,10 +212,6 @@ std::shared_ptr<Context> findContext(CUcontext handle) { return find<Context>(ha
 
 std::shared_ptr<Context> findContextOrCurrent(CUcontext handle) {
   return handle ? findContext(handle) : currentContextEvenIfFailed();
-}
-
-void refuseInHostFunction() {
-  require(!thisThread().inHostFunction, "a host function may not make this call", CUDA_ERROR_NOT_PERMITTED);
 }
 
 }  // namespace ferry::driver

@@ -29,7 +29,8 @@ class Context final : public Handled<CUcontext>, public std::enable_shared_from_
   std::shared_ptr<Stream> createStream(unsigned flags, int priority);
   // Streams that are made later wait too.
   void awaitInAllStreams(std::shared_ptr<Mark> mark);
-  // Makes the stream wait for what the legacy stream's rule puts first. Hold the lock until the next step is added.
+  // Makes a blocking stream wait for what the legacy stream's rule puts first. Hold the lock until its next step is
+  // added.
   [[nodiscard]] std::unique_lock<std::mutex> orderWithLegacy(Stream& stream);
 
   // What to wait for to synchronise with one stream, or with all.
@@ -58,7 +59,7 @@ class Context final : public Handled<CUcontext>, public std::enable_shared_from_
   }
   CUresult stickyError() const { return stickyError_; }
   bool failed() const { return stickyError() != CUDA_SUCCESS; }
-  void checkHealth() const;
+  void checkHealth() const { require(!failed(), "earlier work in the context failed", stickyError()); }
 
   // Takes in what finished kernels have reported.
   void readStatus();
@@ -104,6 +105,8 @@ std::shared_ptr<Context> findContext(CUcontext handle);
 std::shared_ptr<Context> findContextOrCurrent(CUcontext handle);
 
 // A host function that waited for a stream would wait for itself.
-void refuseInHostFunction();
+inline void refuseInHostFunction() {
+  require(!thisThread().inHostFunction, "a host function may not make this call", CUDA_ERROR_NOT_PERMITTED);
+}
 
 }  // namespace ferry::driver

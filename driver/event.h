@@ -2,6 +2,7 @@
 
 #include "driver/capture.h"
 #include "driver/context.h"
+#include "driver/quick_mutex.h"
 
 namespace ferry::driver {
 
@@ -16,12 +17,6 @@ class Event final : public Handled<CUevent> {
     return mark_;
   }
 
-  void setMark(std::shared_ptr<Mark> mark) {
-    std::lock_guard lock(mutex_);
-    mark_.swap(mark);
-    captured = false;
-  }
-
   const std::shared_ptr<Context> context;
   const bool timed;
   // Whether the latest record was in a capture, and where.
@@ -29,7 +24,9 @@ class Event final : public Handled<CUevent> {
   CapturePoint capture;
 
  private:
-  std::mutex mutex_;
+  friend class Stream;  // Records it.
+
+  QuickMutex mutex_;
   std::shared_ptr<Mark> mark_;
 };
 

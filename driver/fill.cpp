@@ -143,7 +143,7 @@ Stream::DeviceWork deviceWorkOf(const Fill& fill, const Device& device) {
   return fillerOf(regionOf(fill.shape).value(), fill.shape, device);
 }
 
-void runFill(Stream& stream, const Fill& fill) {
+void queueWork(Stream& stream, const Fill& fill) {
   std::optional<Region> region = regionOf(fill.shape);
   if (!region) return;
   bool waits = fill.completion == Completion::Synchronous &&
@@ -163,14 +163,14 @@ MemoryOperations batchOf(const CUDA_BATCH_MEM_OP_NODE_PARAMS& parameters) {
 
 void checkMemoryOperations(const MemoryOperations& batch) { wordOperationsOf(batch); }
 
-void runMemoryOperations(Stream& stream, const MemoryOperations& batch) {
+void queueWork(Stream& stream, const MemoryOperations& batch) {
   for (const WordOperation& operation : wordOperationsOf(batch)) {
     if (operation.condition) {
       stream.onHost([operation, &context = stream.context()] { pollUntilSatisfied(operation, context); });
     } else {
       CUDA_MEMCPY3D shape = linearCopy(CU_MEMORYTYPE_DEVICE, operation.word.rows.start, CU_MEMORYTYPE_HOST,
                                        addressOf(&operation.value), operation.bytes);
-      runCopy(stream, {shape, Completion::Asynchronous});
+      queueWork(stream, Copy{shape, Completion::Asynchronous});
     }
   }
 }

@@ -5,8 +5,6 @@
 #include <unordered_map>
 #include <vector>
 
-#include "driver/process.h"
-
 namespace ferry::driver {
 
 class HandleTable {
@@ -73,15 +71,17 @@ void withdraw(Object& object) { immortal<HandleTable>().withdraw(object); }
 
 void withdrawEverything() { immortal<HandleTable>().withdrawEverything(); }
 
-std::shared_ptr<Object> findObject(uint64_t number, const std::type_info& type) {
-  Recent<Object>& recent = thisThread().objects;
-  std::shared_ptr<Object> object = recent.find(number);
+std::shared_ptr<Object> lookUpObject(uint64_t number, const std::type_info& type) {
+  Recent<SeenObject>& recent = thisThread().objects;
+  const SeenObject* seen = recent.find(number);
+  std::shared_ptr<Object> object = seen ? seen->object.lock() : nullptr;
   if (!object || object->withdrawn()) {
     object = immortal<HandleTable>().find(number);
-    if (object) recent.add(number, 1, object);
+    const Object* found = object.get();
+    if (!found) return nullptr;
+    seen = &recent.add(number, 1, {object, &typeid(*found)});
   }
-  if (const Object* found = object.get(); found && typeid(*found) != type) object.reset();
-  return object;
+  return *seen->type == type ? object : nullptr;
 }
 
 }  // namespace ferry::driver

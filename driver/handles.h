@@ -9,6 +9,7 @@
 #include <typeinfo>
 #include <unordered_set>
 
+#include "driver/process.h"
 #include "driver/result.h"
 
 namespace ferry::driver {
@@ -45,7 +46,8 @@ uint64_t freshNumber();
 void publishObject(std::shared_ptr<Object> object, Object* parent, uint64_t number);
 void withdraw(Object& object);
 void withdrawEverything();
-std::shared_ptr<Object> findObject(uint64_t number, const std::type_info& type);
+// What tryFind() does when the thread does not remember a live object of this type.
+std::shared_ptr<Object> lookUpObject(uint64_t number, const std::type_info& type);
 
 template <class T>
 std::shared_ptr<T> publish(std::shared_ptr<T> object, Object* parent = nullptr) {
@@ -55,12 +57,18 @@ std::shared_ptr<T> publish(std::shared_ptr<T> object, Object* parent = nullptr) 
 
 // Null unless the handle names a live T.
 template <class T>
-std::shared_ptr<T> tryFind(typename T::Handle handle) {
-  return std::static_pointer_cast<T>(findObject(std::bit_cast<uint64_t>(handle), typeid(T)));
+[[gnu::always_inline]] inline std::shared_ptr<T> tryFind(typename T::Handle handle) {
+  auto number = std::bit_cast<uint64_t>(handle);
+  if (const SeenObject* seen = thisThread().objects.find(number); seen && seen->type == &typeid(T)) [[likely]] {
+    auto object = std::static_pointer_cast<T>(seen->object.lock());
+    if (object && !object->withdrawn()) [[likely]]
+      return object;
+  }
+  return std::static_pointer_cast<T>(lookUpObject(number, typeid(T)));
 }
 
 template <class T>
-std::shared_ptr<T> find(typename T::Handle handle, CUresult otherwise = CUDA_ERROR_INVALID_HANDLE) {
+inline std::shared_ptr<T> find(typename T::Handle handle, CUresult otherwise = CUDA_ERROR_INVALID_HANDLE) {
   auto object = tryFind<T>(handle);
   require(object != nullptr, "a handle is null, stale or of another kind", otherwise);
   return object;

@@ -122,7 +122,7 @@ void setLaunchAttribute(Launch& launch, CUlaunchAttributeID id, const CUlaunchAt
   launch.hints[id] = value;
 }
 
-void runLaunch(Stream& stream, const Launch& launch) {
+void queueWork(Stream& stream, const Launch& launch) {
   Context& context = stream.context();
   require(launch.function->module->context.get() == &context, "the function belongs to another context",
           CUDA_ERROR_INVALID_HANDLE);

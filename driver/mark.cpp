@@ -4,11 +4,16 @@
 
 namespace ferry::driver {
 
-Mark::Mark(Context& context, bool timed) : device(context.device), timed(timed), context_(context.weak_from_this()) {}
+Mark::Mark(Context& context, bool timed)
+    : device(context.device), timed(timed), owner_(&context), context_(context.weak_from_this()) {}
 
 void Mark::submit(std::shared_ptr<runtime::Event> event) {
   event_ = std::move(event);
   if (!event_) finished_ = true;
+  announce();
+}
+
+void Mark::announce() {
   submitted_ = true;
   submitted_.notify_all();
 }

@@ -15,6 +15,12 @@ class Mark {
 
   // With null, the mark counts as finished.
   void submit(std::shared_ptr<runtime::Event> event);
+  // Puts the mark at the end of the queue. One that nobody else refers to may have been submitted before.
+  void submitTo(runtime::Queue& queue) {
+    queue.recordInto(event_, timed);
+    finished_.store(false, std::memory_order_relaxed);
+    if (!submitted_) announce();
+  }
   bool submitted() const { return submitted_; }
   // Waits for submit().
   const std::shared_ptr<runtime::Event>& event();
@@ -22,12 +28,16 @@ class Mark {
   bool finished();
   void wait();
 
+  bool belongsTo(const Context& context) const { return &context == owner_ && !context_.expired(); }
+
   Device& device;
   const bool timed;
 
  private:
+  void announce();
   void noteFailure();
 
+  const Context* const owner_;
   const std::weak_ptr<Context> context_;
   std::shared_ptr<runtime::Event> event_;
   std::atomic<bool> submitted_ = false, finished_ = false;

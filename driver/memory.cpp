@@ -46,7 +46,7 @@ bool MemoryMap::tryInsert(std::shared_ptr<Allocation> allocation) {
   std::unique_lock lock(mutex_);
   if (overlapsLocked(allocation->start, allocation->bytes)) return false;
   Address start = allocation->start;
-  byStart_.emplace(start, std::move(allocation)).first->second->listed_ = true;
+  byStart_.emplace(start, std::move(allocation));
   return true;
 }
 
@@ -61,7 +61,7 @@ bool MemoryMap::erase(const Allocation& allocation) {
   auto found = byStart_.find(allocation.start);
   if (found == byStart_.end() || found->second.get() != &allocation) return false;
   erased = std::move(found->second);
-  erased->listed_ = false;
+  ++removals_;
   byStart_.erase(found);
   return true;
 }
@@ -72,26 +72,24 @@ void MemoryMap::eraseIf(const std::function<bool(const Allocation&)>& doomed) {
   for (const auto& [start, allocation] : byStart_) {
     if (doomed(*allocation)) erased.push_back(allocation);
   }
-  for (const auto& allocation : erased) {
-    allocation->listed_ = false;
-    byStart_.erase(allocation->start);
-  }
+  removals_ += erased.size();
+  for (const auto& allocation : erased) byStart_.erase(allocation->start);
 }
 
 std::shared_ptr<Allocation> MemoryMap::find(Address address) const {
-  Recent<Allocation>& recent = thisThread().allocations;
-  if (auto known = recent.find(address); known && known->listed_) return known;
-  std::shared_ptr<Allocation> found = findListed(address);
-  if (found) recent.add(found->start, found->bytes, found);
-  return found;
+  const SeenAllocation* seen = see(address);
+  return seen ? seen->allocation.lock() : nullptr;
 }
 
-std::shared_ptr<Allocation> MemoryMap::findListed(Address address) const {
+const SeenAllocation* MemoryMap::lookUp(Address address) const {
   std::shared_lock lock(mutex_);
   auto next = byStart_.upper_bound(address);
   if (next == byStart_.begin()) return nullptr;
   const auto& candidate = std::prev(next)->second;
-  return address < candidate->end() ? candidate : nullptr;
+  if (address >= candidate->end()) return nullptr;
+  const Device* plainOn = candidate->reservationBytes ? nullptr : &candidate->device;
+  return &thisThread().allocations.add(candidate->start, candidate->bytes,
+                                       {candidate, removals_, candidate->end(), plainOn});
 }
 
 bool MemoryMap::overlaps(Address start, uint64_t bytes) const {
@@ -103,8 +101,6 @@ bool MemoryMap::overlapsLocked(Address start, uint64_t bytes) const {
   auto next = byStart_.lower_bound(start + bytes);
   return next != byStart_.begin() && std::prev(next)->second->end() > start;
 }
-
-MemoryMap& memoryMap() { return immortal<MemoryMap>(); }
 
 std::shared_ptr<Allocation> allocationAt(Address start) {
   auto allocation = memoryMap().find(start);

@@ -80,10 +80,6 @@ class Allocation : public std::enable_shared_from_this<Allocation> {
   std::atomic<bool> syncMemoryOperations = false;
   std::mutex adviceMutex;
   std::map<Address, Advice> advice;  // Each entry holds up to the next.
-
- private:
-  friend class MemoryMap;
-  std::atomic<bool> listed_ = false;
 };
 
 // What cuMemAlloc and its kin return.
@@ -109,16 +105,27 @@ class MemoryMap {
   // The allocation that holds the address, or null.
   std::shared_ptr<Allocation> find(Address address) const;
   bool overlaps(Address start, uint64_t bytes) const;
+  // Whether the range lies within one of the device's allocations that can always be read and written.
+  [[gnu::always_inline]] bool holdsPlainly(const Device& device, Address start, uint64_t bytes) const {
+    const SeenAllocation* seen = see(start);
+    return seen && seen->plainOn == &device && bytes <= seen->end - start;
+  }
 
  private:
-  std::shared_ptr<Allocation> findListed(Address address) const;
+  // These give an entry of the thread's own, or null.
+  [[gnu::always_inline]] const SeenAllocation* see(Address address) const {
+    const SeenAllocation* seen = thisThread().allocations.find(address);
+    return seen && seen->removals == removals_ ? seen : lookUp(address);
+  }
+  const SeenAllocation* lookUp(Address address) const;
   bool overlapsLocked(Address start, uint64_t bytes) const;
 
   mutable std::shared_mutex mutex_;
   std::map<Address, std::shared_ptr<Allocation>> byStart_;
+  std::atomic<uint64_t> removals_ = 0;
 };
 
-MemoryMap& memoryMap();
+inline MemoryMap& memoryMap() { return immortal<MemoryMap>(); }
 
 // The allocation that starts at an address which the program wants to free.
 std::shared_ptr<Allocation> allocationAt(Address start);

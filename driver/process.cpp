@@ -25,11 +25,8 @@ struct Process {
   std::vector<std::unique_ptr<Device>> devices;
 };
 
-std::atomic<CUresult> currentState = CUDA_ERROR_NOT_INITIALIZED;
-std::atomic<int> activities = 0;
-
 bool everythingIsIdle() {
-  if (activities) return false;
+  if (Activity::anywhere()) return false;
   for (const auto& device : devices()) {
     for (const auto& context : device->contexts()) {
       if (!context->idle()) return false;
@@ -79,9 +76,6 @@ void start(Process& process) {
   currentState = CUDA_SUCCESS;
 }
 
-// A plain pointer, because C++ destroys the main thread's thread_local objects before the atexit handlers run.
-thread_local ThreadState* threadState = nullptr;
-
 void endThread(void*) {
   std::unique_ptr<ThreadState> state(std::exchange(threadState, nullptr));
   Activity activity;
@@ -116,18 +110,12 @@ void noteKernelBuilt() {
   });
 }
 
-CUresult processState() { return currentState; }
-
 std::span<const std::unique_ptr<Device>> devices() { return immortal<Process>().devices; }
 
 Device& findDevice(CUdevice ordinal) {
   require(static_cast<size_t>(ordinal) < devices().size(), "there is no such device", CUDA_ERROR_INVALID_DEVICE);
   return *devices()[ordinal];
 }
-
-Activity::Activity() { ++activities; }
-
-Activity::~Activity() { --activities; }
 
 void runInBackground(std::function<void()> work) {
   std::thread([activity = Activity(), work = std::move(work)]() mutable {
@@ -139,16 +127,14 @@ void runInBackground(std::function<void()> work) {
   }).detach();
 }
 
-ThreadState& thisThread() {
-  if (!threadState) {
-    static const pthread_key_t key = [] {
-      pthread_key_t created{};
-      pthread_key_create(&created, endThread);
-      return created;
-    }();
-    threadState = new ThreadState;
-    pthread_setspecific(key, threadState);
-  }
+ThreadState& startThread() {
+  static const pthread_key_t key = [] {
+    pthread_key_t created{};
+    pthread_key_create(&created, endThread);
+    return created;
+  }();
+  threadState = new ThreadState;
+  pthread_setspecific(key, threadState);
   return *threadState;
 }
 

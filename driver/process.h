@@ -3,10 +3,12 @@
 
 #include <cuda.h>
 
+#include <atomic>
 #include <functional>
 #include <map>
 #include <memory>
 #include <span>
+#include <typeinfo>
 #include <vector>
 
 #include "driver/recent.h"
@@ -17,6 +19,7 @@ class Allocation;
 class Device;
 class Object;
 class Stream;
+struct ThreadState;
 
 inline constexpr int kDriverVersion = 13000;
 
@@ -27,11 +30,16 @@ T& immortal() {
   return object;
 }
 
+// Every call reads these, so their functions are inline. Only process.cpp changes them.
+inline std::atomic<CUresult> currentState = CUDA_ERROR_NOT_INITIALIZED;
+// A plain pointer, because C++ destroys the main thread's thread_local objects before the atexit handlers run.
+inline constinit thread_local ThreadState* threadState = nullptr;
+
 void initialize();
 // A vendor's compiler adds exit handlers of its own when it first runs. This makes queued work finish before those.
 void noteKernelBuilt();
 // CUDA_SUCCESS between cuInit and exit.
-CUresult processState();
+inline CUresult processState() { return currentState; }
 
 std::span<const std::unique_ptr<Device>> devices();
 Device& findDevice(CUdevice ordinal);
@@ -39,13 +47,32 @@ Device& findDevice(CUdevice ordinal);
 // While one exists a thread is inside the driver, so exit must not take the devices away.
 class Activity {
  public:
-  Activity();
+  Activity() { ++count_; }
   Activity(const Activity&) : Activity() {}
-  ~Activity();
+  ~Activity() { --count_; }
+
+  static bool anywhere() { return count_; }
+
+ private:
+  static inline std::atomic<int> count_ = 0;
 };
 
 // On a new thread, which counts as a host function. What `work` holds is released there too.
 void runInBackground(std::function<void()> work);
+
+// What a thread remembers of a handle.
+struct SeenObject {
+  std::weak_ptr<Object> object;
+  const std::type_info* type = nullptr;
+};
+
+// What it remembers of an entry in the MemoryMap.
+struct SeenAllocation {
+  std::weak_ptr<Allocation> allocation;
+  uint64_t removals = 0;  // The map's count at the time. The rest holds until that changes.
+  uint64_t end = 0;
+  const Device* plainOn = nullptr;  // Its device, unless it is a mapping, whose protection can change.
+};
 
 struct ThreadState {
   std::vector<CUcontext> contexts;                       // The current one is last.
@@ -53,12 +80,13 @@ struct ThreadState {
   CUstreamCaptureMode captureMode = CU_STREAM_CAPTURE_MODE_GLOBAL;
   bool nullMeansPerThread = false;  // The call came through a _ptsz or _ptds symbol.
   bool inHostFunction = false;
-  Recent<Object> objects;
-  Recent<Allocation> allocations;
+  Recent<SeenObject> objects;
+  Recent<SeenAllocation> allocations;
 
   CUcontext currentContext() const { return contexts.empty() ? nullptr : contexts.back(); }
 };
 
-ThreadState& thisThread();
+ThreadState& startThread();
+inline ThreadState& thisThread() { return threadState ? *threadState : startThread(); }
 
 }  // namespace ferry::driver

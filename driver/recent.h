@@ -2,35 +2,42 @@
 
 #include <array>
 #include <cstdint>
-#include <memory>
+#include <utility>
 
 namespace ferry::driver {
 
-// What one thread has lately found in a table that all threads share, so that finding it again takes no lock. It keeps
-// nothing alive, and does not learn of removals: the caller checks that what it gets is still in the table.
-template <class T>
+// What one thread has lately found in a table that all threads share, so that finding it again takes no lock. It does
+// not learn of removals: the caller checks that what it gets is still in the table.
+template <class Value>
 class Recent {
  public:
-  // Null unless it has the object whose keys include this one.
-  std::shared_ptr<T> find(uint64_t key) const {
+  // Null unless it has the value whose keys include this one. The pointer lasts until the next add().
+  [[gnu::always_inline]] const Value* find(uint64_t key) const {
     for (const Entry& entry : entries_) {
-      if (key - entry.firstKey < entry.keys) return entry.object.lock();
+      if (key - entry.firstKey < entry.keys) return &entry.value;
     }
     return nullptr;
   }
 
-  void add(uint64_t firstKey, uint64_t keys, const std::shared_ptr<T>& object) {
-    // Keys are given out again, and a stale entry must not hide the new one.
+  const Value& add(uint64_t firstKey, uint64_t keys, Value value) {
+    // Keys are given out again, and a stale entry must not hide the new one. Its place is used again, so that renewing
+    // one entry does not push the others out.
+    Entry* place = nullptr;
     for (Entry& entry : entries_) {
-      if (entry.firstKey < firstKey + keys && firstKey < entry.firstKey + entry.keys) entry = {};
+      if (entry.firstKey < firstKey + keys && firstKey < entry.firstKey + entry.keys) {
+        entry = {};
+        place = &entry;
+      }
     }
-    entries_[added_++ % entries_.size()] = {firstKey, keys, object};
+    if (!place) place = &entries_[added_++ % entries_.size()];
+    *place = {firstKey, keys, std::move(value)};
+    return place->value;
   }
 
  private:
   struct Entry {
     uint64_t firstKey = 0, keys = 0;
-    std::weak_ptr<T> object;
+    Value value;
   };
 
   std::array<Entry, 8> entries_;

@@ -1,6 +1,7 @@
 #include "driver/stream.h"
 
-#include "driver/context.h"
+#include "driver/event.h"
+#include "runtime/ownership.h"
 
 namespace ferry::driver {
 
@@ -14,20 +15,32 @@ void Stream::onHost(HostWork work) { add(Step(std::in_place_type<HostWork>, std:
 void Stream::await(std::shared_ptr<Mark> mark) { add(Wait{std::move(mark)}); }
 
 std::shared_ptr<Mark> Stream::record(bool timed) {
-  auto mark = std::make_shared<Mark>(*context_, timed);
-  Turn turn = takeTurn();
-  if (draining_) {
-    held_.emplace_back(Signal{mark});
-  } else {
+  Turn turn(*this);
+  return addMark(timed);
+}
+
+[[gnu::flatten]] void Stream::record(Event& event) {
+  Turn turn(*this);
+  std::lock_guard lock(event.mutex_);
+  std::shared_ptr<Mark>& mark = event.mark_;
+  // Programs record one event again and again. If nothing else refers to its last record, that can simply be moved.
+  if (!draining_ && runtime::isUnshared(mark, mark == tail_ ? 2 : 1) && mark->belongsTo(*context_)) {
     signal(*mark);
+    tail_ = mark;
+  } else {
+    mark = addMark(event.timed);
   }
-  return tail_ = std::move(mark);
+  if (event.captured) event.captured = false;
+}
+
+[[gnu::noinline]] std::shared_ptr<Mark> Stream::addMark(bool timed) {
+  push(Signal{std::make_shared<Mark>(*context_, timed)});
+  return tail_;
 }
 
 std::shared_ptr<Mark> Stream::tail() {
   std::lock_guard lock(mutex_);
-  if (!tail_) push(Signal{std::make_shared<Mark>(*context_, false)});
-  return tail_;
+  return tail_ ? tail_ : addMark(false);
 }
 
 bool Stream::heldByHost() {
@@ -42,14 +55,8 @@ const Block& Stream::gridWorkspace() {
   return *gridWorkspace_;
 }
 
-Stream::Turn Stream::takeTurn() {
-  Turn turn{context_->orderWithLegacy(*this), std::unique_lock(mutex_)};
-  tail_.reset();
-  return turn;
-}
-
 void Stream::add(Step step) {
-  auto order = context_->orderWithLegacy(*this);
+  auto order = takeOrder();
   addUnordered(std::move(step));
 }
 
@@ -79,7 +86,7 @@ bool Stream::needsHost(const Step& step) const {
 
 void Stream::perform(Step& step) {
   if (auto* work = std::get_if<DeviceWork>(&step)) {
-    if (runtime::Queue* queue = queueUnlessFailed()) (*work)(*queue);
+    if (!context_->failed()) (*work)(queue());
   } else if (auto* point = std::get_if<Signal>(&step)) {
     signal(*point->mark);
   } else if (auto* wait = std::get_if<Wait>(&step)) {
@@ -93,9 +100,12 @@ void Stream::perform(Step& step) {
 }
 
 void Stream::signal(Mark& mark) {
-  std::shared_ptr<runtime::Event> event;
-  context_->faultOnFailure([&] { event = queue().record(mark.timed); });
-  mark.submit(std::move(event));
+  try {
+    mark.submitTo(queue());
+  } catch (...) {
+    context_->fault(currentFailure());
+    mark.submit(nullptr);
+  }
 }
 
 void Stream::drain() {
@@ -110,26 +120,12 @@ void Stream::drain() {
   }
 }
 
-runtime::Queue& Stream::queue() {
-  if (!queue_) queue_ = context_->device.native().createQueue(-priority);
-  return *queue_;
-}
-
-runtime::Queue* Stream::queueUnlessFailed() { return context_->failed() ? nullptr : &queue(); }
-
-std::shared_ptr<Stream> findStream(CUstream handle) {
+std::shared_ptr<Stream> findDefaultStream(CUstream handle) {
   ThreadState& thread = thisThread();
-  refuseInHostFunction();
-  if (!handle) handle = thread.nullMeansPerThread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
-  if (handle == CU_STREAM_LEGACY) return currentContext()->legacyStream();
-  if (handle == CU_STREAM_PER_THREAD) {
-    auto context = currentContext();
-    auto stream = thread.ownStreams[context->id].lock();
-    if (!stream) thread.ownStreams[context->id] = stream = context->createStream(CU_STREAM_DEFAULT, kLeastPriority);
-    return stream;
-  }
-  auto stream = find<Stream>(handle);
-  stream->context().checkHealth();
+  auto context = currentContext();
+  if (handle ? handle == CU_STREAM_LEGACY : !thread.nullMeansPerThread) return context->legacyStream();
+  auto stream = thread.ownStreams[context->id].lock();
+  if (!stream) thread.ownStreams[context->id] = stream = context->createStream(CU_STREAM_DEFAULT, kLeastPriority);
   return stream;
 }
 

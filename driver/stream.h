@@ -8,8 +8,8 @@
 #include <variant>
 
 #include "driver/capture.h"
-#include "driver/mark.h"
-#include "driver/memory.h"
+#include "driver/context.h"
+#include "driver/quick_mutex.h"
 
 namespace ferry::driver {
 
@@ -35,16 +35,18 @@ class Stream final : public Handled<CUstream>, public std::enable_shared_from_th
   template <std::invocable<runtime::Queue&> Work>
   void onDevice(Work&& work) {
     // Only work that has to be held becomes a DeviceWork, which allocates.
-    Turn turn = takeTurn();
+    Turn turn(*this);
+    tail_.reset();
     if (draining_) {
       held_.emplace_back(std::in_place_type<DeviceWork>, std::forward<Work>(work));
-    } else if (runtime::Queue* queue = queueUnlessFailed()) {
-      work(*queue);
+    } else if (!context_->failed()) {
+      work(queue());
     }
   }
   void onHost(HostWork work);
   void await(std::shared_ptr<Mark> mark);
   std::shared_ptr<Mark> record(bool timed);
+  void record(Event& event);
 
   // The end of the work so far. Asking for it orders nothing.
   std::shared_ptr<Mark> tail();
@@ -77,10 +79,15 @@ class Stream final : public Handled<CUstream>, public std::enable_shared_from_th
 
   // The right to add one step.
   struct Turn {
-    std::unique_lock<std::mutex> order, steps;
+    explicit Turn(Stream& stream) : order(stream.takeOrder()), steps(stream.mutex_) {}
+    std::unique_lock<std::mutex> order;
+    std::lock_guard<QuickMutex> steps;
   };
 
-  Turn takeTurn();
+  std::unique_lock<std::mutex> takeOrder() {
+    return blocking() ? context_->orderWithLegacy(*this) : std::unique_lock<std::mutex>();
+  }
+  std::shared_ptr<Mark> addMark(bool timed);
   void add(Step step);
   void addUnordered(Step step);
   void push(Step step);
@@ -88,8 +95,11 @@ class Stream final : public Handled<CUstream>, public std::enable_shared_from_th
   void perform(Step& step);
   void drain();
   void signal(Mark& mark);
-  runtime::Queue& queue();
-  runtime::Queue* queueUnlessFailed();
+  runtime::Queue& queue() {
+    if (!queue_) [[unlikely]]
+      queue_ = context_->device.native().createQueue(-priority);
+    return *queue_;
+  }
 
   const std::shared_ptr<Context> context_;
   std::atomic<bool> abandoned_ = false;
@@ -98,7 +108,7 @@ class Stream final : public Handled<CUstream>, public std::enable_shared_from_th
   uint64_t legacyStepsSeen_ = 0;
   bool aheadOfLegacy_ = false;
 
-  std::mutex mutex_;
+  QuickMutex mutex_;
   std::unique_ptr<Block> gridWorkspace_;
   std::unique_ptr<runtime::Queue> queue_;  // While draining_, only the draining thread uses it.
   std::deque<Step> held_;
@@ -106,7 +116,16 @@ class Stream final : public Handled<CUstream>, public std::enable_shared_from_th
   std::shared_ptr<Mark> tail_;  // Null if work has been added since the last mark.
 };
 
-// Resolves the null stream and its kin in the current context. It refuses a stream whose context has failed.
-std::shared_ptr<Stream> findStream(CUstream handle);
+// The null stream or one of its kin, in the current context.
+std::shared_ptr<Stream> findDefaultStream(CUstream handle);
+
+// Refuses a stream whose context has failed.
+[[gnu::flatten]] inline std::shared_ptr<Stream> findStream(CUstream handle) {
+  if (!handle || handle == CU_STREAM_LEGACY || handle == CU_STREAM_PER_THREAD) return findDefaultStream(handle);
+  refuseInHostFunction();
+  auto stream = find<Stream>(handle);
+  stream->context().checkHealth();
+  return stream;
+}
 
 }  // namespace ferry::driver

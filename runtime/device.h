@@ -60,7 +60,7 @@ class PhysicalMemory {
   virtual ~PhysicalMemory() = default;
 };
 
-// One point in a queue. It is never reused.
+// One point in a queue. Only its sole holder can move it, with Queue::recordInto.
 class Event {
  public:
   virtual ~Event() = default;
@@ -106,12 +106,20 @@ class Queue {
  public:
   virtual ~Queue() = default;
   virtual void copy(Address to, Address from, uint64_t bytes) = 0;
+  // Both ranges were allocated or registered through this device, which saves finding out whether they are pageable.
+  virtual void copyAllocated(Address to, Address from, uint64_t bytes) { copy(to, from, bytes); }
   virtual void copyRows(PitchedAddress to, PitchedAddress from, Extent extent) = 0;
   // `patternBytes` is 1, 2 or 4, and divides `to` and `bytes`.
   virtual void fill(Address to, uint32_t pattern, uint32_t patternBytes, uint64_t bytes) = 0;
   virtual void launch(Kernel& kernel, const Launch& launch) = 0;
   // Finishes when all earlier work has, and the host can see its writes.
-  virtual std::shared_ptr<Event> record(bool timed) = 0;
+  std::shared_ptr<Event> record(bool timed) {
+    std::shared_ptr<Event> event;
+    recordInto(event, timed);
+    return event;
+  }
+  // The same, in place of `event`, which is null or of this device. What it held is used again where that saves work.
+  virtual void recordInto(std::shared_ptr<Event>& event, bool timed) = 0;
   // Later work waits for an event of this device.
   virtual void waitFor(const std::shared_ptr<Event>& event) = 0;
   virtual bool idle() = 0;

@@ -182,7 +182,7 @@ void api::ctxRecordEvent(CUcontext handle, CUevent eventHandle) {
   Context::Marks marks = context->endOfAllWork();
   auto joiner = context->createStream(CU_STREAM_NON_BLOCKING, kLeastPriority);
   for (auto& mark : marks) joiner->await(std::move(mark));
-  event->setMark(joiner->record(event->timed));
+  joiner->record(*event);
   joiner->abandon();
 }
 

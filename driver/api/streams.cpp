@@ -177,7 +177,7 @@ void api::eventDestroy(CUevent handle) {
   event->context->checkHealth();
 }
 
-void api::eventRecordWithFlags(CUevent eventHandle, CUstream streamHandle, unsigned flags) {
+[[gnu::flatten]] void api::eventRecordWithFlags(CUevent eventHandle, CUstream streamHandle, unsigned flags) {
   auto event = find<Event>(eventHandle);
   auto stream = findStream(streamHandle);
   require(event->context.get() == &stream->context(), "the event belongs to another context",

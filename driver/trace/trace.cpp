@@ -165,11 +165,6 @@ void describeWork(const Command& command, WorkSpan& span) {
 
 }  // namespace
 
-bool tracesCalls() {
-  static const bool wanted = !settings().traceFile.empty();
-  return wanted;
-}
-
 void writeCall(const Call& call, const void* const* addresses, const Outcome& outcome, Clock::time_point start) {
   Clock::time_point end = Clock::now();
   Arguments arguments = decodeArguments(call.symbol, addresses, outcome.result == CUDA_SUCCESS);

@@ -6,12 +6,17 @@
 
 #include "driver/command.h"
 #include "driver/entry.h"
+#include "support/settings.h"
 
 namespace ferry::driver::trace {
 
 using Clock = std::chrono::steady_clock;
 
-bool tracesCalls();
+inline bool tracesCalls() {
+  static const bool wanted = !settings().traceFile.empty();
+  return wanted;
+}
+
 void writeCall(const Call& call, const void* const* arguments, const Outcome& outcome, Clock::time_point start);
 
 bool tracesWork();

@@ -31,6 +31,7 @@ constexpr std::pair<Result, Failure> kFailures[] = {
     {kNotSupported, Failure::Unsupported},
 };
 
+int devices = 0;
 std::atomic<bool> exiting;
 std::atomic<bool> faultSeen;
 std::atomic<bool> faultHasAddress;
@@ -61,6 +62,7 @@ void start(const VendorLibrary& library) {
 #undef FERRY_REQUIRE
 #undef FERRY_REQUEST
   HIP_CALL(hipInit, 0);
+  HIP_CALL(hipGetDeviceCount, &devices);
   std::atexit([] { exiting = true; });
   settleAtExit(library);
 
@@ -68,6 +70,8 @@ void start(const VendorLibrary& library) {
   library.request(registerHandler, "hsa_amd_register_system_event_handler");
   if (registerHandler) registerHandler(acceptFault, nullptr);
 }
+
+int deviceCount() { return devices; }
 
 bool stopped() { return faultSeen || exiting; }
 
@@ -103,7 +107,7 @@ void waitUntil(const std::function<bool()>& finished) {
 }
 
 OnDevice::OnDevice(int ordinal) : ordinal_(ordinal) {
-  HIP_CALL(hipGetDevice, &before_);
+  if (devices > 1) HIP_CALL(hipGetDevice, &before_);
   if (before_ != ordinal_) HIP_CALL(hipSetDevice, ordinal_);
 }
 

@@ -23,6 +23,7 @@ struct Api {
 extern Api api;
 
 void start(const VendorLibrary& library);
+int deviceCount();
 
 // Whether HIP may no longer be called. After a kernel's fault the GPU's queues never move again, so a call that waits
 // for one would hang; and once the process has begun to exit, HIP destroys its own state.

@@ -12,6 +12,7 @@ using EventHandle = struct OpaqueEvent*;
 using ModuleHandle = struct OpaqueModule*;
 using FunctionHandle = struct OpaqueFunction*;
 using MemoryHandle = struct OpaqueMemory*;
+using StreamCallback = void (*)(StreamHandle, Result, void*);
 
 // Each entry is (our name, HIP's name, value).
 // clang-format off
@@ -126,6 +127,7 @@ struct AccessDescription {
   X(hipStreamDestroy, StreamHandle) \
   X(hipStreamQuery, StreamHandle) \
   X(hipStreamWaitEvent, StreamHandle, EventHandle, unsigned) \
+  X(hipStreamAddCallback, StreamHandle, StreamCallback, void*, unsigned) \
   X(hipEventCreateWithFlags, EventHandle*, unsigned) \
   X(hipEventDestroy, EventHandle) \
   X(hipEventRecord, EventHandle, StreamHandle) \

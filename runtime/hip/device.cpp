@@ -118,10 +118,8 @@ class Device final : public runtime::Device {
 
 void findDevices(const VendorLibrary& library, Discovery& found) {
   start(library);
-  int count = 0;
-  HIP_CALL(hipGetDeviceCount, &count);
-  if (!count) fail(Failure::NoDevice, "HIP lists no device");
-  for (int ordinal = 0; ordinal < count; ++ordinal) {
+  if (!deviceCount()) fail(Failure::NoDevice, "HIP lists no device");
+  for (int ordinal = 0; ordinal < deviceCount(); ++ordinal) {
     try {
       found.devices.push_back(std::make_unique<Device>(ordinal));
     } catch (const Error& error) {

@@ -23,11 +23,6 @@ void EventSupply::recycle(OwnedEvent event, bool timed) {
   if (free_[timed].size() < kMostKept) free_[timed].push_back(std::move(event));
 }
 
-Event::Event(EventSupply& supply, StreamHandle stream, bool timed)
-    : supply_(supply), timed_(timed), handle_(supply.take(timed)) {
-  HIP_CALL(hipEventRecord, handle(), stream);
-}
-
 bool Event::finished() { return HIP_IS_READY(hipEventQuery, handle()); }
 
 void Event::wait() {

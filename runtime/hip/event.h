@@ -1,4 +1,5 @@
-// Making one of HIP's events costs as much as recording it, so they are used again.
+// Making one of HIP's events costs as much as recording it, so they are used again. One need not have finished
+// for that: a stream that waits for it waits for the record that it had at the time.
 #pragma once
 
 #include <mutex>
@@ -15,7 +16,6 @@ class EventSupply {
   explicit EventSupply(int ordinal) : ordinal_(ordinal) {}
 
   OwnedEvent take(bool timed);
-  // It need not have finished: a stream that waits for it waits for the record that it had at the time.
   void recycle(OwnedEvent event, bool timed);
 
  private:
@@ -26,17 +26,18 @@ class EventSupply {
 
 class Event final : public runtime::Event {
  public:
-  Event(EventSupply& supply, StreamHandle stream, bool timed);
-  ~Event() override { supply_.recycle(std::move(handle_), timed_); }
+  Event(EventSupply& supply, bool timed) : timed(timed), supply_(supply), handle_(supply.take(timed)) {}
+  ~Event() override { supply_.recycle(std::move(handle_), timed); }
 
   EventHandle handle() const { return handle_.get(); }
   bool finished() override;
   void wait() override;
   double millisecondsSince(runtime::Event& earlier) override;
 
+  const bool timed;
+
  private:
   EventSupply& supply_;
-  const bool timed_;
   OwnedEvent handle_;
 };
 

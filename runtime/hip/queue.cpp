@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "runtime/hip/kernel.h"
+#include "runtime/ownership.h"
 #include "support/error.h"
 
 namespace ferry::runtime::hip {
@@ -30,6 +31,21 @@ Queue::~Queue() {
   waitUntil([&] { return stopped() || api.hipStreamQuery(stream_.get()) != kNotReady; });
 }
 
+void Queue::beforeWork(uint64_t argumentBytes) {
+  protectFills(argumentBytes);
+  recordsInARow_ = 0;
+}
+
+// HIP keeps a stream's commands, at a kilobyte each, until a blocking wait or until other work finds a thousand of
+// them. Ferry's waits poll, so records alone would pile up for ever. A callback lets them go too.
+void Queue::beforeRecord() {
+  constexpr uint32_t kMostKept = 1000;
+  if (++recordsInARow_ < kMostKept) return;
+  recordsInARow_ = 0;
+  OnDevice current(ordinal_);
+  HIP_CALL(hipStreamAddCallback, stream_.get(), [](StreamHandle, Result, void*) {}, nullptr, 0);
+}
+
 // HIP keeps a fill's pattern in its ring of kernel arguments, and with HIP 5 a fill that was a whole ring behind the
 // host has written a later fill's pattern. So the host waits for a fill before it can have used half of the ring.
 void Queue::protectFills(uint64_t argumentBytes) {
@@ -42,15 +58,21 @@ void Queue::protectFills(uint64_t argumentBytes) {
 }
 
 // HIP waits for the stream before it copies pageable memory. Waiting here instead lets a fault end the wait.
-void Queue::prepareCopy(Address to, Address from) {
-  protectFills(0);
+void Queue::waitIfPageable(Address to, Address from) {
   if ((isPageable(to) || isPageable(from)) && !idle()) synchronize();
 }
 
 void Queue::copy(Address to, Address from, uint64_t bytes) {
   if (!bytes) return;
   OnDevice current(ordinal_);
-  prepareCopy(to, from);
+  waitIfPageable(to, from);
+  copyAllocated(to, from, bytes);
+}
+
+void Queue::copyAllocated(Address to, Address from, uint64_t bytes) {
+  if (!bytes) return;
+  OnDevice current(ordinal_);
+  beforeWork();
   HIP_CALL(hipMemcpyAsync, pointer(to), pointer(from), bytes, kMemcpyDefault, stream_.get());
 }
 
@@ -62,7 +84,8 @@ void Queue::copyRows(PitchedAddress to, PitchedAddress from, Extent extent) {
   for (uint64_t slice = 0; slice < extent.slices; ++slice) {
     Address toSlice = to.start + slice * to.slicePitch, fromSlice = from.start + slice * from.slicePitch;
     if (oneCall) {
-      prepareCopy(toSlice, fromSlice);
+      waitIfPageable(toSlice, fromSlice);
+      beforeWork();
       HIP_CALL(hipMemcpy2DAsync, pointer(toSlice), to.rowPitch, pointer(fromSlice), from.rowPitch, extent.rowBytes,
                extent.rows, kMemcpyDefault, stream_.get());
       continue;
@@ -76,7 +99,7 @@ void Queue::copyRows(PitchedAddress to, PitchedAddress from, Extent extent) {
 void Queue::fill(Address to, uint32_t pattern, uint32_t patternBytes, uint64_t bytes) {
   if (!bytes) return;
   OnDevice current(ordinal_);
-  protectFills(0);
+  beforeWork();
   filled_ = true;
   uint64_t count = bytes / patternBytes;
   switch (patternBytes) {
@@ -89,7 +112,7 @@ void Queue::fill(Address to, uint32_t pattern, uint32_t patternBytes, uint64_t b
 void Queue::launch(runtime::Kernel& anyKernel, const Launch& launch) {
   auto& kernel = static_cast<Kernel&>(anyKernel);
   OnDevice current(ordinal_);
-  protectFills(launch.arguments.size());
+  beforeWork(launch.arguments.size());
   uint32_t sharedBytes = sharedBytesOfLaunch(info_, kernel.layout(), launch.dynamicSharedBytes);
   void* parameters[] = {const_cast<std::byte*>(argumentStage_.firstArgument(*this, kernel.layout(), launch).data())};
   const abi::Dim3& grid = launch.grid;
@@ -104,8 +127,10 @@ void Queue::launch(runtime::Kernel& anyKernel, const Launch& launch) {
   }
 }
 
-std::shared_ptr<runtime::Event> Queue::record(bool timed) {
-  return std::make_shared<Event>(events_, stream_.get(), timed);
+void Queue::recordInto(std::shared_ptr<runtime::Event>& event, bool timed) {
+  beforeRecord();
+  if (!isUnshared(event) || static_cast<Event&>(*event).timed != timed) event = std::make_shared<Event>(events_, timed);
+  HIP_CALL(hipEventRecord, static_cast<Event&>(*event).handle(), stream_.get());
 }
 
 void Queue::waitFor(const std::shared_ptr<runtime::Event>& event) {

@@ -14,16 +14,20 @@ class Queue final : public runtime::Queue {
   ~Queue() override;
 
   void copy(Address to, Address from, uint64_t bytes) override;
+  void copyAllocated(Address to, Address from, uint64_t bytes) override;
   void copyRows(PitchedAddress to, PitchedAddress from, Extent extent) override;
   void fill(Address to, uint32_t pattern, uint32_t patternBytes, uint64_t bytes) override;
   void launch(runtime::Kernel& kernel, const Launch& launch) override;
-  std::shared_ptr<runtime::Event> record(bool timed) override;
+  void recordInto(std::shared_ptr<runtime::Event>& event, bool timed) override;
   void waitFor(const std::shared_ptr<runtime::Event>& event) override;
   bool idle() override;
   void synchronize() override;
 
  private:
-  void prepareCopy(Address to, Address from);
+  void waitIfPageable(Address to, Address from);
+  // One of these comes before each command.
+  void beforeWork(uint64_t argumentBytes = 0);
+  void beforeRecord();
   void protectFills(uint64_t argumentBytes);
 
   const DeviceInfo& info_;
@@ -32,6 +36,7 @@ class Queue final : public runtime::Queue {
   ArgumentStage argumentStage_;
   Owned<StreamHandle, &Api::hipStreamDestroy> stream_;
   std::optional<OpenStream> open_;
+  uint32_t recordsInARow_ = 0;
   uint64_t ringBytesUsed_ = 0;  // Since the last checkpoint, as is `filled_`.
   bool filled_ = false;
   std::shared_ptr<runtime::Event> afterFills_;

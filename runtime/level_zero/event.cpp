@@ -1,6 +1,7 @@
 #include "runtime/level_zero/event.h"
 
 #include <limits>
+#include <utility>
 
 #include "support/numbers.h"
 
@@ -32,6 +33,7 @@ void EventSupply::addBlock() {
     for (Event& event : strip.events) {
       ZE_CALL(zeEventCreate, block->pool.get(), &description, Into(event.handle_));
       event.properties_ = &context_.properties();
+      event.strip_ = &strip;
       event.word_ = static_cast<uint64_t*>(block->words.get()) + description.index++;
     }
   }
@@ -39,8 +41,7 @@ void EventSupply::addBlock() {
 }
 
 void EventSupply::recycle(EventStrip* strip) {
-  while (strip->used) {
-    Event& event = strip->events[--strip->used];
+  for (Event& event : std::span(strip->events).first(std::exchange(strip->used, 0))) {
     if (api.zeEventHostReset(event.handle()) != ZE_RESULT_SUCCESS) return;
     event.finished_.store(false, std::memory_order_relaxed);
   }

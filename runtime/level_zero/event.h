@@ -9,12 +9,17 @@
 
 namespace ferry::runtime::level_zero {
 
+struct EventStrip;
+
 class Event final : public runtime::Event {
  public:
   ze_event_handle_t handle() const { return handle_.get(); }
   // Host memory for the command that signals this: for a timed record to write, or for a fill to read.
   uint64_t* word() const { return word_; }
+  const EventStrip& strip() const { return *strip_; }
 
+  // Does not ask the device.
+  bool knownToHaveFinished() const { return finished_; }
   bool finished() override;
   void wait() override;
   double millisecondsSince(runtime::Event& earlier) override;
@@ -23,6 +28,7 @@ class Event final : public runtime::Event {
   friend class EventSupply;
 
   const Properties* properties_ = nullptr;
+  const EventStrip* strip_ = nullptr;
   Owned<ze_event_handle_t, &Api::zeEventDestroy> handle_;
   uint64_t* word_ = nullptr;
   std::atomic<bool> finished_ = false;
@@ -30,7 +36,7 @@ class Event final : public runtime::Event {
 
 struct EventStrip {
   // Not more, because a program that keeps one event keeps its whole strip.
-  static constexpr size_t kEvents = 16;
+  static constexpr size_t kEvents = 32;
 
   std::array<Event, kEvents> events;
   size_t used = 0;
@@ -47,7 +53,7 @@ class EventSupply {
   struct Block {
     Context::Memory words;
     Owned<ze_event_pool_handle_t, &Api::zeEventPoolDestroy> pool;
-    std::array<EventStrip, 16> strips;
+    std::array<EventStrip, 8> strips;
   };
 
   void addBlock();

@@ -28,18 +28,19 @@ Queue::~Queue() {
   if (last_) api.zeEventHostSynchronize(last_->handle(), std::numeric_limits<uint64_t>::max());
 }
 
-Queue::Stretch& Queue::openStretch() {
-  if (!inFlight_.empty() && inFlight_.back().strip->used < EventStrip::kEvents) return inFlight_.back();
+void Queue::openStretch() {
   auto firstEventOf = [&](size_t stretch) -> Event& { return inFlight_[stretch].strip->events.front(); };
   if (inFlight_.size() * EventStrip::kEvents >= kMaxCommandsInFlight) firstEventOf(inFlight_.size() / 2).wait();
   // The first command of a stretch still refers to the last event of the one before.
-  while (inFlight_.size() > 1 && firstEventOf(1).finished()) inFlight_.pop_front();
-  return inFlight_.emplace_back(events_.take());
+  bool drained = last_ && last_->knownToHaveFinished();
+  while (inFlight_.size() > 1 && (drained || firstEventOf(1).finished())) inFlight_.pop_front();
+  open_ = inFlight_.emplace_back(events_.take()).strip.get();
 }
 
 template <class Call>
 void Queue::append(Call call, const Event* other) {
-  EventStrip& strip = *openStretch().strip;
+  makeRoom();
+  EventStrip& strip = *open_;
   Event& done = strip.events[strip.used];
   ze_event_handle_t waits[2];
   uint32_t waitCount = 0;
@@ -112,20 +113,26 @@ void Queue::launch(runtime::Kernel& anyKernel, const Launch& launch) {
   });
 }
 
-std::shared_ptr<runtime::Event> Queue::record(bool timed) {
+void Queue::recordInto(std::shared_ptr<runtime::Event>& event, bool timed) {
   if (timed) {
     append([&](Event& done, auto... order) {
       ZE_CALL(zeCommandListAppendWriteGlobalTimestamp, list_.get(), done.word(), order...);
     });
-  } else if (!last_ || !inFlight_.back().strip->used) {  // A refused command may have opened a stretch.
+  } else if (!last_ || !open_->used) {  // A refused command may have opened a stretch.
     appendBarrier(nullptr);
   }
-  return {inFlight_.back().strip, last_};
+  // An event keeps its strip, so a hold on this one can be passed on.
+  if (event && &static_cast<Event&>(*event).strip() == open_) {
+    event = {std::move(event), last_};
+  } else {
+    event = {inFlight_.back().strip, last_};
+  }
 }
 
 void Queue::waitFor(const std::shared_ptr<runtime::Event>& event) {
   if (event->finished()) return;
-  openStretch().awaited.push_back(event);
+  makeRoom();
+  inFlight_.back().awaited.push_back(event);
   appendBarrier(static_cast<const Event*>(event.get()));
 }
 

@@ -16,7 +16,7 @@ class Queue final : public runtime::Queue {
   void copyRows(PitchedAddress to, PitchedAddress from, Extent extent) override;
   void fill(Address to, uint32_t pattern, uint32_t patternBytes, uint64_t bytes) override;
   void launch(runtime::Kernel& kernel, const Launch& launch) override;
-  std::shared_ptr<runtime::Event> record(bool timed) override;
+  void recordInto(std::shared_ptr<runtime::Event>& event, bool timed) override;
   void waitFor(const std::shared_ptr<runtime::Event>& event) override;
   bool idle() override;
   void synchronize() override;
@@ -33,13 +33,17 @@ class Queue final : public runtime::Queue {
   template <class Call>
   void append(Call call, const Event* other = nullptr);
   void appendBarrier(const Event* other);
-  // The one that the next command will belong to.
-  Stretch& openStretch();
+  // The next command will then belong to the last stretch.
+  void makeRoom() {
+    if (!open_ || open_->used == EventStrip::kEvents) openStretch();
+  }
+  void openStretch();
 
   EventSupply& events_;
   ArgumentStage argumentStage_;
   std::deque<Stretch> inFlight_;
-  Event* last_ = nullptr;  // Null before the first command.
+  EventStrip* open_ = nullptr;  // That of the last stretch.
+  Event* last_ = nullptr;       // Null before the first command.
   Owned<ze_command_list_handle_t, &Api::zeCommandListDestroy> list_;
 };
 

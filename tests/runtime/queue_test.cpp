@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include <cstring>
 #include <thread>
 
@@ -124,6 +126,36 @@ TEST_F(Queues, KeepAnEventsTimeWhileOthersComeAndGo) {
   EXPECT_FALSE(reused->finished());
   go = 1;
   reused->wait();
+}
+
+TEST_F(Queues, MoveARecordOnlyForItsHolder) {
+  std::atomic<uint32_t>& go = flag();
+  Kernel& waiter = kernel("wait_for_flag");
+  std::shared_ptr<Event> alone = queue->record(false), shared = queue->record(true), earlier = shared;
+  earlier->wait();
+  launch(*queue, waiter, {}, {allocate(4), addressOf(&go)});
+  for (bool timed : {false, true}) queue->recordInto(alone, timed);
+  queue->recordInto(shared, true);
+  EXPECT_TRUE(earlier->finished());
+  EXPECT_FALSE(alone->finished());
+  EXPECT_FALSE(shared->finished());
+  go = 1;
+  shared->wait();
+  EXPECT_GT(alone->millisecondsSince(*earlier), 0);
+}
+
+TEST_F(Queues, DoNotPileUpRecords) {
+  auto heapAfter = [&](int batches) {
+    std::shared_ptr<Event> event;
+    for (int batch = 0; batch < batches; ++batch) {
+      for (int i = 0; i < 500; ++i) queue->recordInto(event, true);
+      event->wait();
+    }
+    return mallinfo2().uordblks;
+  };
+  size_t before = heapAfter(4);
+  // Left to itself, HIP would keep 20 MB for these.
+  EXPECT_LT(heapAfter(40), before + (8 << 20));
 }
 
 TEST_F(Queues, FinishWhenTheyAreDestroyed) {

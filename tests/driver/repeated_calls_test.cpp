@@ -1,0 +1,80 @@
+// A call may build on what the one before it found or made. That must never show.
+#include <atomic>
+#include <thread>
+#include <vector>
+
+#include "tests/driver/fixture.h"
+
+namespace ferry::test {
+namespace {
+
+CUstream newStream() {
+  CUstream stream = nullptr;
+  EXPECT_EQ(cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING), CUDA_SUCCESS);
+  return stream;
+}
+
+TEST_F(Driver, ARepeatedCopyIsCheckedAgain) {
+  CUdeviceptr from = zeroed(64), to = zeroed(64);
+  ASSERT_OK(cuMemcpyDtoDAsync(to, from, 64, nullptr));
+  EXPECT_EQ(cuMemcpyDtoDAsync(to + 1, from, 64, nullptr), CUDA_ERROR_INVALID_VALUE);
+  EXPECT_EQ(cuMemcpyDtoDAsync(to, from + 1, SIZE_MAX, nullptr), CUDA_ERROR_INVALID_VALUE);
+  std::jthread([&] {
+    ASSERT_OK(cuCtxSetCurrent(context_));
+    ASSERT_OK(cuMemFree(from));
+  }).join();
+  EXPECT_EQ(cuMemcpyDtoDAsync(to, from, 64, nullptr), CUDA_ERROR_INVALID_VALUE);
+}
+
+TEST_F(Driver, RecordingAgainMovesTheEventAndNotTheStreamItLeft) {
+  CUstream left = newStream(), busy = newStream();
+  CUevent event = nullptr;
+  ASSERT_OK(cuEventCreate(&event, 0));
+  unsigned* go = nullptr;
+  ASSERT_OK(cuMemAllocHost(reinterpret_cast<void**>(&go), sizeof *go));
+  *go = 0;
+  ASSERT_OK(cuEventRecord(event, left));
+  ASSERT_OK(cuEventSynchronize(event));
+  // This record finishes, and then nothing but the event refers to it.
+  CUevent alone = nullptr;
+  ASSERT_OK(cuEventCreate(&alone, 0));
+  ASSERT_OK(cuEventRecord(alone, busy));
+  ASSERT_OK(cuEventSynchronize(alone));
+
+  CUfunction waits = kernel(
+      "{ .reg .pred %set; again: ld.volatile.global.u32 %r0, [%d0]; setp.ne.u32 %set, %r0, 0; @!%set bra again; }");
+  ASSERT_OK(launch(waits, reinterpret_cast<CUdeviceptr>(go), 0, busy));
+  for (CUevent moved : {alone, event, event}) {
+    EXPECT_EQ(cuEventRecord(moved, busy), CUDA_SUCCESS);
+    EXPECT_EQ(cuEventQuery(moved), CUDA_ERROR_NOT_READY);
+  }
+  EXPECT_EQ(cuStreamQuery(left), CUDA_SUCCESS);
+  EXPECT_EQ(cuStreamQuery(busy), CUDA_ERROR_NOT_READY);
+  std::atomic_ref(*go).store(1);
+  ASSERT_OK(cuEventSynchronize(event));
+}
+
+TEST_F(Driver, ThreadsMayShareAStreamAndAnEvent) {
+  constexpr unsigned kThreads = 4, kLaunches = 500;
+  CUstream stream = newStream();
+  CUevent event = nullptr;
+  ASSERT_OK(cuEventCreate(&event, 0));
+  CUdeviceptr count = zeroed(4);
+  CUfunction adds = kernel("ld.global.u32 %r0, [%d0]; add.u32 %r0, %r0, 1;" + kStore);
+  std::vector<std::jthread> threads;
+  for (unsigned thread = 0; thread < kThreads; ++thread) {
+    threads.emplace_back([&] {
+      for (unsigned i = 0; i < kLaunches; ++i) {
+        ASSERT_OK(launch(adds, count, 0, stream));
+        ASSERT_OK(cuEventRecord(event, stream));
+        if (i % 8 == 0) ASSERT_OK(cuEventSynchronize(event));
+      }
+    });
+  }
+  threads.clear();
+  ASSERT_OK(cuEventSynchronize(event));
+  EXPECT_EQ(wordAt(count), kThreads * kLaunches);
+}
+
+}  // namespace
+}  // namespace ferry::test
