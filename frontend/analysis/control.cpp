@@ -109,6 +109,15 @@ void ControlFacts::findDeciders(const Block& join, bool byBackEdges) {
   uint32_t top = byBackEdges ? join.id : dominators_.parent(join.id);
   while (!loops_.contains(loops_.innermost(top), join.id)) top = dominators_.parent(top);
 
+  // If all edges but one come straight from the top, what lies before that one decides nothing. It may be much.
+  auto isIndirect = [&](const auto& edge) {
+    const Block* from = edge.first;
+    while (from->id != top && from->successors.size() == 1 && from->predecessors.size() == 1)
+      from = from->predecessors[0];
+    return from->id != top;
+  };
+  if (std::ranges::count_if(pending, isIndirect) <= 1) return deciders_[join.id].push_back(top);
+
   std::unordered_map<uint32_t, uint32_t> edgeReached;  // From each block between the top and the join.
   while (!pending.empty()) {
     auto [block, edge] = pending.back();

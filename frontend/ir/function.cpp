@@ -54,15 +54,20 @@ Graph Function::graph() const {
 void Function::sortBlocks() {
   std::vector<Block*> order;
   for (uint32_t id : reversePostOrder(graph(), 0)) order.push_back(blocks[id].get());
-  std::vector<std::vector<Block*>> predecessors(blocks.size());
+  // Lists keep their storage: in a large kernel, new ones would scatter it over the heap.
+  std::vector<std::pair<Block*, std::vector<Block*>>> joins;
   for (Block* block : order) {
-    for (Block* successor : block->successors) predecessors[successor->id].push_back(block);
+    if (!block->phis().empty()) joins.emplace_back(block, block->predecessors);
+    block->predecessors.clear();
+  }
+  for (Block* block : order) {
+    for (Block* successor : block->successors) successor->predecessors.push_back(block);
   }
 
   std::vector<size_t> formerPosition(blocks.size());
-  for (Block* block : order) {
-    for (size_t i = 0; i < block->predecessors.size(); ++i) formerPosition[block->predecessors[i]->id] = i;
-    block->predecessors = std::move(predecessors[block->id]);
+  for (const auto& [block, former] : joins) {
+    if (block->predecessors == former) continue;
+    for (size_t i = 0; i < former.size(); ++i) formerPosition[former[i]->id] = i;
     for (Value phi : block->phis()) {
       std::vector<Value> operands;
       for (Block* predecessor : block->predecessors) operands.push_back(phi->operands[formerPosition[predecessor->id]]);

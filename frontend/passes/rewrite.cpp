@@ -10,9 +10,11 @@ namespace ferry::ir {
 void rewrite(Function& function, const Rewriter& visit) {
   Replacements replacements(function);
   const size_t blockCount = function.blocks.size();
+  std::vector<Value> instructions;
   for (size_t index = 0; index < blockCount; ++index) {
     Block* first = function.blocks[index].get();
-    std::vector<Value> instructions = std::exchange(first->instructions, {});
+    instructions = first->instructions;
+    first->instructions.clear();  // It keeps its storage, so blocks that were made together stay near each other.
     std::vector<Block*> successors = std::exchange(first->successors, {});
     Builder builder(function, first);
     for (Value instruction : instructions) {
@@ -30,7 +32,9 @@ void rewrite(Function& function, const Rewriter& visit) {
     }
     builder.block()->successors = std::move(successors);
   }
-  for (Value instruction : function.instructions()) replacements.applyTo(*instruction);
+  if (!replacements.empty()) {
+    for (Value instruction : function.instructions()) replacements.applyTo(*instruction);
+  }
   if (function.blocks.size() != blockCount || !function.variables.empty()) promoteVariables(function);
 }
 

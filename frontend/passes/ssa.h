@@ -25,22 +25,31 @@ struct Hub {
 
 // Makes the arrivals jump to their hub. A variable that any destination needs would then seem live along every way to
 // the hub, so each arrival hands over just those that its own does. That is only done for the first `variables` of the
-// function.
+// function. If hundreds would pass through hundreds of arrivals, they are all kept in local memory instead.
 void routeThroughHubs(Function& function, std::span<const Hub> hubs, size_t variables);
 
 // Values that stand for others. The IR keeps no lists of uses: a pass gathers these, and applies them as it goes.
 class Replacements {
  public:
-  explicit Replacements(const Function& function) : replacements_(function.instructionCount()) {}
+  explicit Replacements(const Function& function) : count_(function.instructionCount()) {}
 
-  void add(Value from, Value to) { replacements_[from->id] = to; }
+  // Most passes replace nothing in most kernels, and then need not look at any operand.
+  bool empty() const { return replacements_.empty(); }
+
+  void add(Value from, Value to) {
+    replacements_.resize(count_);
+    replacements_[from->id] = to;
+  }
+
   void applyTo(Instruction& instruction) const {
+    if (empty()) return;
     for (Value& operand : instruction.operands) {
       while (operand->id < replacements_.size() && replacements_[operand->id]) operand = replacements_[operand->id];
     }
   }
 
  private:
+  uint32_t count_;
   std::vector<Value> replacements_;
 };
 
