@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <queue>
 #include <unordered_set>
 #include <utility>
 
@@ -14,10 +15,11 @@ bool holds(const Block& block, Op op) { return std::ranges::count(block.instruct
 class CollectiveCheck {
  public:
   CollectiveCheck(const ControlFacts& control, const Uniformity& uniformity, const Instruction& collective)
-      : control_(control), uniformity_(uniformity), collective_(collective), home_(collective.block->id) {}
+      : control_(control), uniformity_(uniformity), collective_(collective), home_(collective.block->id) {
+    unsearched_.push(home_);
+  }
 
   bool mayMeetElsewhere() {
-    findWayHome();
     std::vector<uint32_t> controllers = control_.allControllers(home_);
     auto diverges = [&](uint32_t block) { return uniformity_.ofBranch(block) == Variation::ByLane; };
     // Once lanes that are both bound for the collective have parted, even a uniform branch can divert some.
@@ -37,24 +39,27 @@ class CollectiveCheck {
  private:
   bool goesRound(uint32_t from, uint32_t to) const { return to <= from && control_.loops().contains(to, home_); }
 
-  // The blocks from which the collective is reached without going round a loop that holds it.
-  void findWayHome() {
-    beforeHome_.resize(control_.function().blocks.size());
-    for (std::vector<uint32_t> pending{home_}; !pending.empty();) {
-      uint32_t to = pending.back();
-      pending.pop_back();
+  // Whether the collective is reached from this block without going round a loop that holds it. The search goes back
+  // only as far as a way from the block can: a kernel may have thousands of collectives.
+  bool isBeforeHome(uint32_t block) {
+    const Loops& loops = control_.loops();
+    uint32_t earliest = block;
+    for (uint32_t loop = loops.innermost(block); !loops.contains(loop, home_); loop = loops.parent(loop))
+      earliest = loop;
+    while (!unsearched_.empty() && unsearched_.top() >= earliest) {
+      uint32_t to = unsearched_.top();
+      unsearched_.pop();
       for (const Block* from : control_.function().blocks[to]->predecessors) {
-        if (goesRound(from->id, to) || beforeHome_[from->id]) continue;
-        beforeHome_[from->id] = true;
-        pending.push_back(from->id);
+        if (!goesRound(from->id, to) && beforeHome_.insert(from->id).second) unsearched_.push(from->id);
       }
     }
+    return beforeHome_.contains(block);
   }
 
   // Whether a lane that takes this edge is still in time for the collective: in this turn of its loop or, if it has
   // passed it, in the next.
-  bool leadsHome(uint32_t from, uint32_t to) const {
-    if (beforeHome_[from]) return !goesRound(from, to) && (to == home_ || beforeHome_[to]);
+  bool leadsHome(uint32_t from, uint32_t to) {
+    if (isBeforeHome(from)) return !goesRound(from, to) && (to == home_ || isBeforeHome(to));
     uint32_t loop = control_.loops().innermost(home_);
     while (!control_.loops().contains(loop, from)) loop = control_.loops().parent(loop);
     return control_.loops().contains(loop, to);
@@ -89,7 +94,8 @@ class CollectiveCheck {
   const Uniformity& uniformity_;
   const Instruction& collective_;
   const uint32_t home_;
-  std::vector<bool> beforeHome_;
+  std::unordered_set<uint32_t> beforeHome_;
+  std::priority_queue<uint32_t> unsearched_;
 };
 
 Value withoutCasts(Value value) {
@@ -119,16 +125,29 @@ bool waitsOnMemory(const ControlFacts& control, uint32_t loop) {
   auto dependsOnBranches = [&](const std::vector<uint32_t>& branches) {
     for (uint32_t block : branches) pending.push_back(blocks[block]->terminator());
   };
+  std::unordered_set<uint32_t> reached;
+  auto dependsOnReaching = [&](uint32_t block) {
+    for (std::vector<uint32_t> next{block}; !next.empty();) {
+      block = next.back();
+      next.pop_back();
+      for (uint32_t controller : control.controllers(block)) {
+        if (!loops.contains(loop, controller) || !reached.insert(controller).second) continue;
+        dependsOnBranches({controller});
+        next.push_back(controller);
+      }
+    }
+  };
   bool hasFence = false;
   for (uint32_t block : loops.blocks(loop)) {
     hasFence |= holds(*blocks[block], Op::Fence);
     if (std::ranges::all_of(blocks[block]->successors, [&](Block* next) { return loops.contains(loop, next->id); }))
       continue;
     dependsOnBranches({block});
-    dependsOnBranches(control.allControllers(block, loop));
+    dependsOnReaching(block);
   }
 
   std::unordered_set<Value> seen;
+  std::unordered_set<Space> loadedSpaces;
   while (!pending.empty()) {
     Value value = pending.back();
     pending.pop_back();
@@ -141,12 +160,13 @@ bool waitsOnMemory(const ControlFacts& control, uint32_t loop) {
         value->op == Op::Atomic || (value->op == Op::Load && isShareable && (access.order != Order::Weak || hasFence));
     if (isSignal && !access.lockFree) return true;
     // A flag may go through shared memory, or through the thread's own, as it does in code built for debugging.
-    if (value->op == Op::Load && (access.space == Space::Local || access.space == Space::Shared)) {
+    if (value->op == Op::Load && (access.space == Space::Local || access.space == Space::Shared) &&
+        loadedSpaces.insert(access.space).second) {
       for (uint32_t block : loops.blocks(loop)) {
         for (Value each : blocks[block]->instructions) {
-          if (each->op != Op::Store || each->access.space != access.space || seen.contains(each)) continue;
+          if (each->op != Op::Store || each->access.space != access.space) continue;
           pending.push_back(each);
-          dependsOnBranches(control.allControllers(block, loop));
+          dependsOnReaching(block);
         }
       }
     }

@@ -7,6 +7,7 @@
 #include "frontend/analysis/dominators.h"
 #include "frontend/analysis/liveness.h"
 #include "frontend/ir/builder.h"
+#include "support/numbers.h"
 
 namespace ferry::ir {
 namespace {
@@ -46,21 +47,29 @@ class Promotion {
     const std::vector<uint32_t> first = firstReachable(function_);
     std::vector<uint32_t> lastVariable(function_.blocks.size(), ~0u);
     for (uint32_t index = 0; index < function_.variables.size(); ++index) {
-      std::vector<uint32_t> pending = liveness.writers(Variable(index));
-      auto seesFirstWrite = [&](uint32_t block) {
-        return block != pending[0] && dominators_.dominates(pending[0], block);
-      };
+      const auto& writers = liveness.writers(Variable(index));
       const auto& readers = liveness.readers(Variable(index));
-      if (readers.empty() || pending.empty()) continue;
-      if (pending.size() == 1 && std::ranges::all_of(readers, seesFirstWrite)) continue;
+      if (readers.empty() || writers.empty()) continue;
+      auto seesFirstWrite = [&](uint32_t block) {
+        return block != writers[0] && dominators_.dominates(writers[0], block);
+      };
+      const bool startsAtFirstWrite = std::ranges::all_of(readers, seesFirstWrite);
+      if (startsAtFirstWrite && writers.size() == 1) continue;
 
-      // A variable that only some ways write is live all the way from the entry, but gets no phi before its writes.
-      liveness.focusOn(Variable(index), first[pending[0]]);
-      while (!pending.empty()) {
+      // Thousands of variables may each be live across thousands of blocks, so dominance answers where it can.
+      bool isFocused = false;
+      auto isLiveInto = [&](uint32_t join) {
+        if (startsAtFirstWrite && !seesFirstWrite(join)) return false;
+        if (join > writers.back() && dominators_.dominates(join, readers.back())) return true;
+        // A variable that only some ways write is live all the way from the entry, but gets no phi before its writes.
+        if (!std::exchange(isFocused, true)) liveness.focusOn(Variable(index), first[writers[0]]);
+        return liveness.isLiveInto(join);
+      };
+      for (std::vector<uint32_t> pending = writers; !pending.empty();) {
         uint32_t writer = pending.back();
         pending.pop_back();
         for (uint32_t join : frontiers[writer]) {
-          if (!liveness.isLiveInto(join) || std::exchange(lastVariable[join], index) == index) continue;
+          if (!isLiveInto(join) || std::exchange(lastVariable[join], index) == index) continue;
           Block* block = function_.blocks[join].get();
           phis_[join].push_back(function_.create({.op = Op::Phi,
                                                   .type = function_.variables[index],
@@ -145,20 +154,33 @@ void demotePhis(Function& function) {
 // has as many phis as one destination needs, and not as many as all together do.
 class Carriers {
  public:
-  explicit Carriers(Function& function) : function_(function) {}
+  Carriers(Function& function, const Hub& hub) : function_(function), hub_(hub) {}
 
-  void carry(Variable variable, const std::vector<uint32_t>& destinations) {
-    auto isFree = [&](const Carrier& carrier) {
-      return typeOf(carrier.variable) == typeOf(variable) &&
-             std::ranges::none_of(destinations, [&](uint32_t block) { return carrier.loads.contains(block); });
-    };
-    auto carrier = std::ranges::find_if(carriers_, isFree);
-    if (carrier == carriers_.end()) carrier = carriers_.insert(carrier, {function_.addVariable(typeOf(variable))});
-    for (uint32_t block : destinations) carrier->loads[block] = variable;
+  bool exceeds(size_t operands) const {
+    constexpr size_t kFew = 16;  // So many for each arrival are still in proportion to the kernel.
+    return carriers_.size() > std::max(kFew, operands / hub_.arrivals.size());
   }
 
-  void connect(const Hub& hub) {
-    for (Block* block : hub.arrivals) {
+  void carry(Variable variable, const std::vector<uint32_t>& destinations) {
+    const Type type = typeOf(variable);
+    auto isFreeFor = [&](size_t index, std::span<const uint32_t> blocks) {
+      if (index == carriers_.size()) return true;
+      auto isLoaded = [&](uint32_t block) { return carriers_[index].loads.contains(block); };
+      return typeOf(carriers_[index].variable) == type && std::ranges::none_of(blocks, isLoaded);
+    };
+    size_t index = 0;
+    for (uint32_t block : destinations) {
+      size_t& first = firstFree_[{block, type}];
+      while (!isFreeFor(first, {&block, 1})) ++first;
+      index = std::max(index, first);
+    }
+    while (!isFreeFor(index, destinations)) ++index;
+    if (index == carriers_.size()) carriers_.push_back({function_.addVariable(type)});
+    for (uint32_t block : destinations) carriers_[index].loads[block] = variable;
+  }
+
+  void connect() {
+    for (Block* block : hub_.arrivals) {
       uint32_t destination = block->successors.empty() ? ~0u : block->successors[0]->id;
       block->instructions.pop_back();
       Builder builder(function_, block);
@@ -166,7 +188,7 @@ class Carriers {
         auto load = loads.find(destination);
         builder.write(carrier, load == loads.end() ? function_.undefined(typeOf(carrier)) : builder.read(load->second));
       }
-      builder.jump(hub.block);
+      builder.jump(hub_.block);
     }
     std::map<uint32_t, std::vector<std::pair<Variable, Variable>>> unloads;
     for (const auto& [carrier, loads] : carriers_) {
@@ -190,8 +212,69 @@ class Carriers {
   Type typeOf(Variable variable) const { return function_.variables[static_cast<uint32_t>(variable)]; }
 
   Function& function_;
+  const Hub& hub_;
   std::vector<Carrier> carriers_;
+  std::map<std::pair<uint32_t, Type>, size_t> firstFree_;  // By destination: no carrier before it is.
 };
+
+// For each hub; or for none, if the phis of one would have too many operands.
+std::vector<Carriers> chooseCarriers(Function& function, std::span<const Hub> hubs, size_t variables,
+                                     size_t maxOperands) {
+  std::vector<Carriers> carriers;
+  for (const Hub& hub : hubs) carriers.emplace_back(function, hub);
+  std::vector<Carriers*> carriersTo(function.blocks.size());
+  for (size_t i = 0; i < hubs.size(); ++i) {
+    for (Block* block : hubs[i].arrivals) {
+      if (!block->successors.empty()) carriersTo[block->successors[0]->id] = &carriers[i];
+    }
+  }
+  Liveness liveness(function);
+  for (uint32_t index = 0; index < variables; ++index) {
+    liveness.focusOn(Variable(index));
+    std::map<Carriers*, std::vector<uint32_t>> destinations;
+    for (uint32_t block : liveness.liveBlocks()) {
+      if (carriersTo[block]) destinations[carriersTo[block]].push_back(block);
+    }
+    for (const auto& [ofHub, blocks] : destinations) {
+      ofHub->carry(Variable(index), blocks);
+      if (ofHub->exceeds(maxOperands)) return {};
+    }
+  }
+  return carriers;
+}
+
+// Gives each of the first `variables` a place in local memory, to which its writes also go, and from which it is
+// written before each read. It is then live in no other block.
+void keepInMemory(Function& function, size_t variables) {
+  auto storedAs = [](Type type) { return type == kBool ? kI32 : type; };
+  std::vector<std::optional<Access>> places(function.variables.size());
+  Slot slot;
+  for (size_t index = 0; index < variables; ++index) {
+    const uint32_t bytes = storedAs(function.variables[index]).bytes();
+    if (!bytes) continue;  // A SharedPointer cannot be stored.
+    const uint32_t offset = alignUp(slot.size, bytes);
+    places[index] = {.space = Space::Local, .offset = static_cast<int32_t>(offset)};
+    slot = {offset + bytes, std::max(slot.alignment, bytes)};
+  }
+  Value base = nullptr;
+  for (const auto& block : function.blocks) {
+    Builder builder(function, block.get());
+    const std::vector<Value> instructions = std::exchange(block->instructions, {});
+    // A back end that knew the addresses would make values of them again.
+    if (!base) base = builder.opaque(builder.slotAddress(function.addSlot(slot)));
+    for (Value instruction : instructions) {
+      const uint64_t index = instruction->immediate;
+      if (instruction->op == Op::Write && places[index]) {
+        Value value = instruction->operands[0];
+        builder.store(base, builder.resize(storedAs(value->type), value), *places[index]);
+      } else if (instruction->op == Op::Read && places[index]) {
+        Value stored = builder.load(storedAs(instruction->type), base, *places[index]);
+        builder.write(Variable(index), instruction->type == kBool ? builder.ne(stored, 0) : stored);
+      }
+      block->instructions.push_back(instruction);
+    }
+  }
+}
 
 }  // namespace
 
@@ -208,23 +291,13 @@ Block* splitBlock(Function& function, Block& block, size_t index) {
 }
 
 void routeThroughHubs(Function& function, std::span<const Hub> hubs, size_t variables) {
-  std::vector<Carriers> carriers(hubs.size(), Carriers(function));
-  std::vector<Carriers*> carriersTo(function.blocks.size());
-  for (size_t i = 0; i < hubs.size(); ++i) {
-    for (Block* block : hubs[i].arrivals) {
-      if (!block->successors.empty()) carriersTo[block->successors[0]->id] = &carriers[i];
-    }
+  constexpr size_t kMaxOperands = 1 << 16;  // Real kernels have a few thousand.
+  std::vector<Carriers> carriers = chooseCarriers(function, hubs, variables, kMaxOperands);
+  if (carriers.empty()) {
+    keepInMemory(function, variables);
+    carriers = chooseCarriers(function, hubs, variables, SIZE_MAX);
   }
-  Liveness liveness(function);
-  for (uint32_t index = 0; index < variables; ++index) {
-    liveness.focusOn(Variable(index));
-    std::map<Carriers*, std::vector<uint32_t>> destinations;
-    for (uint32_t block : liveness.liveBlocks()) {
-      if (carriersTo[block]) destinations[carriersTo[block]].push_back(block);
-    }
-    for (const auto& [ofHub, blocks] : destinations) ofHub->carry(Variable(index), blocks);
-  }
-  for (size_t i = 0; i < hubs.size(); ++i) carriers[i].connect(hubs[i]);
+  for (Carriers& ofHub : carriers) ofHub.connect();
 }
 
 void promoteVariables(Function& function) {

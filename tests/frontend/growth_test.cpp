@@ -25,5 +25,19 @@ TEST(Growth, IsLinearWhereValuesPassThroughADispatcher) {
   }
 }
 
+// Each of the values would be an operand of a phi for each of the barriers.
+TEST(Growth, IsLinearWhereManyValuesCrossManyDivergentBarriers) {
+  auto instructionsFor = [](int values) {
+    std::string loads = format(".reg .b32 %v<{}>; .reg .pred %skips;", values), uses;
+    for (int i = 0; i < values; ++i) {
+      loads +=
+          format("ld.global.u32 %v{0}, [%out+{1}]; setp.lt.u32 %skips, %v{0}, %t; @!%skips barrier.sync 0;", i, 4 * i);
+      uses += format("mad.lo.u32 %t, %t, 3, %v{};", i);
+    }
+    return translate(kernelWith(loads + uses + "st.global.u32 [%out], %t;")).function.instructionCount();
+  };
+  EXPECT_LT(instructionsFor(900), 3.3 * instructionsFor(300));
+}
+
 }  // namespace
 }  // namespace ferry::frontend
