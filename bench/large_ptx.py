@@ -51,7 +51,12 @@ def divergent(n: int) -> str:
         barrier.sync 0; SKIP{n}: add.u32 %r{n + 1}, %r{n}, %v{n};"""
 
 
-SHAPES: list[Callable[[int], str]] = [straight, branches, exits, loops, divergent]
+def shuffles(n: int) -> str:
+    return f"""ld.global.u32 %v{n}, [%out+{4 * n}]; setp.lt.u32 %p{n}, %v{n}, %r{n}; @%p{n} bra SKIP{n};
+        shfl.sync.bfly.b32 %v{n}, %v{n}, 1, 31, -1; SKIP{n}: bar.sync 0; add.u32 %r{n + 1}, %r{n}, %v{n};"""
+
+
+SHAPES: list[Callable[[int], str]] = [straight, branches, exits, loops, divergent, shuffles]
 
 
 def long_kernel(shape: Callable[[int], str], lines: int) -> str:

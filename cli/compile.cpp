@@ -86,7 +86,7 @@ int compileFile(const CompileOptions& options) {
   if (std::error_code absent; fs::equivalent(options.file, options.output, absent)) {
     fail(Failure::InvalidValue, "the output would overwrite {}", options.file);
   }
-  std::vector<FoundModule> modules = loadModules(options.file, MappedFile(options.file).bytes());
+  std::vector<FoundModule> modules = loadModules(options.file, std::make_shared<MappedFile>(options.file));
   std::vector<FoundKernel> kernels = kernelsOf(modules);
 
   bool incomplete = false;
@@ -108,7 +108,7 @@ int compileFile(const CompileOptions& options) {
          options.file);
   }
   std::string_view only = kernels.size() == 1 ? kernels[0].facts.name.c_str() : "";
-  writeFile(options.output, compiler::exportKernels({*found.module, only, variant, target}));
+  writeFile(options.output, compiler::exportKernels({*found.module, only, variant, target}, /*isLastUse=*/true));
   return 0;
 }
 

@@ -42,10 +42,10 @@ int inspectFile(const InspectOptions& options) {
   Inspection inspection{.file = findProgram(options.file)};
   ProgramFiles files = programAndLibraries(inspection.file);
   for (const std::string& path : files.found) {
-    MappedFile file(path);
-    std::vector<FoundModule> modules = loadModules(path, file.bytes());
-    if (ElfFile::matches(file.bytes()) && ElfFile(file.bytes()).machine() != EM_CUDA) {
-      ProgramNeeds needs = findNeeds(file.bytes());
+    auto file = std::make_shared<const MappedFile>(path);
+    std::vector<FoundModule> modules = loadModules(path, file);
+    if (ElfFile::matches(file->bytes()) && ElfFile(file->bytes()).machine() != EM_CUDA) {
+      ProgramNeeds needs = findNeeds(file->bytes());
       if (path == inspection.file) std::ranges::move(files.problems, std::back_inserter(needs.problems));
       bool usesCuda = !modules.empty() || !needs.libraries.empty() || needs.cudart != "none";
       if (usesCuda || path == inspection.file) inspection.binaries.push_back({path, std::move(needs)});

@@ -16,14 +16,14 @@ namespace {
 
 namespace image = frontend::image;
 
-void loadInto(FoundModule& found, std::string_view bytes) try {
+void loadInto(FoundModule& found, std::string_view bytes, std::shared_ptr<const MappedFile> owner = nullptr) try {
   if (image::Fatbin::matches(bytes)) {
     image::Fatbin fatbin(bytes);
     found.ptxArchitectures = fatbin.architectures(abi::FatbinEntry::kPtx);
     found.cubinArchitectures = fatbin.architectures(abi::FatbinEntry::kCubin);
     found.harmless = fatbin.isEmpty();
   }
-  found.module = compiler::loadModule(bytes, found.name);
+  found.module = compiler::loadModule(bytes, found.name, std::move(owner));
   if (found.ptxArchitectures.empty()) found.ptxArchitectures = {found.module->facts().architecture};
 } catch (const Error& error) {
   if (!isFaultOfInput(error)) throw;
@@ -70,14 +70,15 @@ std::string FoundModule::describeError() const {
   return error.starts_with(name) ? error : format("{}: {}", name, error);
 }
 
-std::vector<FoundModule> loadModules(const std::string& path, std::string_view file) {
+std::vector<FoundModule> loadModules(const std::string& path, const std::shared_ptr<const MappedFile>& mapping) {
+  const std::string_view file = mapping->bytes();
   std::vector<std::string_view> images = image::findImages(file);
   if (images.empty() && !ElfFile::matches(file)) images = {file};
   std::vector<std::string> linkInputs = takeLinkInputs(file, images);
   std::vector<FoundModule> modules(images.size());
   forEachInParallel("Reading", images.size(), [&](size_t index) {
     modules[index].name = images[index].size() == file.size() ? path : format("{}#{}", path, index + 1);
-    loadInto(modules[index], images[index]);
+    loadInto(modules[index], images[index], mapping);
   });
   if (!linkInputs.empty()) modules.push_back(linkModule(path + "#linked", linkInputs));
   return modules;

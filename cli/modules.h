@@ -8,6 +8,7 @@
 
 #include "compiler/client.h"
 #include "support/error.h"
+#include "support/mapped_file.h"
 
 namespace ferry::cli {
 
@@ -23,7 +24,7 @@ struct FoundModule {
 };
 
 // None for a program with no GPU code. Any other file counts as one module, so that it gets an error of its own.
-std::vector<FoundModule> loadModules(const std::string& path, std::string_view file);
+std::vector<FoundModule> loadModules(const std::string& path, const std::shared_ptr<const MappedFile>& mapping);
 
 // Whether the fault is the module's or the kernel's, so that others may still work.
 bool isFaultOfInput(const Error& error);

@@ -76,7 +76,7 @@ int precompile(const std::vector<std::string>& paths) {
   }
   std::vector<FoundModule> modules;
   for (const std::string& file : filesToRead(paths)) {
-    std::ranges::move(loadModules(file, MappedFile(file).bytes()), std::back_inserter(modules));
+    std::ranges::move(loadModules(file, std::make_shared<MappedFile>(file)), std::back_inserter(modules));
   }
   if (modules.empty()) fail(Failure::InvalidValue, "there is no CUDA code in {}", join(paths));
 

@@ -19,7 +19,7 @@ namespace ferry::compiler {
 // one, an ELF file, or the result of link().
 std::string_view imageAt(const void* start);
 
-// A checked module. It owns a copy of its image.
+// A checked module. It keeps its image.
 class Module {
  public:
   virtual ~Module() = default;
@@ -41,8 +41,9 @@ struct KernelRequest {
 
 inline constexpr std::string_view kUnnamedImage = "<ptx>";
 
-// `name` is for messages.
-std::shared_ptr<const Module> loadModule(std::string_view image, std::string_view name = kUnnamedImage);
+// `name` is for messages. The image is copied, unless the module can share what owns it.
+std::shared_ptr<const Module> loadModule(std::string_view image, std::string_view name = kUnnamedImage,
+                                         std::shared_ptr<const void> owner = nullptr);
 
 // Checks one input of a link, which may use symbols that it does not define.
 void checkLinkInput(std::string_view image);
@@ -65,6 +66,7 @@ bool isCached(const KernelRequest& request, std::string_view compilerVersion);
 void markPrecompiled(const KernelRequest& general);
 
 // For `ferry compile`: one file with the kernel, or with all of them if the request names none, under their own names.
-std::string exportKernels(const KernelRequest& request);
+// At the module's last use, the compiler frees it before it generates code.
+std::string exportKernels(const KernelRequest& request, bool isLastUse = false);
 
 }  // namespace ferry::compiler

@@ -45,9 +45,9 @@ def least_usage(rounds: int, words: Sequence[str], texts: list[str]) -> list[Usa
     ]
 
 
-def one_kernel(rounds: int, case: Case, sizes: Sequence[int]) -> list[Usage]:
+def one_kernel(rounds: int, case: Case, sizes: Sequence[int], target: str = "gfx1100") -> list[Usage]:
     """Compiles the case's first kernel in a module of each size."""
-    words = ("compile", "--kernel", next(iter(case.kernels())), "--target", "gfx1100", "-o", "out")
+    words = ("compile", "--kernel", next(iter(case.kernels())), "--target", target, "-o", "out")
     return least_usage(rounds, words, [large_ptx.padded(builds.ptx(case).read_text(), size) for size in sizes])
 
 
@@ -56,10 +56,10 @@ def in_large_module(rounds: int, case: Case) -> list[Row]:
     return [Row(case.name, large.milliseconds, alone.milliseconds)]
 
 
-def module_usage(options: Options, sizes: Sequence[int]) -> list[Usage]:
+def module_usage(options: Options, target: str) -> list[Usage]:
     """The smallest kernel makes the most of them, and so the hardest module."""
     smallest = min(options.cases, key=lambda case: builds.ptx(case).stat().st_size)
-    return one_kernel(options.rounds, smallest, sizes)
+    return one_kernel(options.rounds, smallest, MODULE_BYTES, target)
 
 
 def growth(options: Options) -> Iterator[Row]:
@@ -68,7 +68,7 @@ def growth(options: Options) -> Iterator[Row]:
         yield Row(f"{name}/time", large.milliseconds, factor * small.milliseconds)
         yield Row(f"{name}/memory", large.megabytes, factor * small.megabytes)
 
-    yield from rows("module", MODULE_BYTES, *module_usage(options, MODULE_BYTES))
+    yield from rows("module", MODULE_BYTES, *module_usage(options, "gfx1100"))
     for shape in large_ptx.SHAPES:
         texts = [large_ptx.long_kernel(shape, lines) for lines in KERNEL_LINES]
         # This runs all of Ferry's passes, and neither SPIR-V's validator nor LLVM, whose growth is not Ferry's.
@@ -76,10 +76,9 @@ def growth(options: Options) -> Iterator[Row]:
 
 
 def memory(options: Options) -> Iterator[Row]:
-    """Any compile maps LLVM, which alone is more than ten times 10 MB."""
-    alone, *modules = module_usage(options, (0, *MODULE_BYTES))
-    for size, usage in zip(MODULE_BYTES, modules, strict=True):
-        yield Row(f"{size // MB} MB", usage.megabytes - alone.megabytes, size / MB, f"{usage.megabytes:.0f} MB in all")
+    for target in ("dg2", "gfx1100"):
+        for size, usage in zip(MODULE_BYTES, module_usage(options, target), strict=True):
+            yield Row(f"{target}/{size // MB} MB", usage.megabytes, size / MB)
 
 
 MEASURES = [
@@ -103,11 +102,11 @@ MEASURES = [
     ),
     Measure(
         key="startup_memory",
-        title="the peak memory that a module adds to that of its one kernel, beside the size of its text",
+        title="the peak memory of `ferry` and its compiler over one kernel of a module, beside the size of its text",
         unit="MB",
         geomean_target=10.0,
         worst_target=10.0,
         run=memory,
-        sides=("added", "text"),
+        sides=("peak", "text"),
     ),
 ]

@@ -40,9 +40,9 @@ bool dumps(const Job& job) {
   return (job.action == Action::Compile || job.action == Action::Export) && !settings().dumpDir.empty();
 }
 
-std::string perform(const Job& job, std::string_view image, std::string_view imageName) {
+std::string perform(const Job& job, std::string_view image, std::string_view imageName, bool isLastUse = false) {
   Digest key = keyOf(job);
-  Request request{.job = job, .imageName = std::string(imageName)};
+  Request request{.job = job, .imageName = std::string(imageName), .isLastUse = isLastUse};
   if (dumps(job)) {
     std::error_code ignored;
     request.dumpDir = std::filesystem::absolute(settings().dumpDir, ignored);
@@ -63,11 +63,13 @@ Job imageJob(Action action, std::string_view image) {
 }
 
 struct LoadedModule final : Module {
-  LoadedModule(std::string_view image, std::string_view imageName)
+  LoadedModule(std::string_view image, std::string_view imageName, std::shared_ptr<const void> imageOwner)
       : job(imageJob(Action::Load, image)),
         name(imageName),
         moduleFacts(decode<abi::ModuleFacts>(perform(job, image, name))),
-        bytes(image) {}
+        owner(std::move(imageOwner)),
+        copy(owner ? "" : image),
+        bytes(owner ? image : copy) {}
 
   const abi::ModuleFacts& facts() const override { return moduleFacts; }
   std::string_view image() const override { return bytes; }
@@ -75,7 +77,9 @@ struct LoadedModule final : Module {
   Job job;
   std::string name;
   abi::ModuleFacts moduleFacts;
-  std::string bytes;
+  std::shared_ptr<const void> owner;
+  std::string copy;
+  std::string_view bytes;
 };
 
 const LoadedModule& moduleOf(const KernelRequest& request) { return static_cast<const LoadedModule&>(request.module); }
@@ -98,8 +102,8 @@ Job compileJob(const KernelRequest& request) {
   return precompiled && !cache.find(keyOf(exact)) ? general : exact;
 }
 
-std::string performOnKernel(const Job& job, const KernelRequest& request) {
-  return perform(job, request.module.image(), moduleOf(request).name);
+std::string performOnKernel(const Job& job, const KernelRequest& request, bool isLastUse = false) {
+  return perform(job, request.module.image(), moduleOf(request).name, isLastUse);
 }
 
 std::string prepareLink(std::string_view image) {
@@ -127,8 +131,9 @@ std::string_view imageAt(const void* start) {
   return {bytes, size};
 }
 
-std::shared_ptr<const Module> loadModule(std::string_view image, std::string_view name) {
-  return std::make_shared<LoadedModule>(image, name);
+std::shared_ptr<const Module> loadModule(std::string_view image, std::string_view name,
+                                         std::shared_ptr<const void> owner) {
+  return std::make_shared<LoadedModule>(image, name, std::move(owner));
 }
 
 void checkLinkInput(std::string_view image) { prepareLink(image); }
@@ -168,8 +173,8 @@ void markPrecompiled(const KernelRequest& general) {
   Cache::standard().store(keyOf(kernelJob(Action::Compile, general), Product::PrecompiledMark), "");
 }
 
-std::string exportKernels(const KernelRequest& request) {
-  return performOnKernel(kernelJob(Action::Export, request), request);
+std::string exportKernels(const KernelRequest& request, bool isLastUse) {
+  return performOnKernel(kernelJob(Action::Export, request), request, isLastUse);
 }
 
 }  // namespace ferry::compiler

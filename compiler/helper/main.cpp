@@ -10,6 +10,7 @@
 #include <list>
 #include <thread>
 
+#include "compiler/helper/memory.h"
 #include "compiler/helper/pipeline.h"
 #include "compiler/protocol/encoding.h"
 #include "devicelib/library.h"
@@ -24,21 +25,24 @@ constexpr int kIdleMilliseconds = 20'000;
 constexpr size_t kKeptPtxBytes = size_t{64} << 20;
 constexpr rlim_t kStackBytes = rlim_t{100} << 20;
 
-std::unique_ptr<frontend::Module> fetchAndParse(const Request& request) {
+SharedModule fetchAndParse(const Request& request) {
   sendFrame(kSocket, encode(Reply{.kind = Reply::Kind::NeedsImage}));
   std::optional<std::string> image = receiveFrame(kSocket);
   if (!image) _exit(0);
+  // The result would enter the cache under the key of the old contents.
+  if (Digest::of(*image) != request.job.image)
+    fail(Failure::System, "{} changed while it was in use", request.imageName);
   frontend::ParseOptions options{.name = request.imageName,
                                  .systemCalls = devicelib::systemCalls(),
                                  .allowUndefined = request.job.action == Action::PrepareLink};
-  return std::make_unique<frontend::Module>(
+  return std::make_shared<frontend::Module>(
       frontend::image::extractPtx(*std::move(image), request.job.computeCapability), options);
 }
 
 // The modules that were used last, so that each kernel of one does not parse it again.
 class ParsedModules {
  public:
-  const frontend::Module& get(const Request& request) {
+  SharedModule get(const Request& request) {
     auto found = std::ranges::find(modules_, request.job.image, &Entry::image);
     if (found != modules_.end()) {
       modules_.splice(modules_.begin(), modules_, found);
@@ -49,13 +53,18 @@ class ParsedModules {
         bytes_ -= modules_.back().module->text().size();
       }
     }
-    return *modules_.front().module;
+    SharedModule module = modules_.front().module;
+    if (request.isLastUse) {
+      bytes_ -= module->text().size();
+      modules_.pop_front();
+    }
+    return module;
   }
 
  private:
   struct Entry {
     Digest image;
-    std::unique_ptr<frontend::Module> module;
+    SharedModule module;
   };
 
   std::list<Entry> modules_;
@@ -65,10 +74,10 @@ class ParsedModules {
 std::string resultOf(const Request& request, ParsedModules& modules) {
   const Job& job = request.job;
   switch (job.action) {
-    case Action::Load: return encode(modules.get(request).facts());
+    case Action::Load: return encode(modules.get(request)->facts());
     case Action::PrepareLink: return std::string(fetchAndParse(request)->text());
-    case Action::Check: modules.get(request).translate(job.kernel, job.variant, job.target); return "";
-    case Action::Compile: return encode(compileKernel(modules.get(request), request));
+    case Action::Check: modules.get(request)->translate(job.kernel, job.variant, job.target); return "";
+    case Action::Compile: return encode(compileKernel(*modules.get(request), request));
     case Action::Export: return exportKernels(modules.get(request), request);
   }
   encoding::failToDecode();
@@ -100,6 +109,7 @@ void enlargeStack() {
 }
 
 [[noreturn]] void serve() {
+  releaseUnusedMemory();
   std::thread(exitWithClient).detach();
   enlargeStack();
   ParsedModules modules;

@@ -2,6 +2,7 @@
 
 #include "amdgpu_emit/amdgpu_emit.h"
 #include "compiler/helper/dump.h"
+#include "compiler/helper/memory.h"
 #include "spirv_emit/merge.h"
 #include "spirv_emit/spirv_emit.h"
 
@@ -33,19 +34,19 @@ spirv::Words buildSpirv(const frontend::Kernel& kernel, const abi::Target& targe
   words = spirv::link(std::move(words), target);
   dump.write("kernel.spv", bytesOfWords(words));
   if (dump) dump.write("kernel.spvasm", spirv::disassemble(words));
-  spirv::validate(words);
   return words;
 }
 
-// One kernel on its way: valid SPIR-V, and for AMD the relocatable object made from it.
+// One kernel on its way: SPIR-V, and for AMD the relocatable object made from it.
 struct Translation {
-  Translation(const frontend::Module& module, const Request& request, std::string_view entryName)
-      : dump(request, module.text()) {
-    const Job& job = request.job;
+  Translation(const frontend::Module& module, const Request& request) : dump(request, module.text()) {
     frontend::Kernel kernel = translate(module, request, dump);
     layout = kernel.layout;
-    words = buildSpirv(kernel, job.target, dump);
-    if (!isAmd(job)) return;
+    words = buildSpirv(kernel, request.job.target, dump);
+  }
+
+  void generateAmdCode(const Job& job, std::string_view entryName) {
+    spirv::validate(words);
     amdgpu::Options options{.passes = job.amdPasses};
     if (dump) {
       options.dump = [&](std::string_view suffix, std::string_view text) {
@@ -70,25 +71,40 @@ struct Translation {
 }  // namespace
 
 CompiledKernel compileKernel(const frontend::Module& module, const Request& request) {
-  Translation kernel(module, request, abi::kEntryPoint);
-  return {isAmd(request.job) ? kernel.codeObject() : std::string(bytesOfWords(kernel.words)), kernel.layout};
+  Translation kernel(module, request);
+  if (isAmd(request.job)) {
+    kernel.generateAmdCode(request.job, abi::kEntryPoint);
+    return {kernel.codeObject(), kernel.layout};
+  }
+  spirv::validate(kernel.words);
+  return {std::string(bytesOfWords(kernel.words)), kernel.layout};
 }
 
-std::string exportKernels(const frontend::Module& module, const Request& request) {
+std::string exportKernels(SharedModule module, const Request& request) {
   const Job& job = request.job;
-  std::vector<spirv::NamedKernel> modules;
-  std::vector<std::string> relocatables;
-  for (const abi::KernelFacts& facts : module.facts().kernels) {
+  std::vector<std::pair<std::string, Translation>> kernels;
+  for (const abi::KernelFacts& facts : module->facts().kernels) {
     if (!job.kernel.empty() && job.kernel != facts.name) continue;
     Request one = request;
     one.job.kernel = facts.name;
-    Translation kernel(module, one, facts.name);
-    if (isAmd(job) && kernel.dump) kernel.codeObject();
-    modules.push_back({facts.name, std::move(kernel.words)});
-    relocatables.push_back(std::move(kernel.relocatable));
+    kernels.emplace_back(facts.name, Translation(*module, one));
   }
-  if (modules.empty()) fail(Failure::InvalidValue, "the module has no such kernel");
-  if (isAmd(job)) return amdgpu::linkCodeObject(relocatables);
+  if (kernels.empty()) fail(Failure::InvalidValue, "the module has no such kernel");
+  module.reset();
+  if (request.isLastUse) releaseUnusedMemory();
+
+  if (isAmd(job)) {
+    std::vector<std::string> relocatables;
+    for (auto& [name, kernel] : kernels) {
+      kernel.generateAmdCode(job, name);
+      if (kernel.dump) kernel.codeObject();
+      relocatables.push_back(std::move(kernel.relocatable));
+    }
+    if (request.isLastUse) releaseUnusedMemory();
+    return amdgpu::linkCodeObject(relocatables);
+  }
+  std::vector<spirv::NamedKernel> modules;
+  for (auto& [name, kernel] : kernels) modules.push_back({name, std::move(kernel.words)});
   spirv::Words merged = spirv::merge(modules);
   spirv::validate(merged);
   return std::string(bytesOfWords(merged));

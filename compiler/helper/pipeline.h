@@ -6,10 +6,13 @@
 
 namespace ferry::compiler {
 
+using SharedModule = std::shared_ptr<const frontend::Module>;
+
 // PTX to the target's code.
 CompiledKernel compileKernel(const frontend::Module& module, const Request& request);
 
 // The job's kernel, or all of the module's if it names none, as one file in which each has its name from the PTX.
-std::string exportKernels(const frontend::Module& module, const Request& request);
+// It lets go of the module before it generates code.
+std::string exportKernels(SharedModule module, const Request& request);
 
 }  // namespace ferry::compiler

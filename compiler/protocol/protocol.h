@@ -39,6 +39,7 @@ struct Request {
   std::string imageName;  // For messages.
   std::string dumpDir;
   bool dumpEachPass = false;
+  bool isLastUse = false;  // Of the image.
 };
 
 struct Reply {

@@ -103,6 +103,17 @@ TEST(Client, APrecompiledKernelServesTheShapesThatTheCacheLacks) {
   EXPECT_NE(special, general);
 }
 
+TEST(Client, ASharedImageThatChangesIsRefused) {
+  killHelpers();  // So that one serves every call.
+  auto text = std::make_shared<std::string>(freshKernel());
+  auto module = loadModule(*text, "mine.ptx", text);
+  EXPECT_EQ(module->image().data(), text->data());
+  // After its last use, the helper must ask for the image again.
+  EXPECT_FALSE(exportKernels({*module, "k", {}, *abi::findTarget("spirv")}, /*isLastUse=*/true).empty());
+  (*text)[text->find("%tid.y") + std::string_view("%tid.").size()] = 'z';
+  EXPECT_THAT([&] { compileFor(*module); }, failsWith(Failure::System, "mine.ptx changed"));
+}
+
 TEST(Client, AnErrorKeepsItsKindAndTheHelperLivesOn) {
   loadModule(freshKernel());
   std::vector<pid_t> before = helpers();
