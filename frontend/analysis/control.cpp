@@ -33,38 +33,40 @@ std::vector<Tail> classifyTails(const Function& function) {
 // A loop keeps one of its ways out, and not a trap if it can, so that every block still reaches an exit.
 Graph withoutPartingEdges(const Function& function, const std::vector<Tail>& tails) {
   const Graph whole = function.graph();
-  Graph graph = whole;
-  for (std::vector<uint32_t>& successors : graph) {
-    if (std::ranges::any_of(successors, [&](uint32_t next) { return tails[next] == Tail::Busy; })) {
-      std::erase_if(successors, [&](uint32_t next) { return tails[next] != Tail::Busy; });
-    }
-  }
+  auto isBusy = [&](uint32_t block) { return tails[block] == Tail::Busy; };
+  std::vector<bool> keepsAll;
+  for (Graph::Nodes successors : whole.lists()) keepsAll.push_back(std::ranges::none_of(successors, isBusy));
+  auto staying = [&] {
+    Graph graph;
+    for (uint32_t node = 0; node < whole.size(); ++node)
+      graph.addNode(whole[node] | std::views::filter([&](uint32_t next) { return keepsAll[node] || isBusy(next); }));
+    return graph;
+  };
+  const Graph graph = staying();
   std::vector<bool> reachesExit(graph.size());
-  for (const std::vector<uint32_t>& component : components(graph)) {
+  for (const Graph all = components(graph); Graph::Nodes component : all.lists()) {
     auto leads = [&](uint32_t node) {
       return graph[node].empty() || std::ranges::any_of(graph[node], [&](uint32_t next) { return reachesExit[next]; });
     };
     if (std::ranges::none_of(component, leads)) {
       auto preference = [&](uint32_t node) {
         bool returns = std::ranges::any_of(whole[node], [&](uint32_t next) { return tails[next] == Tail::Idle; });
-        return std::tuple(returns, whole[node] != graph[node], node);
+        return std::tuple(returns, whole[node].size() != graph[node].size(), node);
       };
-      uint32_t kept = std::ranges::max(component, {}, preference);
-      graph[kept] = whole[kept];
+      keepsAll[std::ranges::max(component, {}, preference)] = true;
     }
     for (uint32_t node : component) reachesExit[node] = true;
   }
-  return graph;
+  return staying();
 }
 
 // Rooted at one more node, which follows every exit.
-Dominators postDominatorsOf(Graph graph) {
-  auto end = static_cast<uint32_t>(graph.size());
-  for (std::vector<uint32_t>& successors : graph) {
-    if (successors.empty()) successors.push_back(end);
-  }
-  graph.emplace_back();
-  return {reversed(graph), end};
+Dominators postDominatorsOf(const Graph& graph) {
+  const auto end = static_cast<uint32_t>(graph.size());
+  Graph ended;
+  for (Graph::Nodes successors : graph.lists()) ended.addNode(successors.empty() ? Graph::Nodes(&end, 1) : successors);
+  ended.addNode(Graph::Nodes());
+  return {reversed(ended), end};
 }
 
 }  // namespace

@@ -32,7 +32,7 @@ class ControlFacts {
   uint32_t postDominator(uint32_t block) const { return postDominators_.parent(block); }
 
   // The blocks whose branch decides directly whether this one runs.
-  const std::vector<uint32_t>& controllers(uint32_t block) const { return controllers_[block]; }
+  Graph::Nodes controllers(uint32_t block) const { return controllers_[block]; }
   // With theirs in turn; only those inside `loop`.
   std::vector<uint32_t> allControllers(uint32_t block, uint32_t loop = Loops::kNone) const;
   // The blocks whose branch can decide by which edge a thread enters this one. Only for a block with phis.
@@ -47,7 +47,8 @@ class ControlFacts {
   const std::vector<Tail> tails_;
   const Graph staying_;
   const Dominators postDominators_;
-  Graph controllers_, deciders_;
+  const Graph controllers_;
+  NodeLists deciders_;
 };
 
 }  // namespace ferry::ir

@@ -7,7 +7,7 @@ namespace ferry::ir {
 
 // Cooper, Harvey and Kennedy's iteration.
 Dominators::Dominators(const Graph& graph, uint32_t root)
-    : predecessors_(reversed(graph)), children_(graph.size()), number_(graph.size()), size_(graph.size(), 1) {
+    : predecessors_(reversed(graph)), number_(graph.size()), size_(graph.size(), 1) {
   constexpr uint32_t kUnknown = ~0u;
   const std::vector<uint32_t> order = reversePostOrder(graph, root);
   std::vector<uint32_t> rank(graph.size());
@@ -33,7 +33,9 @@ Dominators::Dominators(const Graph& graph, uint32_t root)
     }
   }
 
-  for (uint32_t node : order | std::views::drop(1)) children_[parent_[node]].push_back(node);
+  std::vector<Graph::Edge> edges;
+  for (uint32_t node : order | std::views::drop(1)) edges.push_back({parent_[node], node});
+  children_ = {graph.size(), edges};
   for (uint32_t node : order | std::views::drop(1) | std::views::reverse) size_[parent_[node]] += size_[node];
   for (uint32_t node : order) {
     uint32_t next = number_[node] + 1;
@@ -42,16 +44,16 @@ Dominators::Dominators(const Graph& graph, uint32_t root)
 }
 
 Graph Dominators::frontiers() const {
-  Graph result(parent_.size());
+  std::vector<Graph::Edge> edges;
+  std::vector<uint32_t> lastJoin(parent_.size(), ~0u);
   for (uint32_t node = 0; node < parent_.size(); ++node) {
     for (uint32_t runner : predecessors_[node]) {
-      for (; runner != parent_[node] && (result[runner].empty() || result[runner].back() != node);
-           runner = parent_[runner]) {
-        result[runner].push_back(node);
+      for (; runner != parent_[node] && std::exchange(lastJoin[runner], node) != node; runner = parent_[runner]) {
+        edges.push_back({runner, node});
       }
     }
   }
-  return result;
+  return {parent_.size(), edges};
 }
 
 }  // namespace ferry::ir

@@ -12,7 +12,7 @@ class Dominators {
   explicit Dominators(const Function& function) : Dominators(function.graph(), 0) {}
 
   uint32_t parent(uint32_t node) const { return parent_[node]; }  // The root is its own.
-  const std::vector<uint32_t>& children(uint32_t node) const { return children_[node]; }
+  Graph::Nodes children(uint32_t node) const { return children_[node]; }
 
   // A node dominates itself.
   bool dominates(uint32_t a, uint32_t b) const { return number_[b] - number_[a] < size_[a]; }

@@ -1,69 +1,93 @@
 #include "frontend/analysis/graph.h"
 
 #include <algorithm>
+#include <numeric>
+#include <ranges>
 
 namespace ferry {
 namespace {
 
-void appendPostOrder(const Graph& graph, uint32_t root, std::vector<bool>& seen, std::vector<uint32_t>& order) {
-  if (seen[root]) return;
-  seen[root] = true;
-  std::vector<std::pair<uint32_t, size_t>> path{{root, graph[root].size()}};
-  while (!path.empty()) {
-    auto& [node, remaining] = path.back();
-    if (remaining == 0) {
-      order.push_back(node);
-      path.pop_back();
-    } else if (uint32_t next = graph[node][--remaining]; !seen[next]) {
-      seen[next] = true;
-      path.emplace_back(next, graph[next].size());
+// Visits each node once, over any number of searches.
+class DepthFirst {
+ public:
+  explicit DepthFirst(const Graph& graph) : graph_(graph), seen_(graph.size()) {}
+
+  // What `root` reaches that no earlier search did, in post-order. The next search overwrites it.
+  const std::vector<uint32_t>& from(uint32_t root) {
+    order_.clear();
+    enter(root);
+    while (!path_.empty()) {
+      auto& [node, remaining] = path_.back();
+      if (remaining == 0) {
+        order_.push_back(node);
+        path_.pop_back();
+      } else {
+        enter(graph_[node][--remaining]);
+      }
     }
+    return order_;
   }
-}
+
+  const std::vector<bool>& seen() const { return seen_; }
+
+ private:
+  void enter(uint32_t node) {
+    if (seen_[node]) return;
+    seen_[node] = true;
+    path_.emplace_back(node, graph_[node].size());
+  }
+
+  const Graph& graph_;
+  std::vector<bool> seen_;
+  std::vector<std::pair<uint32_t, size_t>> path_;
+  std::vector<uint32_t> order_;
+};
 
 }  // namespace
 
+Graph::Graph(size_t nodes, std::span<const Edge> edges) : starts_(nodes + 1), successors_(edges.size()) {
+  for (Edge edge : edges) ++starts_[edge.from];
+  std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+  for (Edge edge : edges | std::views::reverse) successors_[--starts_[edge.from]] = edge.to;
+}
+
 Graph reversed(const Graph& graph) {
-  Graph result(graph.size());
+  std::vector<Graph::Edge> edges;
   for (uint32_t node = 0; node < graph.size(); ++node) {
-    for (uint32_t next : graph[node]) result[next].push_back(node);
+    for (uint32_t next : graph[node]) edges.push_back({next, node});
   }
-  return result;
+  return {graph.size(), edges};
 }
 
 std::vector<uint32_t> reversePostOrder(const Graph& graph, uint32_t root) {
-  std::vector<bool> seen(graph.size());
-  std::vector<uint32_t> order;
-  appendPostOrder(graph, root, seen, order);
-  std::ranges::reverse(order);
-  return order;
+  DepthFirst search(graph);
+  const std::vector<uint32_t>& order = search.from(root);
+  return {order.rbegin(), order.rend()};
 }
 
 void markReachable(const Graph& graph, std::vector<bool>& marked) {
-  std::vector<bool> seen(graph.size());
-  std::vector<uint32_t> unused;
+  DepthFirst search(graph);
   for (uint32_t node = 0; node < graph.size(); ++node) {
-    if (marked[node]) appendPostOrder(graph, node, seen, unused);
+    if (marked[node]) search.from(node);
   }
-  marked = std::move(seen);
+  marked = search.seen();
 }
 
 // Kosaraju's algorithm.
-std::vector<std::vector<uint32_t>> components(const Graph& graph) {
+Graph components(const Graph& graph) {
   const Graph backwards = reversed(graph);
-  std::vector<bool> seen(graph.size());
+  DepthFirst back(backwards), forth(graph);
   std::vector<uint32_t> order;
-  for (uint32_t node = 0; node < graph.size(); ++node) appendPostOrder(backwards, node, seen, order);
+  for (uint32_t node = 0; node < graph.size(); ++node) std::ranges::copy(back.from(node), std::back_inserter(order));
 
-  std::vector<std::vector<uint32_t>> result;
-  seen.assign(graph.size(), false);
-  for (auto node = order.rbegin(); node != order.rend(); ++node) {
-    if (!seen[*node]) appendPostOrder(graph, *node, seen, result.emplace_back());
+  Graph result;
+  for (uint32_t node : order | std::views::reverse) {
+    if (!forth.seen()[node]) result.addNode(forth.from(node));
   }
   return result;
 }
 
-bool isCycle(const Graph& graph, const std::vector<uint32_t>& component) {
+bool isCycle(const Graph& graph, Graph::Nodes component) {
   return component.size() > 1 || std::ranges::count(graph[component[0]], component[0]) > 0;
 }
 

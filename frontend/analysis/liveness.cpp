@@ -5,26 +5,27 @@
 namespace ferry::ir {
 
 Liveness::Liveness(const Function& function)
-    : predecessors_(reversed(function.graph())),
-      writers_(function.variables.size()),
-      readers_(function.variables.size()),
-      live_(function.blocks.size()),
-      written_(function.blocks.size()) {
+    : predecessors_(reversed(function.graph())), live_(function.blocks.size()), written_(function.blocks.size()) {
+  const size_t variables = function.variables.size();
+  std::vector<Graph::Edge> writes, reads;
+  std::vector<uint32_t> lastWriter(variables, ~0u), lastReader(variables, ~0u);
   for (Value instruction : function.instructions()) {
     if (instruction->op != Op::Read && instruction->op != Op::Write) continue;
-    uint32_t block = instruction->block->id;
-    auto lacksBlock = [&](const std::vector<uint32_t>& blocks) { return blocks.empty() || blocks.back() != block; };
-    auto& writers = writers_[instruction->immediate];
-    auto& blocks = instruction->op == Op::Write ? writers : readers_[instruction->immediate];
-    if (lacksBlock(writers) && lacksBlock(blocks)) blocks.push_back(block);
+    const uint32_t variable = instruction->immediate, block = instruction->block->id;
+    const bool isWrite = instruction->op == Op::Write;
+    if (lastWriter[variable] == block || std::exchange((isWrite ? lastWriter : lastReader)[variable], block) == block)
+      continue;
+    (isWrite ? writes : reads).push_back({variable, block});
   }
+  writers_ = {variables, writes};
+  readers_ = {variables, reads};
 }
 
 void Liveness::focusOn(Variable variable, uint32_t first) {
   ++epoch_;
   liveBlocks_.clear();
   for (uint32_t block : writers(variable)) written_[block] = epoch_;
-  std::vector<uint32_t> pending = readers(variable);
+  std::vector<uint32_t> pending(readers(variable).begin(), readers(variable).end());
   while (!pending.empty()) {
     uint32_t block = pending.back();
     pending.pop_back();

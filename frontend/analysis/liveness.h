@@ -12,9 +12,9 @@ class Liveness {
  public:
   explicit Liveness(const Function& function);
 
-  const std::vector<uint32_t>& writers(Variable variable) const { return writers_[static_cast<uint32_t>(variable)]; }
+  Graph::Nodes writers(Variable variable) const { return writers_[static_cast<uint32_t>(variable)]; }
   // The blocks that read it before they write it.
-  const std::vector<uint32_t>& readers(Variable variable) const { return readers_[static_cast<uint32_t>(variable)]; }
+  Graph::Nodes readers(Variable variable) const { return readers_[static_cast<uint32_t>(variable)]; }
 
   // Takes time in proportion to the variable's live range, and makes the two calls below answer for it. Ways that lead
   // through a block before `first` are not followed.

@@ -26,7 +26,7 @@ class Loops {
  private:
   std::vector<uint32_t> innermost_, parent_;
   std::vector<bool> rolled_;
-  Graph blocks_;
+  NodeLists blocks_;
 };
 
 }  // namespace ferry::ir

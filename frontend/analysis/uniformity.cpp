@@ -47,7 +47,7 @@ Uniformity::Uniformity(const ControlFacts& control)
       tables_(control.function()) {
   const Function& function = control.function();
   for (Value instruction : function.instructions()) values_[instruction->id] = variationIn(tables_.of(instruction));
-  Graph repeaters(loops_.size());
+  NodeLists repeaters(loops_.size());
   for (uint32_t block = 0; block < loops_.size(); ++block) {
     if (control.loops().isHeader(block)) repeaters[block] = control.allControllers(block, block);
   }

@@ -44,10 +44,8 @@ Value Function::constant(Type type, uint64_t bits) { return pooled(Op::Constant,
 Value Function::undefined(Type type) { return pooled(Op::Undefined, type, 0); }
 
 Graph Function::graph() const {
-  Graph result(blocks.size());
-  for (const auto& block : blocks) {
-    for (Block* successor : block->successors) result[block->id].push_back(successor->id);
-  }
+  Graph result;
+  for (const auto& block : blocks) result.addNode(block->successors | std::views::transform(&Block::id));
   return result;
 }
 

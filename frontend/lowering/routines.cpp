@@ -20,15 +20,17 @@ void Translation::chooseRoutines() {
   const std::vector<uint32_t> functions = program_.reachableFrom(kernel_);
   std::map<uint32_t, uint32_t> nodes;
   for (uint32_t function : functions) nodes.emplace(function, nodes.size());
-  Graph calls(functions.size());
+  Graph calls;
   std::vector<uint64_t> callers(functions.size());
   std::vector<Cost> inlined(functions.size());
   for (uint32_t node = 0; node < functions.size(); ++node) {
-    for (uint32_t callee : program_.callees(functions[node])) ++callers[calls[node].emplace_back(nodes.at(callee))];
+    std::vector<uint32_t> callees = program_.callees(functions[node]);
+    for (uint32_t& callee : callees) ++callers[callee = nodes.at(callee)];
+    calls.addNode(callees);
   }
 
   uint32_t cycleCount = 0;
-  for (const std::vector<uint32_t>& component : components(calls)) {
+  for (const Graph all = components(calls); Graph::Nodes component : all.lists()) {
     if (isCycle(calls, component)) {
       ++cycleCount;
       for (uint32_t node : component) cycles_[functions[node]] = cycleCount;

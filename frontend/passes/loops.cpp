@@ -27,18 +27,19 @@ bool isReducible(const Function& function) {
 std::vector<Blocks> cyclesAmong(const Blocks& blocks) {
   std::unordered_map<Block*, uint32_t> nodes;
   for (Block* block : blocks) nodes.emplace(block, nodes.size());
-  Graph graph(blocks.size());
+  std::vector<Graph::Edge> edges;
   for (uint32_t node = 0; node < blocks.size(); ++node) {
     for (Block* successor : blocks[node]->successors) {
-      if (auto found = nodes.find(successor); found != nodes.end()) graph[node].push_back(found->second);
+      if (auto found = nodes.find(successor); found != nodes.end()) edges.push_back({node, found->second});
     }
   }
+  const Graph graph(blocks.size(), edges);
   std::vector<Blocks> cycles;
-  for (std::vector<uint32_t>& component : components(graph)) {
+  for (const Graph all = components(graph); Graph::Nodes component : all.lists()) {
     if (!isCycle(graph, component)) continue;
-    std::ranges::sort(component);
     std::ranges::transform(component, std::back_inserter(cycles.emplace_back()),
                            [&](uint32_t node) { return blocks[node]; });
+    std::ranges::sort(cycles.back(), {}, &Block::id);
   }
   return cycles;
 }
@@ -88,7 +89,7 @@ void addLoopExits(Function& function) {
   const Graph graph = function.graph();
   std::vector<bool> needsExit(graph.size()), inComponent(graph.size());
   bool any = false;
-  for (const std::vector<uint32_t>& component : components(graph)) {
+  for (const Graph all = components(graph); Graph::Nodes component : all.lists()) {
     if (!isCycle(graph, component)) continue;
     for (uint32_t node : component) inComponent[node] = true;
     auto staysInside = [&](uint32_t node) {

@@ -47,8 +47,8 @@ class Promotion {
     const std::vector<uint32_t> first = firstReachable(function_);
     std::vector<uint32_t> lastVariable(function_.blocks.size(), ~0u);
     for (uint32_t index = 0; index < function_.variables.size(); ++index) {
-      const auto& writers = liveness.writers(Variable(index));
-      const auto& readers = liveness.readers(Variable(index));
+      const Graph::Nodes writers = liveness.writers(Variable(index));
+      const Graph::Nodes readers = liveness.readers(Variable(index));
       if (readers.empty() || writers.empty()) continue;
       auto seesFirstWrite = [&](uint32_t block) {
         return block != writers[0] && dominators_.dominates(writers[0], block);
@@ -65,7 +65,7 @@ class Promotion {
         if (!std::exchange(isFocused, true)) liveness.focusOn(Variable(index), first[writers[0]]);
         return liveness.isLiveInto(join);
       };
-      for (std::vector<uint32_t> pending = writers; !pending.empty();) {
+      for (std::vector<uint32_t> pending(writers.begin(), writers.end()); !pending.empty();) {
         uint32_t writer = pending.back();
         pending.pop_back();
         for (uint32_t join : frontiers[writer]) {
