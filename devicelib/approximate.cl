@@ -69,14 +69,15 @@ float ferry_lg2_approx_f32(float a) {
   return ferry_lg2_approx_ftz_f32(a * (isTiny(a) ? SCALE : 1)) - (isTiny(a) ? SCALE_BITS : 0);
 }
 
-// A polynomial over one octave around 1. On a CPU, OpenCL's own is a call that spills every vector register.
+// A polynomial over one octave. On a CPU, OpenCL's own is a call that spills every vector register.
 float ferry_ex2_approx_ftz_f32(float a) {
-  const float kRounder = 0x1.8p23f;  // A sum with this has the nearest integer in its low bits.
-  float whole = a + kRounder, x = a - (whole - kRounder);
-  float series = fma(fma(fma(0.000154531634f, x, 0.00133908633f), x, 0.00961808302f), x, 0.0555035695f);
-  series = fma(fma(fma(series, x, 0.240226507f), x, 0.693147182f), x, 1);
-  float power = as_float(as_uint(series) + (as_uint(whole) << MANTISSA_BITS));
-  return a < FLT_MIN_EXP - 1 ? 0 : a < FLT_MAX_EXP ? power : a + INFINITY;
+  const float kLowest = FLT_MIN_EXP - 2, kHighest = FLT_MAX_EXP;  // Their scales are 0 and infinity.
+  float clamped = kLowest > a ? kLowest : a;
+  clamped = kHighest < clamped ? kHighest : clamped;
+  float whole = floor(clamped), x = clamped - whole;
+  float series = fma(fma(fma(0.000208179146f, x, 0.00126921665f), x, 0.0096521955f), x, 0.0554960221f);
+  series = fma(fma(fma(series, x, 0.240227208f), x, 0.693147182f), x, 1);
+  return series * as_float(as_uint(whole + (0x1p23f - kLowest)) << MANTISSA_BITS);
 }
 
 float ferry_ex2_approx_f32(float a) {
