@@ -65,12 +65,17 @@ Kernel Module::translate(std::string_view name, const abi::Variant& variant, con
     run("registers", [&](ir::Function&) { ir::relieveRegisters(function, target.registersPerThread); });
   }
   if (target.vectorisesLanes) {
+    run("short-branches", ir::flattenShortBranches);
+    run("simplify", ir::simplify);
     run("slow-paths", ir::guardSlowPaths);
-    run("remainders", ir::groupLanesByRemainder);
     run("rows", ir::launchInRows);
     run("separate-lanes", ir::separateLanes);
-    run("small-divisions", ir::divideByMultiplying);
-    run("double-words", ir::accessInDoubleWords);
+    run("simplify", ir::simplify);
+    run("whole-rows", ir::copyForWholeRows);
+    run("simplify", ir::simplify);
+    run("remainders", ir::groupLanesByRemainder);
+    run("library-calls", [&](ir::Function&) { ir::avoidLibraryCalls(function, target.hasFloat64); });
+    run("vector-accesses", ir::splitVectorAccesses);
     run("simplify", ir::simplify);
     run("long-blocks", ir::splitLongBlocks);
   }

@@ -119,7 +119,7 @@ class KernelEmitter {
     module_.add(ModuleBuilder::Section::Entry, spv::Op::OpEntryPoint,
                 {spv::ExecutionModel::Kernel, kernel, abi::kEntryPoint, module_.interface()});
     module_.require(spv::Capability::SubgroupDispatch);
-    mode({SubgroupSize, abi::kWarpSize});
+    mode({SubgroupSize, function_.subGroupSize});
     mode({ContractionOff});
     if (function_.rowLength) {
       mode({LocalSize, function_.rowLength, function_.maxThreads / function_.rowLength, 1});

@@ -31,13 +31,6 @@ spv::Scope scopeFor(ir::Scope scope) {
                                       : spv::Scope::CrossDevice;
 }
 
-// A vector as the parts that a processor gathers and scatters: words, unless its elements are wider.
-ir::Type inWords(ir::Type type) {
-  if (type.bits() < 32) return ir::integerOfBits(type.bits());
-  ir::Type part = type.element().bits() >= 32 ? type.element() : ir::kI32;
-  return part.vector(type.bits() / part.bits());
-}
-
 }  // namespace
 
 Id MemoryEmitter::wordArray(StorageClass storage, uint32_t bytes) {
@@ -121,16 +114,19 @@ Id MemoryEmitter::pointer(const ir::Access& access, Id address, ir::Type pointee
           ? (access.stride ? module_.value(spv::Op::OpConvertUToPtr, bytes, {address}) : globalPointer(bytes, address))
           : module_.value(spv::Op::OpPtrAccessChain, bytes,
                           {base, module_.value(spv::Op::OpSConvert, module_.type(ir::kI64), {address})});
-  if (access.stride) {
+  // Intel's CPU compiler sees that vectors are consecutive only if the lane indexes an array of them.
+  const bool indexesVectors = pointee.isVector() && access.stride == static_cast<int>(pointee.bytes());
+  if (access.stride && !indexesVectors) {
     Id step =
         module_.value(spv::Op::OpIMul, module_.type(ir::kI64), {lane_, module_.constant(ir::kI64, access.stride)});
     result = module_.value(spv::Op::OpPtrAccessChain, bytes, {result, step});
   }
   if (access.offset)
     result = module_.value(spv::Op::OpPtrAccessChain, bytes, {result, module_.constant(ir::kI64, access.offset)});
-  return pointee == ir::kI8
-             ? result
-             : module_.value(spv::Op::OpBitcast, module_.pointerType(storage, module_.type(pointee)), {result});
+  if (pointee == ir::kI8) return result;
+  Id typed = module_.pointerType(storage, module_.type(pointee));
+  result = module_.value(spv::Op::OpBitcast, typed, {result});
+  return indexesVectors ? module_.value(spv::Op::OpPtrAccessChain, typed, {result, lane_}) : result;
 }
 
 Id MemoryEmitter::cast(Id value, ir::Type from, ir::Type to) {
@@ -174,20 +170,6 @@ Operands MemoryEmitter::memoryOperands(const ir::Access& access, ir::Type type) 
           std::min(type.bytes(), access.space == Space::Param ? 8 : kWidestAccess)};
 }
 
-// Intel's CPU compiler gathers a vector with a branch for each element of each lane, and then takes minutes over a
-// kernel that has a few dozen. Words it gathers with the processor's own instruction.
-Id MemoryEmitter::loadByWords(const ir::Instruction& load, Id address) {
-  ir::Type whole = inWords(load.type), part = whole.element();
-  Words parts;
-  for (ir::Access access = load.access; parts.size() < whole.lanes;
-       access.offset += static_cast<int32_t>(part.bytes())) {
-    parts.push_back(module_.value(spv::Op::OpLoad, module_.type(part),
-                                  {pointer(access, address, part), memoryOperands(access, part).words}));
-  }
-  return cast(parts.size() == 1 ? parts[0] : module_.value(spv::Op::OpCompositeConstruct, module_.type(whole), {parts}),
-              whole, load.type);
-}
-
 // A store if it is given a value, and else a load.
 Id MemoryEmitter::accessOutOfLine(const ir::Access& access, Id address, ir::Type type, Id stored) {
   std::vector<Outliner::Operand> operands{
@@ -198,24 +180,9 @@ Id MemoryEmitter::accessOutOfLine(const ir::Access& access, Id address, ir::Type
                 : outliner_.call(spv::Op::OpLoad, type, operands);
 }
 
-// Word by word, since the lanes' vectors would have to be interleaved for a call.
-void MemoryEmitter::storeOutOfLine(const ir::Instruction& store, Id address, Id value) {
-  ir::Type type = store.operands[1]->type, whole = inWords(type), part = whole.element();
-  value = cast(value, type, whole);
-  ir::Access access = store.access;
-  for (unsigned index = 0; index < whole.lanes; ++index, access.offset += static_cast<int32_t>(part.bytes())) {
-    accessOutOfLine(
-        access, address, part,
-        whole.isVector() ? module_.value(spv::Op::OpCompositeExtract, module_.type(part), {value, index}) : value);
-  }
-}
-
 Id MemoryEmitter::load(const ir::Instruction& load, std::span<const Id> operands) {
   const ir::Access& access = load.access;
-  if (outliner_.takes(load))
-    return cast(accessOutOfLine(access, operands[0], inWords(load.type)), inWords(load.type), load.type);
-  if (target_.vectorisesLanes && load.type.isVector() && load.type.bits() >= 32 && access.order == Order::Weak)
-    return loadByWords(load, operands[0]);
+  if (outliner_.takes(load)) return accessOutOfLine(access, operands[0], load.type);
   Id result = 0;
   if (isAtomic(access, load.type)) {
     ir::Type bits = ir::integerOfBits(load.type.bits());
@@ -235,11 +202,12 @@ Id MemoryEmitter::load(const ir::Instruction& load, std::span<const Id> operands
 }
 
 void MemoryEmitter::store(const ir::Instruction& store, std::span<const Id> operands) {
-  if (outliner_.takes(store)) return storeOutOfLine(store, operands[0], operands[1]);
   const ir::Access& access = store.access;
   ir::Type type = store.operands[1]->type;
   release(access);
-  if (isAtomic(access, type)) {
+  if (outliner_.takes(store)) {
+    accessOutOfLine(access, operands[0], type, operands[1]);
+  } else if (isAtomic(access, type)) {
     ir::Type bits = ir::integerOfBits(type.bits());
     module_.code(spv::Op::OpAtomicStore, {pointer(access, operands[0], bits), scope(access.scope), word(kRelaxed),
                                           cast(operands[1], type, bits)});

@@ -38,8 +38,6 @@ class MemoryEmitter {
   Id localWord(Id address, int32_t offset);
   Id globalPointer(Id type, Id address);
   Id wordArray(spv::StorageClass storage, uint32_t bytes);
-  Id loadByWords(const ir::Instruction& load, Id address);
-  void storeOutOfLine(const ir::Instruction& store, Id address, Id value);
   Id accessOutOfLine(const ir::Access& access, Id address, ir::Type type, Id stored = 0);
   Id cast(Id value, ir::Type from, ir::Type to);
   spv::StorageClass storageOf(const ir::Access& access) const;

@@ -23,15 +23,13 @@ std::vector<bool> findOutlined(const ir::Function& function, const abi::Target& 
   if (!target.vectorisesLanes) return outlined;
 
   std::vector<ir::Value> accesses;
-  size_t instructions = 0, words = 0;
+  size_t instructions = 0;
   for (ir::Value instruction : function.instructions()) {
     ++instructions;
     outlined[instruction->id] = instruction->callee && std::string_view(instruction->callee).starts_with("ferry_mma_");
-    if (!mayGoLaneByLane(instruction)) continue;
-    accesses.push_back(instruction);
-    words += instruction->op == ir::Op::Store ? instruction->operands[1]->type.lanes : 1;
+    if (mayGoLaneByLane(instruction)) accesses.push_back(instruction);
   }
-  if (words * instructions <= kAffordableWork) return outlined;
+  if (accesses.size() * instructions <= kAffordableWork) return outlined;
 
   // The compiler takes what a call returns to differ between lanes, and an access at one address is short anyway.
   const ir::ControlFacts control(function);

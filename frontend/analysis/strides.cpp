@@ -119,6 +119,7 @@ Strided Strides::infer(const Instruction& instruction) const {
     case Op::URem:
       if (!byConstant || !constant || !laneBits || constant & laneBits) return {};
       return {a.stride, std::min(a.zeros, b.zeros), a.exact};
+    case Op::Xor: return operands[1]->is(lowBits(bits)) ? Strided{-a.stride, 0, a.exact} : Strided{};
     case Op::Trunc: return a;
     case Op::SExt:
       if (!laneBits && a.stride > 0 && operands[0]->type == kI32) return {a.stride, a.zeros, false};

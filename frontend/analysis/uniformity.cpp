@@ -9,12 +9,12 @@ namespace {
 constexpr unsigned kLaneBits = 5;
 constexpr unsigned kSearchDepth = 6;
 
-// Of a value's bits from `firstBit` up.
-Variation variationIn(const std::vector<uint64_t>& table, unsigned firstBit = 0) {
+// Of a value's bits from `firstBit` up. A warp has so many lanes.
+Variation variationIn(const std::vector<uint64_t>& table, uint32_t lanes, unsigned firstBit = 0) {
   Variation result = Variation::None;
   for (size_t thread = 1; thread < table.size(); ++thread) {
     if (table[thread] >> firstBit == table[thread - 1] >> firstBit) continue;
-    if (thread % abi::kWarpSize) return Variation::ByLane;
+    if (thread % lanes) return Variation::ByLane;
     result = Variation::ByWarp;
   }
   return result;
@@ -46,7 +46,9 @@ Uniformity::Uniformity(const ControlFacts& control)
       loops_(blocks_.size()),
       tables_(control.function()) {
   const Function& function = control.function();
-  for (Value instruction : function.instructions()) values_[instruction->id] = variationIn(tables_.of(instruction));
+  const uint32_t lanes = function.rowLength ? function.rowLength : abi::kWarpSize;
+  for (Value instruction : function.instructions())
+    values_[instruction->id] = variationIn(tables_.of(instruction), lanes);
   NodeLists repeaters(loops_.size());
   for (uint32_t block = 0; block < loops_.size(); ++block) {
     if (control.loops().isHeader(block)) repeaters[block] = control.allControllers(block, block);
@@ -86,7 +88,7 @@ Variation Uniformity::ofBranch(uint32_t block) const {
 // Whether the lanes of a warp differ at most in the low five bits, as they do in a thread's global index.
 bool Uniformity::sharesHighBits(Value value, uint32_t user, unsigned depth) const {
   if (ofValue(value, user) < Variation::ByLane) return true;
-  if (!tables_.of(value).empty()) return variationIn(tables_.of(value), kLaneBits) < Variation::ByLane;
+  if (!tables_.of(value).empty()) return variationIn(tables_.of(value), abi::kWarpSize, kLaneBits) < Variation::ByLane;
   if (depth == 0) return false;
   auto shares = [&](unsigned index) { return sharesHighBits(value->operands[index], user, depth - 1); };
   auto isWholeWarps = [&](unsigned index) { return trailingZeros(value->operands[index], kSearchDepth) >= kLaneBits; };

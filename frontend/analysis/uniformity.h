@@ -8,7 +8,8 @@
 
 namespace ferry::ir {
 
-// How far threads that run an instruction together may disagree.
+// How far threads that run an instruction together may disagree. In a block that is launched as rows, a row counts as a
+// warp.
 enum class Variation : uint8_t { None, ByWarp, ByLane };
 
 // It takes a plain load from one address to give one value, as it does in a program without data races.

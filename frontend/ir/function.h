@@ -83,7 +83,8 @@ class Function {
   // If set, the block is launched as rows of so many threads. ThreadIndex is then the place in a row, or with an
   // `immediate` of 1 the row.
   uint32_t rowLength = 0;
-  bool flushesEverywhere = false;  // The device is to flush f32 subnormals throughout.
+  uint32_t subGroupSize = abi::kWarpSize;  // Less only if the kernel cannot tell.
+  bool flushesEverywhere = false;          // The device is to flush f32 subnormals throughout.
 
   uint32_t threadsInRow() const { return rowLength ? rowLength : maxThreads; }
   Block* entry() const { return blocks.front().get(); }

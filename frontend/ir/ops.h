@@ -33,6 +33,7 @@ enum Trait : uint8_t {
   kActs = 1 << 2,        // Must be kept though its result is unused.
   kConverges = 1 << 3,   // Involves other threads.
   kTerminates = 1 << 4,  // Ends a block.
+  kDivides = 1 << 5,     // Slow, and undefined by zero and on overflow.
 };
 
 // clang-format off
@@ -53,10 +54,10 @@ enum Trait : uint8_t {
   OP(Mul,        IntBinary,    kCommutes)                                                                              \
   OP(UMulHi,     IntBinary,    kCommutes)                                                                              \
   OP(SMulHi,     IntBinary,    kCommutes)                                                                              \
-  OP(UDiv,       IntBinary,    kPure)      /* Division is undefined by zero, and on overflow. */                       \
-  OP(SDiv,       IntBinary,    kPure)                                                                                  \
-  OP(URem,       IntBinary,    kPure)                                                                                  \
-  OP(SRem,       IntBinary,    kPure)                                                                                  \
+  OP(UDiv,       IntBinary,    kDivides)                                                                               \
+  OP(SDiv,       IntBinary,    kDivides)                                                                               \
+  OP(URem,       IntBinary,    kDivides)                                                                               \
+  OP(SRem,       IntBinary,    kDivides)                                                                               \
   OP(UMin,       IntBinary,    kCommutes)                                                                              \
   OP(UMax,       IntBinary,    kCommutes)                                                                              \
   OP(SMin,       IntBinary,    kCommutes)                                                                              \

@@ -1,4 +1,7 @@
 // Splits loads and stores into the widths that Intel's compilers do best with.
+#include <algorithm>
+
+#include "frontend/analysis/uniformity.h"
 #include "frontend/passes/passes.h"
 #include "frontend/passes/rewrite.h"
 #include "frontend/passes/vector_lanes.h"
@@ -60,11 +63,18 @@ void accessLocalsInWords(Function& function) {
   });
 }
 
-void accessInDoubleWords(Function& function) {
-  rewrite(function, [](Builder& builder, Value instruction) -> Value {
+void splitVectorAccesses(Function& function) {
+  auto isOfVector = [](Value instruction) { return accessedType(instruction).isVector(); };
+  if (std::ranges::none_of(function.instructions(), isOfVector)) return;
+  const ControlFacts control(function);
+  const Uniformity uniformity(control);
+  rewrite(function, [&](Builder& builder, Value instruction) -> Value {
+    if (!isOfVector(instruction)) return nullptr;
     const Type type = accessedType(instruction);
-    const bool applies = type.isVector() && type.bits() >= kI64.bits() && !instruction->accesses(Space::Param);
-    return applies ? split(builder, *instruction, type, kI64) : nullptr;
+    const bool isOneRun = instruction->access.stride == static_cast<int>(type.bytes()) &&
+                          uniformity.ofBlock(instruction->block->id) != Variation::ByLane;
+    if (isOneRun && type.bits() > kI64.bits()) return nullptr;
+    return split(builder, *instruction, type, integerOfBits(std::min(type.bits(), kI64.bits())));
   });
 }
 

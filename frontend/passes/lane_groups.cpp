@@ -1,10 +1,10 @@
 // The passes that put a loop around a part of the kernel, to change which lanes run it together.
 #include <algorithm>
-#include <bit>
 #include <set>
 
 #include "frontend/analysis/uniformity.h"
 #include "frontend/ir/builder.h"
+#include "frontend/passes/row_tests.h"
 #include "frontend/passes/ssa.h"
 #include "frontend/passes/vector_lanes.h"
 
@@ -116,17 +116,11 @@ Variable digestResults(Function& function, const Region& path) {
 
 // Whether it is a trip count that changes little from lane to lane: a distance, divided by a step of a warp or more.
 bool isStridedCount(Value value, unsigned depth = 4) {
-  constexpr unsigned kLaneBits = std::countr_zero(abi::kWarpSize);
-  const std::vector<Value>& operands = value->operands;
-  auto isOne = [&](Value operand) { return depth && isStridedCount(operand, depth - 1); };
-  switch (value->op) {
-    case Op::LShr: return operands[1]->isConstant() && operands[1]->immediate >= kLaneBits;
-    case Op::UDiv: return !operands[1]->isConstant() || operands[1]->immediate >= abi::kWarpSize;
-    case Op::Add:
-    case Op::Trunc:
-    case Op::ZExt: return std::ranges::any_of(operands, isOne);
-    default: return false;
-  }
+  // A Select gives a division by zero its result.
+  const bool passesOn =
+      value->op == Op::Add || value->op == Op::Select || value->op == Op::Trunc || value->op == Op::ZExt;
+  auto isOne = [&](Value operand) { return isStridedCount(operand, depth - 1); };
+  return dividesByWarps(value) || (passesOn && depth && std::ranges::any_of(value->operands, isOne));
 }
 
 // The number of odd iterations that a loop's condition counts, if it does.

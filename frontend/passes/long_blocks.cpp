@@ -10,15 +10,6 @@ namespace {
 constexpr size_t kLongestWholeBlock = 600;
 constexpr size_t kPieceLength = 150;
 
-// A store that no compiler can rule out, under a condition that never holds: a grid is at most 65,535 blocks deep.
-// Each cut has a condition of its own, or the compiler would join them.
-void cut(Builder& builder, uint32_t serial) {
-  constexpr uint32_t kBeyondAnyGrid = 1 << abi::kBitsOfBlockIndexZ;
-  Value depth = builder.append({.op = Op::BlockIndex, .type = kI32, .immediate = 2});
-  builder.ifThen(builder.eq(depth, kBeyondAnyGrid + serial),
-                 [&] { builder.store(builder.resize(kI64, depth), depth, {}); });
-}
-
 }  // namespace
 
 void splitLongBlocks(Function& function) {
@@ -32,7 +23,7 @@ void splitLongBlocks(Function& function) {
   if (std::ranges::none_of(startsPiece, std::identity())) return;
   uint32_t cuts = 0;
   rewrite(function, [&](Builder& builder, Value instruction) -> Value {
-    if (startsPiece[instruction->id]) cut(builder, cuts++);
+    if (startsPiece[instruction->id]) builder.obstacle(cuts++);
     return nullptr;
   });
 }

@@ -18,7 +18,8 @@ constexpr uint32_t kSmallestSpace = 16;
 }  // namespace
 
 abi::KernelLayout layOutMemory(Function& function, uint32_t parameterBytes, const abi::Target& target) {
-  abi::KernelLayout layout{.hiddenOffset = parameterBytes, .staticSharedBytes = function.sharedBytes};
+  abi::KernelLayout layout{
+      .hiddenOffset = parameterBytes, .staticSharedBytes = function.sharedBytes, .subGroupSize = function.subGroupSize};
   std::set<abi::Hidden> hidden;
   std::map<uint64_t, uint32_t> slotAddresses;
   bool usesLocal = false;

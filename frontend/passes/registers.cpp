@@ -44,10 +44,9 @@ class Pressure {
   uint32_t registers_;
 };
 
-bool isCheap(Op op) {
-  const Shape shape = infoOf(op).shape;
-  const bool divides = op == Op::UDiv || op == Op::SDiv || op == Op::URem || op == Op::SRem;
-  return (shape == Shape::IntBinary && !divides) || shape == Shape::Bitwise || shape == Shape::Shift ||
+bool isCheap(Value value) {
+  const Shape shape = infoOf(value->op).shape;
+  return (shape == Shape::IntBinary && !value->has(kDivides)) || shape == Shape::Bitwise || shape == Shape::Shift ||
          shape == Shape::Narrow || shape == Shape::Widen;
 }
 
@@ -80,7 +79,7 @@ class Repetition {
  private:
   uint32_t costOf(Value value) const {
     if (!pressure_.isPerLane(value) || value->op == Op::ThreadIndex) return 0;
-    uint32_t cost = isCheap(value->op) ? 1 : kMostRepeated + 1;
+    uint32_t cost = isCheap(value) ? 1 : kMostRepeated + 1;
     for (Value operand : value->operands) cost += costs_[operand->id];
     return std::min(cost, kMostRepeated + 1);
   }

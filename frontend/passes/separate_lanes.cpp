@@ -33,8 +33,9 @@ class Separation {
       instruction.operands[0] = baseOf(instruction.operands[0]);
     } else if (strides_.needsOnlyBase(instruction, 1)) {
       instruction.operands[1] = baseOf(instruction.operands[1]);
-    } else if (instruction.type == kBool && instruction.op != Op::Phi) {
-      // Then a loop's counter need not be a vector too.
+    } else if ((instruction.type == kBool && instruction.op != Op::Phi) || instruction.op == Op::UDiv ||
+               instruction.op == Op::LShr) {
+      // Then a loop's counter need not be a vector too, and row_tests.h can tell its ends.
       for (Value& operand : instruction.operands) {
         if (strides_.of(operand).exact) rebuild(builder, operand);
       }

@@ -28,9 +28,9 @@ Kernel::Kernel(const Context& context, ze_module_format_t format, std::string_vi
   // Intel's compiler may fall back to narrower sub-groups without a word.
   ze_kernel_properties_t properties{ZE_STRUCTURE_TYPE_KERNEL_PROPERTIES};
   ZE_CALL(zeKernelGetProperties, handle(), &properties);
-  if (properties.maxSubgroupSize != abi::kWarpSize) {
-    fail(Failure::CompilerFailed, "the compiler of {} built the kernel for sub-groups of {}, but a warp needs {}",
-         context.properties().info.name, properties.maxSubgroupSize, abi::kWarpSize);
+  if (properties.maxSubgroupSize != layout.subGroupSize) {
+    fail(Failure::CompilerFailed, "the compiler of {} built the kernel for sub-groups of {}, but it needs {}",
+         context.properties().info.name, properties.maxSubgroupSize, layout.subGroupSize);
   }
 
   requiredShape_ = {properties.requiredGroupSizeX, properties.requiredGroupSizeY, properties.requiredGroupSizeZ};

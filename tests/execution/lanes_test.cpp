@@ -1,5 +1,7 @@
 // What a device does to follow the lanes' addresses must not show in the results.
+#include <array>
 #include <random>
+#include <utility>
 
 #include "tests/execution/fixture.h"
 
@@ -102,6 +104,60 @@ TEST_F(Lanes, DifferInTheOddIterationsOfAnUnrolledLoop) {
       return v + end;
     };
     EXPECT_EQ(run(ptx, 64, n), each(64, resultOf)) << n;
+  }
+}
+
+// for (i = t; i < limit; i += step) *out = 3 * *out + i, as nvcc unrolls it. Rows may part at each of its branches.
+TEST_F(Lanes, LeaveAWholeRowsCopyWhereverTheyDiffer) {
+  const std::string once =
+      "ld.global.u32 %v, [%out]; mad.lo.u32 %v, %v, 3, %r2; st.global.u32 [%out], %v;"
+      "add.u32 %r2, %r2, %r6;";
+  const std::string ptx = moduleWith(R"(bfe.u32 %r5, %n, 0, 12; bfe.u32 %r6, %n, 12, 8; shr.u32 %r7, %n, 20;
+      mov.u32 %r2, %t; setp.ge.s32 %p0, %t, %r5; @%p0 bra done;
+      not.b32 %r3, %t; add.u32 %r3, %r3, %r5; div.u32 %r3, %r3, %r6; add.u32 %r4, %r3, 1; and.b32 %r4, %r4, 1;
+      setp.eq.u32 %p0, %r4, 0; @%p0 bra even;
+      odd: .pragma "nounroll";)" + once +
+                                     R"(add.u32 %r4, %r4, -1; setp.ne.u32 %p0, %r4, 0; @%p0 bra odd;
+      even: setp.eq.u32 %p0, %r3, 0; @%p0 bra done; add.u32 %r5, %r5, %r7;
+      two:)" + once + once + R"(setp.lt.s32 %p0, %r2, %r5; @%p0 bra two;
+      done: bar.sync 0; add.u32 %v, %v, %r2;)");
+  // With `beyond`, the main loop has a limit of its own, which the trip count does not foretell.
+  for (auto [limit, step, beyond] :
+       {std::array{0U, 64U, 0U}, {40, 64, 0}, {256, 64, 0}, {320, 64, 0}, {333, 64, 0}, {100, 7, 0}, {256, 64, 20}}) {
+    auto resultOf = [=](uint32_t t) {
+      uint32_t v = 0, i = t;
+      auto iterate = [&] { v = 3 * v + std::exchange(i, i + step); };
+      if (t >= limit) return i;
+      const uint32_t count = (limit - 1 - t) / step + 1;
+      if (count % 2) iterate();
+      for (bool again = count > 1; again; again = i < limit + beyond) iterate(), iterate();
+      return v + i;
+    };
+    EXPECT_EQ(run(ptx, 64, limit | step << 12 | beyond << 20), each(64, resultOf)) << limit << " by " << step;
+  }
+}
+
+TEST_F(Lanes, MayWrapInTheMiddleOfARowThatPassesAtBothEnds) {
+  auto guardedBy = [](const std::string& comparison) {
+    return moduleWith("add.u32 %r2, %t, %n;" + comparison + R"(@%p0 bra done;
+        ld.global.u32 %v, [%out]; add.u32 %v, %v, 1; done: bar.sync 0;)");
+  };
+  EXPECT_EQ(run(guardedBy("setp.ge.u32 %p0, %r2, -2;"), 64, -9U),
+            each(64, [](uint32_t t) { return t != 7 && t != 8; }));
+  EXPECT_EQ(run(guardedBy("setp.ge.s32 %p0, %r2, 0x7fffffff;"), 64, 0x7ffffff0),
+            each(64, [](uint32_t t) { return t != 15; }));
+}
+
+TEST_F(Lanes, DivideExactlyAroundEachMultiple) {
+  const std::string ptx =
+      moduleWith(R"(sub.u32 %r2, 0, %t; shr.u32 %r2, %r2, %t; div.u32 %r3, %r2, %n; mul.lo.u32 %r2, %r3, %n;
+      sub.u32 %r2, %r2, 1; div.u32 %v, %r2, %n; rem.s32 %r4, %r2, %n; mad.lo.u32 %v, %v, 31, %r3; mad.lo.u32 %v, %v, 31, %r4;)");
+  for (uint32_t n : {1U, 3U, 641U, 65'537U, 0x7fffffffU, 0x80000001U, -2U}) {
+    auto resultOf = [n](uint32_t t) {
+      const uint32_t quotient = (-t >> t) / n, below = quotient * n - 1;
+      return (below / n * 31 + quotient) * 31 + static_cast<uint32_t>(asSigned(below) % asSigned(n));
+    };
+    EXPECT_EQ(run(ptx, 32, n), each(32, resultOf)) << n;
   }
 }
 

@@ -65,6 +65,45 @@ TEST(SlowPaths, BecomeLoopsOnlyIfLanesDifferOnThem) {
   EXPECT_EQ(loopsIn(pathIf("%n")), 1);
 }
 
+size_t countOf(ir::Op op, const std::string& body, abi::Dim3 block = {32, 4}) {
+  const Kernel kernel = translate(kernelWith(body), "cpu", block);
+  return std::ranges::count(kernel.function.instructions(), op, &ir::Instruction::op);
+}
+
+TEST(WholeRows, GetACopyOfWhatABoundsCheckGuards) {
+  auto copiesAfter = [](const std::string& check, const std::string& also = "") {
+    const std::string body = check + "@%p0 ret; mad.wide.s32 %d0, %t, 4, %out; ld.global.u32 %r0, [%d0];" + also;
+    return countOf(ir::Op::Popcount, body + "popc.b32 %r0, %r0; st.global.u32 [%d0], %r0;");
+  };
+  EXPECT_EQ(copiesAfter("setp.ge.s32 %p0, %t, %n;"), 2);
+  EXPECT_EQ(copiesAfter("setp.ge.u32 %p0, %t, %n; setp.lt.or.s32 %p0, %t, 1, %p0;"), 2);
+  EXPECT_EQ(copiesAfter("setp.eq.s32 %p0, %t, %n;"), 1);
+  EXPECT_EQ(copiesAfter("mul.lo.u32 %r1, %t, %t; setp.ge.s32 %p0, %t, %r1; setp.ge.or.s32 %p0, %r1, %n, %p0;"), 1);
+  EXPECT_EQ(copiesAfter("setp.ge.s32 %p0, %t, %n;", "activemask.b32 %r1; add.u32 %r0, %r0, %r1;"), 1);
+}
+
+TEST(ShortBranches, BecomeSelectsUnlessTheyMayFault) {
+  auto branchesAround = [](const std::string& detour) {
+    return countOf(ir::Op::Branch, "mov.u32 %r0, %n; setp.eq.u32 %p0, %t, %n; @%p0 bra over;" + detour +
+                                       "over: st.global.u32 [%out], %r0;");
+  };
+  EXPECT_EQ(branchesAround("mad.lo.u32 %r0, %t, %t, %n;"), 0);
+  EXPECT_EQ(branchesAround("ld.global.u32 %r0, [%out];"), 1);
+  EXPECT_EQ(branchesAround("div.u32 %r0, %n, 7;"), 1);
+}
+
+TEST(VectorAccesses, StayWholeOnlyAsOneRunOfMemory) {
+  auto storeEvery = [](unsigned bytes, const char* guard = "") {
+    return irOf(
+        kernelWith(format("setp.eq.u32 %p0, %t, %n; mad.wide.s32 %d0, %t, {}, %out;"
+                          "{} st.global.v4.u32 [%d0], {{%t, %n, %n, %t}}; st.global.u32 [%out], 0;",
+                          bytes, guard)));
+  };
+  EXPECT_THAT(storeEvery(16), HasSubstr("Vector"));
+  EXPECT_THAT(storeEvery(32), Not(HasSubstr("Vector")));
+  EXPECT_THAT(storeEvery(16, "@%p0"), Not(HasSubstr("Vector")));
+}
+
 TEST(Coordinates, NeedNoDivisionOnTheCpu) {
   EXPECT_THAT(irOf(kernelWith("mov.u32 %r0, %tid.y; st.global.v2.u32 [%out], {%t, %r0};"), "cpu", {24, 8}),
               AllOf(HasSubstr("Mul"), Not(HasSubstr("UDiv")), Not(HasSubstr("URem"))));
