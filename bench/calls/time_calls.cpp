@@ -1,5 +1,6 @@
-// time_calls PTX CODE ROUNDS, under `ferry run` on a virtual GPU. For each kind of call it prints four times, in
-// microseconds a call: Ferry's and the direct caller's until the work is done, then theirs on the calling thread.
+// time_calls PTX CODE, under `ferry run` on a virtual GPU. Ferry and a direct caller take turns at each kind of call.
+// For each pair of turns it prints the kind and four times, in microseconds a call: Ferry's and the direct caller's
+// until the work is done, then theirs on the calling thread.
 #include <sched.h>
 
 #include <algorithm>
@@ -8,7 +9,6 @@
 #include <cstring>
 #include <ctime>
 #include <limits>
-#include <vector>
 
 #include "bench/calls/caller.h"
 #include "support/error.h"
@@ -19,7 +19,7 @@ namespace ferry::bench {
 namespace {
 
 // A batch is short, so many of them are cheap.
-constexpr uint32_t kTurnsInRound = 6, kBatchesInTurn = 5;
+constexpr uint32_t kTurns = 6, kBatchesInTurn = 5;
 
 double microseconds(clockid_t clock) {
   timespec now{};
@@ -60,41 +60,22 @@ Times takeTurn(Caller& caller, void (Caller::*call)()) {
   return least;
 }
 
-// A turn of each side, one straight after the other.
-struct Pair {
-  Times ours, theirs;
-  double ratio() const { return ours.whole / theirs.whole; }
-};
-
-struct Comparison {
-  const char* name;
-  void (Caller::*call)();
-  std::vector<Pair> pairs;
-
-  // The machine's speed changes from moment to moment, so only times from the same moment can be compared.
-  void printMedian() {
-    std::ranges::sort(pairs, {}, &Pair::ratio);
-    const auto& [ours, theirs] = pairs[pairs.size() / 2];
-    std::printf("%s %f %f %f %f\n", name, ours.whole, theirs.whole, ours.calling, theirs.calling);
-  }
-};
-
-void timeCalls(const std::string& ptx, const std::string& code, uint32_t rounds) {
+void timeCalls(const std::string& ptx, const std::string& code) {
+  constexpr std::pair<const char*, void (Caller::*)()> kCalls[] = {
+      {"launch", &Caller::launch}, {"copy", &Caller::copy}, {"record", &Caller::record}};
   takeTurnsOnOneCore();
   std::unique_ptr<Caller> ferry = callFerry(ptx);
   std::unique_ptr<Caller> direct = settings().device == DeviceChoice::AmdSim ? callHip(code) : callLevelZero(code);
-  Comparison comparisons[] = {{"launch", &Caller::launch}, {"copy", &Caller::copy}, {"record", &Caller::record}};
-  for (uint32_t round = 0; round < rounds; ++round) {
-    for (auto& [name, call, pairs] : comparisons) {
-      for (uint32_t turn = 0; turn < kTurnsInRound; ++turn)
-        pairs.push_back({takeTurn(*ferry, call), takeTurn(*direct, call)});
+  for (auto [name, call] : kCalls) {
+    for (uint32_t turn = 0; turn < kTurns; ++turn) {
+      Times ours = takeTurn(*ferry, call), theirs = takeTurn(*direct, call);
+      std::printf("%s %f %f %f %f\n", name, ours.whole, theirs.whole, ours.calling, theirs.calling);
     }
   }
-  for (Comparison& comparison : comparisons) comparison.printMedian();
-  uint32_t batches = rounds * kTurnsInRound * kBatchesInTurn;
+  constexpr uint32_t kLaunches = kTurns * kBatchesInTurn * kCallsInBatch;
   for (Caller* caller : {ferry.get(), direct.get()}) {
-    if (caller->copiedCounter() != batches * kCallsInBatch) {
-      fail(Failure::Internal, "{} of {} launches were counted", caller->copiedCounter(), batches * kCallsInBatch);
+    if (caller->copiedCounter() != kLaunches) {
+      fail(Failure::Internal, "{} of {} launches were counted", caller->copiedCounter(), kLaunches);
     }
   }
 }
@@ -103,8 +84,8 @@ void timeCalls(const std::string& ptx, const std::string& code, uint32_t rounds)
 }  // namespace ferry::bench
 
 int main(int count, char** arguments) try {
-  if (count != 4) ferry::fail(ferry::Failure::InvalidValue, "usage: time_calls PTX CODE ROUNDS");
-  ferry::bench::timeCalls(ferry::readFile(arguments[1]), ferry::readFile(arguments[2]), std::stoul(arguments[3]));
+  if (count != 3) ferry::fail(ferry::Failure::InvalidValue, "usage: time_calls PTX CODE");
+  ferry::bench::timeCalls(ferry::readFile(arguments[1]), ferry::readFile(arguments[2]));
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "time_calls: %s\n", error.what());
