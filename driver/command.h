@@ -133,8 +133,8 @@ void submit(Stream& stream, Kind&& command) {
 }
 
 template <class Kind>
-[[gnu::flatten]] void submit(CUstream stream, Kind&& command) {
-  submit(*findStream(stream), std::forward<Kind>(command));
+void submit(CUstream handle, Kind&& command) {
+  withStream(handle, thisThread(), [&](Stream& stream) { submit(stream, std::forward<Kind>(command)); });
 }
 
 // The half of captureOrRun() that captures. False, with the command untouched, if the stream is not capturing.

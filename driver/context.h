@@ -59,7 +59,10 @@ class Context final : public Handled<CUcontext>, public std::enable_shared_from_
   }
   CUresult stickyError() const { return stickyError_; }
   bool failed() const { return stickyError() != CUDA_SUCCESS; }
-  void checkHealth() const { require(!failed(), "earlier work in the context failed", stickyError()); }
+  void checkHealth() const {
+    CUresult error = stickyError();
+    require(error == CUDA_SUCCESS, "earlier work in the context failed", error);
+  }
 
   // Takes in what finished kernels have reported.
   void readStatus();
@@ -105,8 +108,8 @@ std::shared_ptr<Context> findContext(CUcontext handle);
 std::shared_ptr<Context> findContextOrCurrent(CUcontext handle);
 
 // A host function that waited for a stream would wait for itself.
-inline void refuseInHostFunction() {
-  require(!thisThread().inHostFunction, "a host function may not make this call", CUDA_ERROR_NOT_PERMITTED);
+inline void refuseInHostFunction(const ThreadState& thread = thisThread()) {
+  require(!thread.inHostFunction, "a host function may not make this call", CUDA_ERROR_NOT_PERMITTED);
 }
 
 }  // namespace ferry::driver

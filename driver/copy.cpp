@@ -23,10 +23,6 @@ struct CopySide {
   size_t pitch, height;
 };
 
-Address baseOf(CUmemorytype type, const void* host, CUdeviceptr device) {
-  return type == CU_MEMORYTYPE_HOST ? addressOf(host) : device;
-}
-
 Region locateSide(const CopySide& side, const Extent& extent, Use use) {
   require(isWithin(side.type, CU_MEMORYTYPE_HOST, CU_MEMORYTYPE_UNIFIED), "a memory type is unknown");
   if (side.type == CU_MEMORYTYPE_ARRAY) {
@@ -42,7 +38,7 @@ Region locateSide(const CopySide& side, const Extent& extent, Use use) {
   uint64_t rowPitch = usesPitch ? side.pitch : extent.rowBytes;
   uint64_t slicePitch = multiplyAdd(rowPitch, usesHeight ? side.height : extent.rows, 0);
 
-  Address base = baseOf(side.type, side.host, side.device);
+  Address base = side.type == CU_MEMORYTYPE_HOST ? addressOf(side.host) : side.device;
   require(base, "an address is null");
   Address start = multiplyAdd(side.z, slicePitch, multiplyAdd(side.y, rowPitch, multiplyAdd(1, side.xBytes, base)));
   return locate({start, rowPitch, slicePitch}, extent, use, Pageable(side.type != CU_MEMORYTYPE_DEVICE));
@@ -136,7 +132,20 @@ bool callerWaits(const Route& route, Completion completion) {
   return insists(route.to) || insists(route.from);
 }
 
-[[gnu::noinline]] void queueRoute(Stream& stream, const Copy& copy) {
+}  // namespace
+
+void checkCopy(const Copy& copy) {
+  if (!isEmpty(copy)) routeOf(copy);
+}
+
+Stream::DeviceWork deviceWorkOf(const Copy& copy, const Device& device) {
+  Route route = routeOf(copy);
+  require(route.reachableFrom(device), "the memory belongs to another device");
+  return route;
+}
+
+void queueWork(Stream& stream, const Copy& copy) {
+  if (isEmpty(copy)) return;
   Route route = routeOf(copy);
   Context& context = stream.context();
 
@@ -156,45 +165,6 @@ bool callerWaits(const Route& route, Completion completion) {
   }
   if (staged) context.keepUntil(stream.tail(), std::move(staged));
   if (waits) context.synchronize({stream.tail()});
-}
-
-// Whether it is one row, from each side's very address.
-bool isOneRun(const CUDA_MEMCPY3D& s) {
-  auto isLinear = [](CUmemorytype type) {
-    return type == CU_MEMORYTYPE_HOST || type == CU_MEMORYTYPE_DEVICE || type == CU_MEMORYTYPE_UNIFIED;
-  };
-  return s.Height == 1 && s.Depth == 1 && isLinear(s.dstMemoryType) && isLinear(s.srcMemoryType) &&
-         !(s.dstXInBytes | s.dstY | s.dstZ | s.dstLOD | s.srcXInBytes | s.srcY | s.srcZ | s.srcLOD);
-}
-
-}  // namespace
-
-void checkCopy(const Copy& copy) {
-  if (!isEmpty(copy)) routeOf(copy);
-}
-
-Stream::DeviceWork deviceWorkOf(const Copy& copy, const Device& device) {
-  Route route = routeOf(copy);
-  require(route.reachableFrom(device), "the memory belongs to another device");
-  return route;
-}
-
-[[gnu::flatten]] void queueWork(Stream& stream, const Copy& copy) {
-  if (isEmpty(copy)) return;
-  // Most copies are one run of bytes between two of the device's allocations, and need no Route.
-  const CUDA_MEMCPY3D& s = copy.shape;
-  bool mayReturnAtOnce = copy.completion == Completion::Queued || copy.completion == Completion::Asynchronous;
-  if (mayReturnAtOnce && isOneRun(s)) {
-    const Device& device = stream.context().device;
-    const MemoryMap& memory = memoryMap();
-    Address to = baseOf(s.dstMemoryType, s.dstHost, s.dstDevice),
-            from = baseOf(s.srcMemoryType, s.srcHost, s.srcDevice);
-    uint64_t bytes = s.WidthInBytes;
-    if (memory.holdsPlainly(device, to, bytes) && memory.holdsPlainly(device, from, bytes)) {
-      return stream.onDevice([=](runtime::Queue& queue) { queue.copyAllocated(to, from, bytes); });
-    }
-  }
-  queueRoute(stream, copy);
 }
 
 }  // namespace ferry::driver

@@ -23,7 +23,6 @@ namespace {
 [[gnu::always_inline]] inline CUresult runBody(const Call& call, Body body, const void* const* arguments,
                                                std::string* why) {
   if (CUresult state = processState(); state != CUDA_SUCCESS && !call.worksBeforeInit) return state;
-  thisThread().nullMeansPerThread = call.perThreadStream;
   try {
     return body(arguments) ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
   } catch (...) {
@@ -42,7 +41,9 @@ namespace {
 }  // namespace
 
 CUresult enter(const Call& call, Body body, const void* const* arguments) noexcept try {
-  Activity activity;
+  ThreadState& thread = thisThread();
+  Visitor::Visit visit(thread.visitor);
+  thread.nullMeansPerThread = call.perThreadStream;
   return trace::tracesCalls() ? runAndTrace(call, body, arguments) : runBody(call, body, arguments, nullptr);
 } catch (...) {
   return CUDA_ERROR_OUT_OF_MEMORY;

@@ -49,7 +49,10 @@ class HandleTable {
     if (object.withdrawn_.exchange(true)) return;
     for (Object* child : std::exchange(object.children_, {})) remove(*child, removed);
     object.parent_ = nullptr;
-    if (auto entry = objects_.extract(object.number_)) removed.push_back(std::move(entry.mapped()));
+    auto entry = objects_.extract(object.number_);
+    if (!entry) return;
+    if (Visitor::Set borrowers = object.borrowers_) Visitor::recall(borrowers, entry.mapped());
+    removed.push_back(std::move(entry.mapped()));
   }
 
   std::shared_mutex mutex_;
@@ -57,10 +60,10 @@ class HandleTable {
 };
 
 uint64_t freshNumber() {
-  // Handles look like pointers, and stay clear of the small numbers that name the default streams.
-  constexpr uint64_t kFirst = 0x10000, kStep = 16;
+  // Handles stay clear of the small numbers that name the default streams.
+  constexpr uint64_t kFirst = 0x10000;
   static std::atomic<uint64_t> next = kFirst;
-  return next.fetch_add(kStep);
+  return next.fetch_add(kHandleStep);
 }
 
 void publishObject(std::shared_ptr<Object> object, Object* parent, uint64_t number) {
@@ -71,17 +74,27 @@ void withdraw(Object& object) { immortal<HandleTable>().withdraw(object); }
 
 void withdrawEverything() { immortal<HandleTable>().withdrawEverything(); }
 
-std::shared_ptr<Object> lookUpObject(uint64_t number, const std::type_info& type) {
-  Recent<SeenObject>& recent = thisThread().objects;
-  const SeenObject* seen = recent.find(number);
-  std::shared_ptr<Object> object = seen ? seen->object.lock() : nullptr;
+std::shared_ptr<Object> findObject(uint64_t number, const std::type_info& type) {
+  auto& recent = thisThread().objects;
+  const std::weak_ptr<Object>* seen = recent.find(number);
+  std::shared_ptr<Object> object = seen ? seen->lock() : nullptr;
   if (!object || object->withdrawn()) {
     object = immortal<HandleTable>().find(number);
-    const Object* found = object.get();
-    if (!found) return nullptr;
-    seen = &recent.add(number, 1, {object, &typeid(*found)});
+    if (object) recent.add(number, 1, object);
   }
-  return *seen->type == type ? object : nullptr;
+  if (const Object* found = object.get(); found && typeid(*found) != type) object.reset();
+  return object;
+}
+
+Loan<Object> borrowObject(uint64_t number, const std::type_info& type) {
+  const Visitor& visitor = thisThread().visitor;
+  std::shared_ptr<Object> object = findObject(number, type);
+  require(object != nullptr, kBadHandle, CUDA_ERROR_INVALID_HANDLE);
+  // A withdrawal that the check below misses will find this thread among the borrowers, and end this term.
+  object->borrowers_ |= visitor.bit();
+  uint64_t term = visitor.term();
+  require(!object->withdrawn(), kBadHandle, CUDA_ERROR_INVALID_HANDLE);
+  return {number, term, object.get()};
 }
 
 }  // namespace ferry::driver

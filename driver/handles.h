@@ -27,8 +27,11 @@ class Object {
 
  private:
   friend class HandleTable;
+  friend Loan<Object> borrowObject(uint64_t number, const std::type_info& type);
+
   uint64_t number_ = 0;
   std::atomic<bool> withdrawn_ = false;
+  std::atomic<Visitor::Set> borrowers_ = 0;
   Object* parent_ = nullptr;
   std::unordered_set<Object*> children_;
 };
@@ -40,14 +43,16 @@ class Handled : public Object {
   Handle handle() const { return std::bit_cast<Handle>(number()); }
 };
 
+// Handles look like pointers.
+inline constexpr uint64_t kHandleStep = 16;
 uint64_t freshNumber();
 
 // Gives the object its handle. The table then keeps it alive until it, or its parent, is withdrawn.
 void publishObject(std::shared_ptr<Object> object, Object* parent, uint64_t number);
 void withdraw(Object& object);
 void withdrawEverything();
-// What tryFind() does when the thread does not remember a live object of this type.
-std::shared_ptr<Object> lookUpObject(uint64_t number, const std::type_info& type);
+std::shared_ptr<Object> findObject(uint64_t number, const std::type_info& type);
+Loan<Object> borrowObject(uint64_t number, const std::type_info& type);
 
 template <class T>
 std::shared_ptr<T> publish(std::shared_ptr<T> object, Object* parent = nullptr) {
@@ -57,21 +62,29 @@ std::shared_ptr<T> publish(std::shared_ptr<T> object, Object* parent = nullptr) 
 
 // Null unless the handle names a live T.
 template <class T>
-[[gnu::always_inline]] inline std::shared_ptr<T> tryFind(typename T::Handle handle) {
-  auto number = std::bit_cast<uint64_t>(handle);
-  if (const SeenObject* seen = thisThread().objects.find(number); seen && seen->type == &typeid(T)) [[likely]] {
-    auto object = std::static_pointer_cast<T>(seen->object.lock());
-    if (object && !object->withdrawn()) [[likely]]
-      return object;
-  }
-  return std::static_pointer_cast<T>(lookUpObject(number, typeid(T)));
+std::shared_ptr<T> tryFind(typename T::Handle handle) {
+  return std::static_pointer_cast<T>(findObject(std::bit_cast<uint64_t>(handle), typeid(T)));
 }
 
+inline constexpr char kBadHandle[] = "a handle is null, stale or of another kind";
+
 template <class T>
-inline std::shared_ptr<T> find(typename T::Handle handle, CUresult otherwise = CUDA_ERROR_INVALID_HANDLE) {
+std::shared_ptr<T> find(typename T::Handle handle, CUresult otherwise = CUDA_ERROR_INVALID_HANDLE) {
   auto object = tryFind<T>(handle);
-  require(object != nullptr, "a handle is null, stale or of another kind", otherwise);
+  require(object != nullptr, kBadHandle, otherwise);
   return object;
+}
+
+// For the most frequent calls, which counting references would slow. The object lasts until the program's call returns.
+template <class T>
+[[gnu::always_inline]] inline T& borrow(typename T::Handle handle, Loans<T>& loans, const Visitor& visitor) {
+  auto number = std::bit_cast<uint64_t>(handle);
+  Loan<T>& loan = loans[number / kHandleStep % loans.size()];
+  if (loan.number != number || loan.term != visitor.term()) [[unlikely]] {
+    Loan<Object> fresh = borrowObject(number, typeid(T));
+    loan = {number, fresh.term, static_cast<T*>(fresh.object)};
+  }
+  return *loan.object;
 }
 
 }  // namespace ferry::driver

@@ -77,7 +77,7 @@ void MemoryMap::eraseIf(const std::function<bool(const Allocation&)>& doomed) {
 }
 
 std::shared_ptr<Allocation> MemoryMap::find(Address address) const {
-  const SeenAllocation* seen = see(address);
+  const SeenAllocation* seen = see(address, thisThread());
   return seen ? seen->allocation.lock() : nullptr;
 }
 

@@ -106,15 +106,16 @@ class MemoryMap {
   std::shared_ptr<Allocation> find(Address address) const;
   bool overlaps(Address start, uint64_t bytes) const;
   // Whether the range lies within one of the device's allocations that can always be read and written.
-  [[gnu::always_inline]] bool holdsPlainly(const Device& device, Address start, uint64_t bytes) const {
-    const SeenAllocation* seen = see(start);
+  [[gnu::always_inline]] bool holdsPlainly(const Device& device, Address start, uint64_t bytes,
+                                           ThreadState& thread) const {
+    const SeenAllocation* seen = see(start, thread);
     return seen && seen->plainOn == &device && bytes <= seen->end - start;
   }
 
  private:
-  // These give an entry of the thread's own, or null.
-  [[gnu::always_inline]] const SeenAllocation* see(Address address) const {
-    const SeenAllocation* seen = thisThread().allocations.find(address);
+  // These give an entry of the calling thread's, or null.
+  [[gnu::always_inline]] const SeenAllocation* see(Address address, ThreadState& thread) const {
+    const SeenAllocation* seen = thread.allocations.find(address);
     return seen && seen->removals == removals_ ? seen : lookUp(address);
   }
   const SeenAllocation* lookUp(Address address) const;

@@ -25,8 +25,16 @@ struct Process {
   std::vector<std::unique_ptr<Device>> devices;
 };
 
+// While one exists a thread is working in the background, so exit must not take the devices away.
+struct Activity {
+  Activity() { ++count; }
+  Activity(const Activity&) : Activity() {}
+  ~Activity() { --count; }
+  static inline std::atomic<int> count = 0;
+};
+
 bool everythingIsIdle() {
-  if (Activity::anywhere()) return false;
+  if (Visitor::anyIsInACall() || Activity::count) return false;
   for (const auto& device : devices()) {
     for (const auto& context : device->contexts()) {
       if (!context->idle()) return false;
@@ -78,7 +86,7 @@ void start(Process& process) {
 
 void endThread(void*) {
   std::unique_ptr<ThreadState> state(std::exchange(threadState, nullptr));
-  Activity activity;
+  Visitor::Visit visit(state->visitor);
   if (processState() != CUDA_SUCCESS) return;
   for (const auto& [id, own] : state->ownStreams) {
     if (auto stream = own.lock()) stream->abandon();

@@ -8,15 +8,16 @@
 #include <map>
 #include <memory>
 #include <span>
-#include <typeinfo>
 #include <vector>
 
 #include "driver/recent.h"
+#include "driver/visitor.h"
 
 namespace ferry::driver {
 
 class Allocation;
 class Device;
+class Event;
 class Object;
 class Stream;
 struct ThreadState;
@@ -44,29 +45,10 @@ inline CUresult processState() { return currentState; }
 std::span<const std::unique_ptr<Device>> devices();
 Device& findDevice(CUdevice ordinal);
 
-// While one exists a thread is inside the driver, so exit must not take the devices away.
-class Activity {
- public:
-  Activity() { ++count_; }
-  Activity(const Activity&) : Activity() {}
-  ~Activity() { --count_; }
-
-  static bool anywhere() { return count_; }
-
- private:
-  static inline std::atomic<int> count_ = 0;
-};
-
 // On a new thread, which counts as a host function. What `work` holds is released there too.
 void runInBackground(std::function<void()> work);
 
-// What a thread remembers of a handle.
-struct SeenObject {
-  std::weak_ptr<Object> object;
-  const std::type_info* type = nullptr;
-};
-
-// What it remembers of an entry in the MemoryMap.
+// What a thread remembers of an entry in the MemoryMap.
 struct SeenAllocation {
   std::weak_ptr<Allocation> allocation;
   uint64_t removals = 0;  // The map's count at the time. The rest holds until that changes.
@@ -74,14 +56,28 @@ struct SeenAllocation {
   const Device* plainOn = nullptr;  // Its device, unless it is a mapping, whose protection can change.
 };
 
+// An object that a thread may use without counting a reference, while its Visitor's term stays the same.
+template <class T>
+struct Loan {
+  uint64_t number = 0, term = 0;
+  T* object = nullptr;
+};
+template <class T>
+using Loans = std::array<Loan<T>, 16>;
+
 struct ThreadState {
+  ~ThreadState() { visitor.vacate(); }
+
+  Visitor& visitor = Visitor::claim();
   std::vector<CUcontext> contexts;                       // The current one is last.
   std::map<uint64_t, std::weak_ptr<Stream>> ownStreams;  // CU_STREAM_PER_THREAD, by the context's id.
   CUstreamCaptureMode captureMode = CU_STREAM_CAPTURE_MODE_GLOBAL;
   bool nullMeansPerThread = false;  // The call came through a _ptsz or _ptds symbol.
   bool inHostFunction = false;
-  Recent<SeenObject> objects;
+  Recent<std::weak_ptr<Object>> objects;
   Recent<SeenAllocation> allocations;
+  Loans<Stream> streams;
+  Loans<Event> events;
 
   CUcontext currentContext() const { return contexts.empty() ? nullptr : contexts.back(); }
 };

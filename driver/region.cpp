@@ -31,4 +31,20 @@ Region locate(const runtime::PitchedAddress& rows, const runtime::Extent& extent
   }
 }
 
+CUDA_MEMCPY3D linearCopy(CUmemorytype toType, Address to, CUmemorytype fromType, Address from, size_t bytes) {
+  CUDA_MEMCPY3D shape{
+      .srcMemoryType = fromType, .dstMemoryType = toType, .WidthInBytes = bytes, .Height = 1, .Depth = 1};
+  if (fromType == CU_MEMORYTYPE_HOST) {
+    shape.srcHost = pointerTo(from);
+  } else {
+    shape.srcDevice = from;
+  }
+  if (toType == CU_MEMORYTYPE_HOST) {
+    shape.dstHost = pointerTo(to);
+  } else {
+    shape.dstDevice = to;
+  }
+  return shape;
+}
+
 }  // namespace ferry::driver

@@ -38,20 +38,6 @@ inline uint64_t multiplyAdd(uint64_t a, uint64_t b, uint64_t c) {
 }
 
 // The shape of a copy of consecutive bytes.
-inline CUDA_MEMCPY3D linearCopy(CUmemorytype toType, Address to, CUmemorytype fromType, Address from, size_t bytes) {
-  CUDA_MEMCPY3D shape{
-      .srcMemoryType = fromType, .dstMemoryType = toType, .WidthInBytes = bytes, .Height = 1, .Depth = 1};
-  if (fromType == CU_MEMORYTYPE_HOST) {
-    shape.srcHost = pointerTo(from);
-  } else {
-    shape.srcDevice = from;
-  }
-  if (toType == CU_MEMORYTYPE_HOST) {
-    shape.dstHost = pointerTo(to);
-  } else {
-    shape.dstDevice = to;
-  }
-  return shape;
-}
+CUDA_MEMCPY3D linearCopy(CUmemorytype toType, Address to, CUmemorytype fromType, Address from, size_t bytes);
 
 }  // namespace ferry::driver

@@ -19,7 +19,7 @@ std::shared_ptr<Mark> Stream::record(bool timed) {
   return addMark(timed);
 }
 
-[[gnu::flatten]] void Stream::record(Event& event) {
+void Stream::record(Event& event) {
   Turn turn(*this);
   std::lock_guard lock(event.mutex_);
   std::shared_ptr<Mark>& mark = event.mark_;
@@ -33,7 +33,7 @@ std::shared_ptr<Mark> Stream::record(bool timed) {
   if (event.captured) event.captured = false;
 }
 
-[[gnu::noinline]] std::shared_ptr<Mark> Stream::addMark(bool timed) {
+std::shared_ptr<Mark> Stream::addMark(bool timed) {
   push(Signal{std::make_shared<Mark>(*context_, timed)});
   return tail_;
 }
@@ -76,6 +76,8 @@ void Stream::push(Step step) {
   }
   held_.push_back(std::move(step));
 }
+
+void Stream::hold(DeviceWork work) { held_.emplace_back(std::in_place_type<DeviceWork>, std::move(work)); }
 
 bool Stream::needsHost(const Step& step) const {
   if (const auto* wait = std::get_if<Wait>(&step)) {
@@ -120,8 +122,16 @@ void Stream::drain() {
   }
 }
 
-std::shared_ptr<Stream> findDefaultStream(CUstream handle) {
+void Stream::createQueue() { queue_ = context_->device.native().createQueue(-priority); }
+
+std::shared_ptr<Stream> findStream(CUstream handle) {
   ThreadState& thread = thisThread();
+  refuseInHostFunction(thread);
+  if (!isDefaultStream(handle)) {
+    auto stream = find<Stream>(handle);
+    stream->context().checkHealth();
+    return stream;
+  }
   auto context = currentContext();
   if (handle ? handle == CU_STREAM_LEGACY : !thread.nullMeansPerThread) return context->legacyStream();
   auto stream = thread.ownStreams[context->id].lock();

@@ -33,12 +33,12 @@ class Stream final : public Handled<CUstream>, public std::enable_shared_from_th
 
   // These add work, after whatever the legacy stream's rule puts before it.
   template <std::invocable<runtime::Queue&> Work>
-  void onDevice(Work&& work) {
+  [[gnu::always_inline]] void onDevice(Work&& work) {
     // Only work that has to be held becomes a DeviceWork, which allocates.
     Turn turn(*this);
     tail_.reset();
-    if (draining_) {
-      held_.emplace_back(std::in_place_type<DeviceWork>, std::forward<Work>(work));
+    if (draining_) [[unlikely]] {
+      hold(std::forward<Work>(work));
     } else if (!context_->failed()) {
       work(queue());
     }
@@ -91,13 +91,14 @@ class Stream final : public Handled<CUstream>, public std::enable_shared_from_th
   void add(Step step);
   void addUnordered(Step step);
   void push(Step step);
+  void hold(DeviceWork work);
   bool needsHost(const Step& step) const;
   void perform(Step& step);
   void drain();
+  [[gnu::cold]] void createQueue();
   void signal(Mark& mark);
   runtime::Queue& queue() {
-    if (!queue_) [[unlikely]]
-      queue_ = context_->device.native().createQueue(-priority);
+    if (!queue_) createQueue();
     return *queue_;
   }
 
@@ -116,16 +117,22 @@ class Stream final : public Handled<CUstream>, public std::enable_shared_from_th
   std::shared_ptr<Mark> tail_;  // Null if work has been added since the last mark.
 };
 
-// The null stream or one of its kin, in the current context.
-std::shared_ptr<Stream> findDefaultStream(CUstream handle);
+// Whether it is the null stream or one of its kin.
+inline bool isDefaultStream(CUstream handle) {
+  return !handle || handle == CU_STREAM_LEGACY || handle == CU_STREAM_PER_THREAD;
+}
 
-// Refuses a stream whose context has failed.
-[[gnu::flatten]] inline std::shared_ptr<Stream> findStream(CUstream handle) {
-  if (!handle || handle == CU_STREAM_LEGACY || handle == CU_STREAM_PER_THREAD) return findDefaultStream(handle);
-  refuseInHostFunction();
-  auto stream = find<Stream>(handle);
-  stream->context().checkHealth();
-  return stream;
+// Resolves a default stream in the current context. It refuses a stream whose context has failed.
+std::shared_ptr<Stream> findStream(CUstream handle);
+
+// Does use(*findStream(handle)), but only borrows a stream that has a handle of its own.
+template <std::invocable<Stream&> Use>
+[[gnu::always_inline]] inline void withStream(CUstream handle, ThreadState& thread, Use use) {
+  if (isDefaultStream(handle)) return use(*findStream(handle));
+  refuseInHostFunction(thread);
+  Stream& stream = borrow(handle, thread.streams, thread.visitor);
+  stream.context().checkHealth();
+  [[clang::always_inline]] use(stream);
 }
 
 }  // namespace ferry::driver

@@ -107,7 +107,7 @@ class Queue {
   virtual ~Queue() = default;
   virtual void copy(Address to, Address from, uint64_t bytes) = 0;
   // Both ranges were allocated or registered through this device, which saves finding out whether they are pageable.
-  virtual void copyAllocated(Address to, Address from, uint64_t bytes) { copy(to, from, bytes); }
+  virtual void copyAllocated(Address to, Address from, uint64_t bytes) = 0;
   virtual void copyRows(PitchedAddress to, PitchedAddress from, Extent extent) = 0;
   // `patternBytes` is 1, 2 or 4, and divides `to` and `bytes`.
   virtual void fill(Address to, uint32_t pattern, uint32_t patternBytes, uint64_t bytes) = 0;

@@ -18,6 +18,22 @@ void copyAndWait(const CUDA_MEMCPY3D& shape) { submit(nullptr, Copy{shape, Compl
 void copyInStream(const CUDA_MEMCPY3D& shape, CUstream stream) {
   submit(stream, Copy{shape, Completion::Asynchronous});
 }
+
+// Most copies are of consecutive bytes between two of the device's allocations. Unless it is watched, such a copy needs
+// no command, and no more checks than these.
+void copyInStream(CUmemorytype toType, Address to, CUmemorytype fromType, Address from, size_t bytes, CUstream handle) {
+  ThreadState& thread = thisThread();
+  const MemoryMap& memory = memoryMap();
+  withStream(handle, thread, [&](Stream& stream) {
+    const Device& device = stream.context().device;
+    if (bytes && !commandsAreWatched() && memory.holdsPlainly(device, to, bytes, thread) &&
+        memory.holdsPlainly(device, from, bytes, thread)) [[likely]] {
+      return stream.onDevice([=](runtime::Queue& queue) { queue.copyAllocated(to, from, bytes); });
+    }
+    submit(stream, Copy{linearCopy(toType, to, fromType, from, bytes), Completion::Asynchronous});
+  });
+}
+
 void fillAndWait(const CUDA_MEMSET_NODE_PARAMS& shape) { submit(nullptr, Fill{shape, Completion::Synchronous}); }
 void fillInStream(const CUDA_MEMSET_NODE_PARAMS& shape, CUstream stream) { submit(stream, Fill{shape}); }
 
@@ -128,7 +144,7 @@ void api::memcpy(CUdeviceptr to, CUdeviceptr from, size_t bytes) {
 }
 
 void api::memcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream) {
-  copyInStream(linearCopy(kUnified, to, kUnified, from, bytes), stream);
+  copyInStream(kUnified, to, kUnified, from, bytes, stream);
 }
 
 void api::memcpyHtoD(CUdeviceptr to, const void* from, size_t bytes) {
@@ -136,7 +152,7 @@ void api::memcpyHtoD(CUdeviceptr to, const void* from, size_t bytes) {
 }
 
 void api::memcpyHtoDAsync(CUdeviceptr to, const void* from, size_t bytes, CUstream stream) {
-  copyInStream(linearCopy(kDevice, to, kHost, addressOf(from), bytes), stream);
+  copyInStream(kDevice, to, kHost, addressOf(from), bytes, stream);
 }
 
 void api::memcpyDtoH(void* to, CUdeviceptr from, size_t bytes) {
@@ -144,7 +160,7 @@ void api::memcpyDtoH(void* to, CUdeviceptr from, size_t bytes) {
 }
 
 void api::memcpyDtoHAsync(void* to, CUdeviceptr from, size_t bytes, CUstream stream) {
-  copyInStream(linearCopy(kHost, addressOf(to), kDevice, from, bytes), stream);
+  copyInStream(kHost, addressOf(to), kDevice, from, bytes, stream);
 }
 
 void api::memcpyDtoD(CUdeviceptr to, CUdeviceptr from, size_t bytes) {
@@ -152,7 +168,7 @@ void api::memcpyDtoD(CUdeviceptr to, CUdeviceptr from, size_t bytes) {
 }
 
 void api::memcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream) {
-  copyInStream(linearCopy(kDevice, to, kDevice, from, bytes), stream);
+  copyInStream(kDevice, to, kDevice, from, bytes, stream);
 }
 
 void api::memcpyPeer(CUdeviceptr to, CUcontext toContext, CUdeviceptr from, CUcontext fromContext, size_t bytes) {

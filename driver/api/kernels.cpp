@@ -120,13 +120,14 @@ void api::kernelSetCacheConfig(CUkernel kernel, CUfunc_cache preference, CUdevic
 
 void api::launchKernelEx(const CUlaunchConfig* configuration, CUfunction function, void** kernelParams, void** extra) {
   const CUlaunchConfig& c = required(configuration);
-  auto stream = findStream(c.hStream);
-  try {
-    submitLaunch(*stream, c, function, kernelParams, extra);
-  } catch (...) {
-    spoilCapture(*stream);
-    throw;
-  }
+  withStream(c.hStream, thisThread(), [&](Stream& stream) {
+    try {
+      submitLaunch(stream, c, function, kernelParams, extra);
+    } catch (...) {
+      spoilCapture(stream);
+      throw;
+    }
+  });
 }
 
 void api::launchKernel(CUfunction function, unsigned gridX, unsigned gridY, unsigned gridZ, unsigned blockX,

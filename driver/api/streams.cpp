@@ -39,6 +39,10 @@ bool isExternal(Stream& stream, unsigned flags, unsigned external) {
   return flags;
 }
 
+[[gnu::noinline]] void submitRecord(Stream& stream, CUevent event, unsigned flags) {
+  submit(stream, RecordEvent{find<Event>(event), isExternal(stream, flags, CU_EVENT_RECORD_EXTERNAL)});
+}
+
 void submitWord(CUstream stream, CUstreamBatchMemOpType type, CUdeviceptr address, uint64_t value, unsigned flags) {
   // A write is laid out as a wait is, and a narrow value is the low half of a wide one.
   CUstreamBatchMemOpParams operation{
@@ -177,12 +181,16 @@ void api::eventDestroy(CUevent handle) {
   event->context->checkHealth();
 }
 
-[[gnu::flatten]] void api::eventRecordWithFlags(CUevent eventHandle, CUstream streamHandle, unsigned flags) {
-  auto event = find<Event>(eventHandle);
-  auto stream = findStream(streamHandle);
-  require(event->context.get() == &stream->context(), "the event belongs to another context",
-          CUDA_ERROR_INVALID_HANDLE);
-  submit(*stream, RecordEvent{std::move(event), isExternal(*stream, flags, CU_EVENT_RECORD_EXTERNAL)});
+void api::eventRecordWithFlags(CUevent eventHandle, CUstream streamHandle, unsigned flags) {
+  ThreadState& thread = thisThread();
+  Event& event = borrow(eventHandle, thread.events, thread.visitor);
+  withStream(streamHandle, thread, [&](Stream& stream) {
+    require(event.context.get() == &stream.context(), "the event belongs to another context",
+            CUDA_ERROR_INVALID_HANDLE);
+    // A command would have to own the event.
+    if (!flags && !commandsAreWatched()) return stream.record(event);
+    submitRecord(stream, eventHandle, flags);
+  });
 }
 
 void api::eventRecord(CUevent event, CUstream stream) { eventRecordWithFlags(event, stream, CU_EVENT_RECORD_DEFAULT); }

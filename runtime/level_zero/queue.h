@@ -13,6 +13,7 @@ class Queue final : public runtime::Queue {
   ~Queue() override;
 
   void copy(Address to, Address from, uint64_t bytes) override;
+  void copyAllocated(Address to, Address from, uint64_t bytes) override { copy(to, from, bytes); }
   void copyRows(PitchedAddress to, PitchedAddress from, Extent extent) override;
   void fill(Address to, uint32_t pattern, uint32_t patternBytes, uint64_t bytes) override;
   void launch(runtime::Kernel& kernel, const Launch& launch) override;

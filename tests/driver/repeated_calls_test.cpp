@@ -76,5 +76,24 @@ TEST_F(Driver, ThreadsMayShareAStreamAndAnEvent) {
   EXPECT_EQ(wordAt(count), kThreads * kLaunches);
 }
 
+TEST_F(Driver, AHandleMayBeDestroyedWhileAnotherThreadUsesIt) {
+  for (int round = 0; round < 40; ++round) {
+    CUstream stream = newStream();
+    CUevent event = nullptr;
+    ASSERT_OK(cuEventCreate(&event, 0));
+    std::atomic_flag started;
+    std::jthread user([&] {
+      CUresult result = CUDA_SUCCESS;
+      while (result == CUDA_SUCCESS) {
+        result = cuEventRecord(event, stream);
+        if (!started.test_and_set()) started.notify_one();
+      }
+      EXPECT_EQ(result, CUDA_ERROR_INVALID_HANDLE);
+    });
+    started.wait(false);
+    EXPECT_EQ(round % 2 ? cuEventDestroy(event) : cuStreamDestroy(stream), CUDA_SUCCESS);
+  }
+}
+
 }  // namespace
 }  // namespace ferry::test
