@@ -42,6 +42,7 @@ inline std::optional<Target> findTarget(std::string_view name) {
     target.format = Target::Format::AmdCodeObject;
     target.maxArgumentBytes = 4096;
     target.barrierSkipsExitedThreads = true;
+    target.takesLoopHints = true;
     target.warpsProgressIndependently = true;
   } else if (name == "tgllp" || name == "dg2" || name == "pvc") {
     target.hasFloat64 = name == "pvc";

@@ -132,7 +132,7 @@ std::string emitRelocatable(std::span<const uint32_t> spirv, const abi::Target& 
   lowerBuiltIns(*module);
   retarget(*module, machine, layout);
   replaceHelpers(*module, machine);
-  unrollMatrixHelpers(*module);
+  relaxLoopHints(*module);
   if (options.passes.empty()) {
     useMatrixUnits(*module, machine);
     fixFrameAddresses(*module);

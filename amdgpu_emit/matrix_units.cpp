@@ -219,13 +219,6 @@ void removeExchanges(llvm::Function& kernel) {
 
 }  // namespace
 
-void unrollMatrixHelpers(llvm::Module& module) {
-  for (llvm::Function& function : module) {
-    if (!function.getName().starts_with("ferry_mma_")) continue;
-    for (llvm::BasicBlock& block : function) block.getTerminator()->setMetadata(llvm::LLVMContext::MD_loop, nullptr);
-  }
-}
-
 void useMatrixUnits(llvm::Module& module, llvm::TargetMachine& machine) {
   llvm::SmallVector<llvm::Function*> helpers;
   for (llvm::Function& function : module) {

@@ -36,8 +36,9 @@ void replaceHelpers(llvm::Module& module, const llvm::TargetMachine& machine);
 
 bool hasReplacement(const std::string& helper, const llvm::TargetMachine& machine);
 
-// devicelib keeps their loops for the sake of Intel's compilers.
-void unrollMatrixHelpers(llvm::Module& module);
+// Lets a loop that asks to stay rolled be unrolled after all, but only if its count is known. That frees the array of
+// sinf's slow path and the operands of matrix helpers, and leaves alone the loops for nvcc's odd iterations.
+void relaxLoopHints(llvm::Module& module);
 
 // Does matrix products with WMMA, if the machine has it.
 void useMatrixUnits(llvm::Module& module, llvm::TargetMachine& machine);

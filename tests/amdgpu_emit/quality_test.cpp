@@ -85,6 +85,17 @@ TEST(Quality, SoDoSeveralSmallArraysInOneFrame) {
   EXPECT_LT(occurrences(assemblyWithIndexMask(31), "v_cndmask"), 16);  // Memory is cheaper than so many choices.
 }
 
+TEST(Quality, ARolledLoopIsUnrolledOnlyIfItsCountIsKnown) {
+  auto copiesOfBody = [](std::string_view count) {
+    const std::string body = format(R"(mov.u32 %r4, {}; again: .pragma "nounroll"; popc.b32 %r1, %r0;
+        mul.lo.u32 %r0, %r0, %r1; {{ .reg .pred %q; sub.u32 %r4, %r4, 1; setp.ne.u32 %q, %r4, 0; @%q bra again; }})",
+                                    count);
+    return occurrences(assemblyOf({.body = body}), "v_bcnt");
+  };
+  EXPECT_EQ(copiesOfBody("%n"), 1);
+  EXPECT_EQ(copiesOfBody("6"), 6);
+}
+
 // RDNA3 does not interlock there, and the simulator would not notice.
 TEST(Quality, AConversionWaitsForATranscendental) {
   for (const char* type : {"s32", "u32"}) {

@@ -93,10 +93,11 @@ TEST(Spirv, OnlyALargeKernelForTheCpuHasCallsAndCuts) {
   EXPECT_THAT(spirvText(scatters(200), "dg2"), isWhole);
 }
 
-TEST(Spirv, PassesNounrollOnToIntelsCompilers) {
+TEST(Spirv, PassesNounrollOnToTheCompilersThatKnowIt) {
   const std::string loop = R"(again: .pragma "nounroll"; red.global.add.u32 [%out], 1; add.u32 %t, %t, 1;
       setp.lt.u32 %p0, %t, %n; @%p0 bra again;)";
-  for (const char* target : {"cpu", "dg2"}) EXPECT_THAT(spirvText(loop, target), HasSubstr("OpLoopControlINTEL"));
+  for (const char* target : {"cpu", "dg2", "gfx1100"})
+    EXPECT_THAT(spirvText(loop, target), HasSubstr("OpLoopControlINTEL"));
   EXPECT_THAT(spirvText(loop, "spirv"), Not(HasSubstr("OpLoopControlINTEL")));
 }
 
