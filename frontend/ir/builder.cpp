@@ -177,11 +177,12 @@ const char* Builder::intern(std::string_view helper) {
   return names.emplace(helper).first->c_str();
 }
 
-// A store under a condition that never holds: a grid is at most 65,535 blocks deep.
-void Builder::obstacle(uint32_t serial) {
+// A store under a condition that never holds: a grid is at most 65,535 blocks deep. Each has a condition of its own,
+// or the compiler would join them.
+void Builder::obstacle() {
   constexpr uint32_t kBeyondAnyGrid = 1 << abi::kBitsOfBlockIndexZ;
   Value depth = append({.op = Op::BlockIndex, .type = kI32, .immediate = 2});
-  ifThen(eq(depth, kBeyondAnyGrid + serial), [&] { store(resize(kI64, depth), depth, {}); });
+  ifThen(eq(depth, kBeyondAnyGrid + function_.instructionCount()), [&] { store(resize(kI64, depth), depth, {}); });
 }
 
 Value Builder::shuffle(Value mask, Value value, Value lane) {

@@ -103,8 +103,8 @@ class Builder {
   // The same i32, but no back end can reason about it.
   Value opaque(Value value) { return call("ferry_opaque", kI32, {value}, Op::CallReading); }
 
-  // Does nothing, but no back end merges or moves code across it. Two with one serial number may be joined.
-  void obstacle(uint32_t serial);
+  // Does nothing, but no back end merges or moves code across it.
+  void obstacle();
 
   Value shuffle(Value mask, Value value, Value lane);
   Value ballot(Value mask, Value predicate);

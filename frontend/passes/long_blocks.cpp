@@ -21,9 +21,8 @@ void splitLongBlocks(Function& function) {
       startsPiece[block->instructions[at]->id] = true;
   }
   if (std::ranges::none_of(startsPiece, std::identity())) return;
-  uint32_t cuts = 0;
   rewrite(function, [&](Builder& builder, Value instruction) -> Value {
-    if (startsPiece[instruction->id]) builder.obstacle(cuts++);
+    if (startsPiece[instruction->id]) builder.obstacle();
     return nullptr;
   });
 }

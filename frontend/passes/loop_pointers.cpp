@@ -2,8 +2,8 @@
 #include <limits>
 #include <optional>
 
-#include "frontend/ir/builder.h"
 #include "frontend/passes/intel_gpus.h"
+#include "frontend/passes/rewrite.h"
 
 namespace ferry::ir {
 namespace {
@@ -53,11 +53,9 @@ void rebaseLoopPointers(Function& function) {
           accesses | std::views::transform([](Value each) { return int64_t{each->access.offset}; }));
       if (lowest == 0 || highest - lowest > std::numeric_limits<int32_t>::max()) continue;
 
-      Block* before = block->predecessors[*entry];
-      Value terminator = before->terminator();
-      before->instructions.pop_back();
-      phi->operands[*entry] = Builder(function, before).add(phi->operands[*entry], lowest);
-      before->instructions.push_back(terminator);
+      Value& start = phi->operands[*entry];
+      start = beforeEnd(function, block->predecessors[*entry],
+                        [&](Builder& builder) { return builder.add(start, lowest); });
       for (Value access : accesses) access->access.offset = static_cast<int32_t>(access->access.offset - lowest);
     }
   }

@@ -15,6 +15,17 @@ namespace ferry::ir {
 using Rewriter = std::function<Value(Builder& builder, Value instruction)>;
 void rewrite(Function& function, const Rewriter& visit);
 
+// Appends to a block that has been ended.
+template <class Build>
+Value beforeEnd(Function& function, Block* block, Build build) {
+  Value terminator = block->terminator();
+  block->instructions.pop_back();
+  Builder builder(function, block);
+  Value result = build(builder);
+  block->instructions.push_back(terminator);
+  return result;
+}
+
 inline Value erased(Builder& builder) { return builder.function().undefined(kVoid); }
 
 }  // namespace ferry::ir

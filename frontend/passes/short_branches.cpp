@@ -35,9 +35,10 @@ void flattenShortBranches(Function& function) {
         block->instructions.emplace_back(instruction)->block = block.get();
       side->instructions.erase(side->instructions.begin(), side->instructions.end() - 1);
       Builder builder(function, block.get());
+      const size_t directEdge = edgeFrom(block.get(), *join), detourEdge = edgeFrom(side, *join);
       for (Value phi : join->phis()) {
-        Value& direct = phi->operands[edgeFrom(block.get(), *join)];
-        Value byDetour = phi->operands[edgeFrom(side, *join)];
+        Value& direct = phi->operands[directEdge];
+        Value byDetour = phi->operands[detourEdge];
         direct = edge == 0 ? builder.select(condition, byDetour, direct) : builder.select(condition, direct, byDetour);
       }
       builder.jump(join);

@@ -291,8 +291,10 @@ Block* splitBlock(Function& function, Block& block, size_t index) {
 }
 
 void routeThroughHubs(Function& function, std::span<const Hub> hubs, size_t variables) {
-  constexpr size_t kMaxOperands = 1 << 16;  // Real kernels have a few thousand.
-  std::vector<Carriers> carriers = chooseCarriers(function, hubs, variables, kMaxOperands);
+  // Real kernels have a few thousand. One for each instruction is in proportion too.
+  constexpr size_t kMaxOperands = 1 << 16;
+  std::vector<Carriers> carriers =
+      chooseCarriers(function, hubs, variables, kMaxOperands + function.instructionCount());
   if (carriers.empty()) {
     keepInMemory(function, variables);
     carriers = chooseCarriers(function, hubs, variables, SIZE_MAX);

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "frontend/analysis/uniformity.h"
+#include "frontend/passes/rewrite.h"
 #include "frontend/passes/row_tests.h"
 #include "frontend/passes/ssa.h"
 #include "frontend/passes/vector_lanes.h"
@@ -26,17 +27,6 @@ struct Region {
   std::vector<Block*> blocks;
   std::vector<Gate> gates;
 };
-
-// Appends to a block that has been ended.
-template <class Build>
-Value beforeEnd(Function& function, Block* block, Build build) {
-  Value terminator = block->terminator();
-  block->instructions.pop_back();
-  Builder builder(function, block);
-  Value result = build(builder);
-  block->instructions.push_back(terminator);
-  return result;
-}
 
 Value testOfEdge(Function& function, Block* block, size_t edge) {
   if (block->terminator()->op != Op::Branch) return nullptr;
@@ -99,8 +89,8 @@ class RegionFinder {
   }
 
   bool isShared(Value test, const Block* user) const {
-    if (!test->block || test->id < known_)
-      return !test->block || uniformity_.ofValue(test, user->id) != Variation::ByLane;
+    if (!test->block) return true;
+    if (test->id < known_) return uniformity_.ofValue(test, user->id) != Variation::ByLane;
     return std::ranges::all_of(test->operands, [&](Value operand) { return isShared(operand, user); });
   }
 
@@ -112,13 +102,14 @@ class RegionFinder {
       return loops.contains(loops.isHeader(block->id) ? loops.parent(block->id) : loops.innermost(block->id),
                             region.entry.block->id);
     };
+    auto isTripCount = [&](Value each) { return dividesByWarps(each) && firstInRow(function_, each->operands[0]); };
+    bool awaitsTripCount = std::ranges::any_of(region.blocks, [&](Block* block) { return loops.isHeader(block->id); });
     for (Block* block : std::vector(region.blocks)) {
       const bool hasGate = std::ranges::all_of(block->successors, canEnter);
-      if (loops.innermost(block->id) == around) {
-        for (Value instruction : std::vector(block->instructions)) {
-          if (dividesByWarps(instruction) && firstInRow(function_, instruction->operands[0]))
-            block = gateBefore(instruction, region);
-        }
+      if (awaitsTripCount && loops.innermost(block->id) == around) {
+        const auto quotient = std::ranges::find_if(block->instructions, isTripCount);
+        awaitsTripCount = quotient == block->instructions.end();
+        if (!awaitsTripCount) block = gateBefore(*quotient, region);
       }
       if (Value test = hasGate ? testOfEdge(function_, block, 0) : nullptr)
         region.gates.push_back({block, {test, testOfEdge(function_, block, 1)}});
@@ -132,11 +123,11 @@ class RegionFinder {
         splitBlock(function_, *block, std::ranges::find(block->instructions, quotient) - block->instructions.begin());
     region.blocks.push_back(rest);
     Value same = beforeEnd(function_, block, [&](Builder& builder) { return sameInRow(builder, *quotient); });
-    Value &dividend = quotient->operands[0], first = firstInRow(function_, dividend);
+    Value dividend = quotient->operands[0], first = firstInRow(function_, dividend);
     Value offset = beforeEnd(function_, block, [&](Builder& builder) { return builder.sub(dividend, first); });
-    dividend = function_.create({.op = Op::Add, .type = kI32, .operands = {first, offset}, .block = rest});
-    rest->instructions.insert(rest->instructions.begin(), dividend);
-    region.gates.push_back({block, {same}, dividend});
+    Value sum = function_.create({.op = Op::Add, .type = kI32, .operands = {first, offset}, .block = rest});
+    rest->instructions.insert(rest->instructions.begin(), quotient->operands[0] = sum);
+    region.gates.push_back({block, {same}, sum});
     return rest;
   }
 
@@ -169,7 +160,7 @@ class RegionCopy {
   Block* wayOutTo(Block* target) {
     Block* first = function_.addBlock();
     Builder builder(function_, first);
-    builder.obstacle(first->id);
+    builder.obstacle();
     builder.jump(target);
     return first;
   }
