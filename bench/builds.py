@@ -8,10 +8,12 @@ from collections.abc import Callable
 from pathlib import Path
 
 from bench.cases import SUITE, Case, Json, check
+from bench.measure import BenchError
 from bench.places import DEVICE_LIBRARIES, FERRY, KEPT, TOOLCHAIN
 from bench.processes import run
 
 GENERATED_ELEMENTS = 2**20  # A larger buffer repeats these.
+ROLLED_SUFFIX = ".rolled.ptx"
 
 
 def kept(suffix: str, inputs: list[bytes], make: Callable[[Path], bytes]) -> Path:
@@ -47,6 +49,17 @@ def ptx(case: Case) -> Path:
     """The case's own PTX, or else nvcc's for its source."""
     given = case.path.with_suffix(".ptx")
     return given if given.exists() else compiled(case)
+
+
+def rolled_ptx(case: Case) -> Path | None:
+    """PTX for the case with no loop unrolled. There is none if a loop has a pragma already."""
+    given = case.path.with_suffix(ROLLED_SUFFIX)
+    if not case.source.exists():  # In an exported folder.
+        return given if given.exists() else None
+    try:
+        return compiled(case, '#define for _Pragma("unroll 1") for')
+    except BenchError:
+        return None
 
 
 def native(case: Case, target: str) -> Path:

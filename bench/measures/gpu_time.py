@@ -49,7 +49,7 @@ def agreement(buffers: Json, ours: dict[str, bytes], theirs: dict[str, bytes]) -
     return f"outputs within {max(strays.values()):.0e}" if strays else "the same bits"
 
 
-def time_both(case: Case, twin: Case, ptx: Path, rounds: int) -> Row:
+def time_both(case: Case, twin: Case, ptx: Path, rolled: Path | None, rounds: int) -> Row:
     driver = check.Driver()
     small, timing = Buffers(driver, twin.spec["buffers"]), twin.at_size("gpu")
     large = Buffers(driver, timing["buffers"])
@@ -60,12 +60,16 @@ def time_both(case: Case, twin: Case, ptx: Path, rounds: int) -> Row:
         runs.append(launcher.prepare(side.at_size("gpu")["launches"], large.addresses))
     note = agreement(timing["buffers"], *map(large.outputs_of, runs))
     ferry, native = interleaved_minima(rounds, *(partial(large.time, run) for run in runs))
+    if rolled:  # What it would cost to bring intel_instructions down by undoing nvcc's unrolling.
+        run = FerryLauncher(driver, rolled).prepare(case.at_size("gpu")["launches"], large.addresses)
+        note += f"; {min(large.time(run) for _ in range(rounds)) / native:.2f} if nvcc unrolls no loop"
     return Row(case.name, 1000 * ferry, 1000 * native, note)
 
 
 def compare(rounds: int, case: Case) -> list[Row]:
     with tempfile.TemporaryDirectory() as scratch:
-        return [on_device(None, time_both, case, twins.find(case, Path(scratch)), builds.ptx(case), rounds)]
+        twin = twins.find(case, Path(scratch))
+        return [on_device(None, time_both, case, twin, builds.ptx(case), builds.rolled_ptx(case), rounds)]
 
 
 def measure(options: Options) -> Iterator[Row | Failure]:

@@ -15,7 +15,6 @@ from bench.processes import run
 
 DEVICES = ["dg2", "pvc"]
 WORST_TARGET = 1.50
-NO_UNROLLING = '#define for _Pragma("unroll 1") for'
 WITHOUT_FLOAT64 = {"dg2"}
 # Both sides get what runtime/level_zero asks for.
 BUILD_OPTIONS = "-ze-fp32-correctly-rounded-divide-sqrt -ze-opt-greater-than-4GB-buffer-required"
@@ -54,9 +53,7 @@ def translated(case: Case, ptx: Path, kernel: str, device: str) -> Listing:
 
 def without_unrolling(case: Case, device: str, native: int) -> str:
     """Tells how much of a large ratio is nvcc's doing."""
-    try:
-        ptx = builds.compiled(case, NO_UNROLLING)
-    except BenchError:  # A loop may have a pragma already.
+    if not (ptx := builds.rolled_ptx(case)):
         return ""
     rolled = sum(translated(case, ptx, kernel, device).instructions for kernel in case.kernels())
     return f"{rolled / native:.2f} if nvcc unrolls no loop"

@@ -80,6 +80,8 @@ def export(case: Case, folder: Path) -> None:
     make(case, folder / FOLDER)
     for file in (case.path, case.path.with_suffix(".expected"), builds.ptx(case)):
         (folder / case.name).with_suffix(file.suffix).write_bytes(file.read_bytes())
+    if rolled := builds.rolled_ptx(case):
+        (folder / case.name).with_suffix(builds.ROLLED_SUFFIX).write_bytes(rolled.read_bytes())
 
 
 def find(case: Case, scratch: Path) -> Case:
