@@ -15,29 +15,24 @@ PTX = ROOT / "bench" / "calls" / "increment.ptx"
 DEVICES = {"cpu": ("Level Zero", "cpu"), "amd-sim": ("HIP", "gfx1100")}
 
 
-def comparisons(device: str, code: Path, rounds: int) -> dict[str, list[Row]]:
+def compare(device: str, code: Path, rounds: int) -> Iterator[Row]:
     """Each round is a new process, because where its memory happens to lie moves a time by up to a tenth."""
-    rows = defaultdict(list)
+    turns = defaultdict(list)
     for _ in range(rounds):
         lines = run(FERRY, "run", "--device", device, "--", BUILD / "bench" / "time_calls", PTX, code)
         for call, *figures in map(str.split, lines.splitlines()):
-            ferry, native, ferry_caller, native_caller = map(float, figures)
-            note = f"on the calling thread {ferry_caller:.2f}, native {native_caller:.2f}"
-            rows[call].append(Row(f"{call} on {DEVICES[device][0]}", ferry, native, note))
-    return rows
-
-
-def typical(rows: list[Row]) -> Row:
-    """Noise only adds time, but it comes and goes within a run: this is the median of the quickest quarter of pairs."""
-    quiet = sorted(rows, key=lambda row: row.ferry * row.native)[: max(len(rows) // 4, 1)]
-    return sorted(quiet, key=lambda row: row.ratio)[len(quiet) // 2]
+            turns[call].append(map(float, figures))
+    for call, times in turns.items():
+        ferry, native, ferry_caller, native_caller = map(min, zip(*times, strict=True))
+        note = f"on the calling thread {ferry_caller:.2f}, native {native_caller:.2f}"
+        yield Row(f"{call} on {DEVICES[device][0]}", ferry, native, note)
 
 
 def measure(options: Options) -> Iterator[Row]:
     for device, (_, target) in DEVICES.items():
         with tempfile.TemporaryDirectory() as scratch:
             code = builds.translate(PTX, "increment", [1, 1, 1], target, Path(scratch, "code"))
-            yield from map(typical, comparisons(device, code, options.rounds).values())
+            yield from compare(device, code, options.rounds)
 
 
 MEASURE = Measure(
