@@ -8,6 +8,8 @@ namespace ferry::driver {
 
 class Event final : public Handled<CUevent> {
  public:
+  static constexpr auto kBorrowedAs = Visitor::Kind::Event;
+
   Event(std::shared_ptr<Context> context, unsigned flags)
       : context(std::move(context)), timed(!(flags & CU_EVENT_DISABLE_TIMING)) {}
 

@@ -51,7 +51,7 @@ class HandleTable {
     object.parent_ = nullptr;
     auto entry = objects_.extract(object.number_);
     if (!entry) return;
-    if (Visitor::Set borrowers = object.borrowers_) Visitor::recall(borrowers, entry.mapped());
+    if (Visitor::Set borrowers = object.borrowers_) Visitor::recall(borrowers, object.number_, entry.mapped());
     removed.push_back(std::move(entry.mapped()));
   }
 

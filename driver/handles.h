@@ -77,8 +77,9 @@ std::shared_ptr<T> find(typename T::Handle handle, CUresult otherwise = CUDA_ERR
 
 // For the most frequent calls, which counting references would slow. The object lasts until the program's call returns.
 template <class T>
-[[gnu::always_inline]] inline T& borrow(typename T::Handle handle, Loans<T>& loans, const Visitor& visitor) {
+[[gnu::always_inline]] inline T& borrow(typename T::Handle handle, Loans<T>& loans, Visitor& visitor) {
   auto number = std::bit_cast<uint64_t>(handle);
+  visitor.use(T::kBorrowedAs, number);
   Loan<T>& loan = loans[number / kHandleStep % loans.size()];
   if (loan.number != number || loan.term != visitor.term()) [[unlikely]] {
     Loan<Object> fresh = borrowObject(number, typeid(T));

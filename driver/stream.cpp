@@ -21,6 +21,8 @@ std::shared_ptr<Mark> Stream::record(bool timed) {
 
 void Stream::record(Event& event) {
   Turn turn(*this);
+  // That may wait for the device, and meanwhile other threads may ask about the event.
+  if (!draining_ && queue_) context_->faultOnFailure([&] { queue_->makeRoom(); });
   std::lock_guard lock(event.mutex_);
   std::shared_ptr<Mark>& mark = event.mark_;
   // Programs record one event again and again. If nothing else refers to its last record, that can simply be moved.

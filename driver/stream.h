@@ -21,6 +21,8 @@ using Hints = std::map<CUlaunchAttributeID, CUlaunchAttributeValue>;
 
 class Stream final : public Handled<CUstream>, public std::enable_shared_from_this<Stream> {
  public:
+  static constexpr auto kBorrowedAs = Visitor::Kind::Stream;
+
   using DeviceWork = std::function<void(runtime::Queue&)>;
   // Starts when all earlier work has finished, and holds back later work until it returns.
   using HostWork = std::function<void()>;

@@ -1,5 +1,6 @@
 #include "driver/visitor.h"
 
+#include <algorithm>
 #include <bit>
 
 #include "driver/process.h"
@@ -30,12 +31,12 @@ bool Visitor::anyIsInACall() {
   return false;
 }
 
-void Visitor::recall(Set borrowers, const std::shared_ptr<const void>& object) {
+void Visitor::recall(Set borrowers, uint64_t number, const std::shared_ptr<const void>& object) {
   for (Visitor* visitor = newestVisitor; visitor; visitor = visitor->next_) {
     if (!(visitor->bit_ & borrowers)) continue;
-    // A visitor sets its depth and then reads its term, so one of the two sides sees the other.
+    // A visitor says what it uses and then reads its term, so one of the two sides sees the other.
     ++visitor->term_;
-    if (!visitor->depth_) continue;
+    if (std::ranges::none_of(visitor->inUse_, [&](uint64_t used) { return used == number; })) continue;
     std::lock_guard lock(visitor->keptMutex_);
     visitor->kept_.push_back(object);
     visitor->keeps_ = true;

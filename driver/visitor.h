@@ -1,7 +1,8 @@
 // Which threads are inside a call. That lets exit wait for them, and lets a call borrow an object without counting a
-// reference: whoever withdraws the object leaves one with each borrower that is in a call.
+// reference: whoever withdraws the object leaves one with each borrower whose call is using it.
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <memory>
@@ -15,6 +16,8 @@ class alignas(64) Visitor {
  public:
   // A set of visitors. Beyond 64 of them several share a bit, so it may name too many.
   using Set = uint64_t;
+  // A call borrows at most one of each.
+  enum class Kind : uint8_t { Stream, Event };
 
   // Held for the length of a call. Calls may nest.
   class Visit {
@@ -22,6 +25,7 @@ class alignas(64) Visitor {
     explicit Visit(Visitor& visitor) : visitor_(visitor), outer_(visitor.depth_++) {}
     Visit(const Visit&) = delete;
     ~Visit() {
+      for (auto& number : visitor_.inUse_) number.store(0, std::memory_order_release);
       if (visitor_.keeps_ && !outer_) visitor_.letGo();
       visitor_.depth_.store(outer_, std::memory_order_release);
     }
@@ -35,8 +39,9 @@ class alignas(64) Visitor {
   void vacate() { claimed_ = false; }
   static bool anyIsInACall();
 
-  // Ends the borrowers' right to the object, though it stays alive for the calls that they are in.
-  static void recall(Set borrowers, const std::shared_ptr<const void>& object);
+  // Ends the borrowers' right to the object with this number, though it stays alive for the calls that are using it.
+  static void recall(Set borrowers, uint64_t number, const std::shared_ptr<const void>& object);
+  void use(Kind kind, uint64_t number) { inUse_[static_cast<size_t>(kind)] = number; }
   // What it has borrowed is good while this stays the same. It is never 0.
   uint64_t term() const { return term_; }
   Set bit() const { return bit_; }
@@ -49,6 +54,7 @@ class alignas(64) Visitor {
   std::atomic<bool> claimed_ = true, keeps_ = false;
   std::atomic<int> depth_ = 0;
   std::atomic<uint64_t> term_ = 1;
+  std::array<std::atomic<uint64_t>, 2> inUse_{};  // By Kind.
   std::mutex keptMutex_;
   std::vector<std::shared_ptr<const void>> kept_;
 };

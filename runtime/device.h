@@ -122,6 +122,8 @@ class Queue {
   virtual void recordInto(std::shared_ptr<Event>& event, bool timed) = 0;
   // Later work waits for an event of this device.
   virtual void waitFor(const std::shared_ptr<Event>& event) = 0;
+  // If the next command would have to wait for room in the queue, this waits instead.
+  virtual void makeRoom() {}
   virtual bool idle() = 0;
   virtual void synchronize() = 0;
 };

@@ -19,6 +19,10 @@ class Queue final : public runtime::Queue {
   void launch(runtime::Kernel& kernel, const Launch& launch) override;
   void recordInto(std::shared_ptr<runtime::Event>& event, bool timed) override;
   void waitFor(const std::shared_ptr<runtime::Event>& event) override;
+  // The next command will then belong to the last stretch.
+  void makeRoom() override {
+    if (!open_ || open_->used == EventStrip::kEvents) openStretch();
+  }
   bool idle() override;
   void synchronize() override;
 
@@ -34,10 +38,6 @@ class Queue final : public runtime::Queue {
   template <class Call>
   void append(Call call, const Event* other = nullptr);
   void appendBarrier(const Event* other);
-  // The next command will then belong to the last stretch.
-  void makeRoom() {
-    if (!open_ || open_->used == EventStrip::kEvents) openStretch();
-  }
   void openStretch();
 
   EventSupply& events_;

@@ -14,6 +14,9 @@ CUstream newStream() {
   return stream;
 }
 
+const char kWaitForWord[] =
+    "{ .reg .pred %set; again: ld.volatile.global.u32 %r0, [%d0]; setp.ne.u32 %set, %r0, 0; @!%set bra again; }";
+
 TEST_F(Driver, ARepeatedCopyIsCheckedAgain) {
   CUdeviceptr from = zeroed(64), to = zeroed(64);
   ASSERT_OK(cuMemcpyDtoDAsync(to, from, 64, nullptr));
@@ -41,8 +44,7 @@ TEST_F(Driver, RecordingAgainMovesTheEventAndNotTheStreamItLeft) {
   ASSERT_OK(cuEventRecord(alone, busy));
   ASSERT_OK(cuEventSynchronize(alone));
 
-  CUfunction waits = kernel(
-      "{ .reg .pred %set; again: ld.volatile.global.u32 %r0, [%d0]; setp.ne.u32 %set, %r0, 0; @!%set bra again; }");
+  CUfunction waits = kernel(kWaitForWord);
   ASSERT_OK(launch(waits, reinterpret_cast<CUdeviceptr>(go), 0, busy));
   for (CUevent moved : {alone, event, event}) {
     EXPECT_EQ(cuEventRecord(moved, busy), CUDA_SUCCESS);
@@ -60,6 +62,7 @@ TEST_F(Driver, ThreadsMayShareAStreamAndAnEvent) {
   CUevent event = nullptr;
   ASSERT_OK(cuEventCreate(&event, 0));
   CUdeviceptr count = zeroed(4);
+  ASSERT_OK(cuCtxSynchronize());  // The stream does not wait for the legacy one.
   CUfunction adds = kernel("ld.global.u32 %r0, [%d0]; add.u32 %r0, %r0, 1;" + kStore);
   std::vector<std::jthread> threads;
   for (unsigned thread = 0; thread < kThreads; ++thread) {
@@ -93,6 +96,39 @@ TEST_F(Driver, AHandleMayBeDestroyedWhileAnotherThreadUsesIt) {
     started.wait(false);
     EXPECT_EQ(round % 2 ? cuEventDestroy(event) : cuStreamDestroy(stream), CUDA_SUCCESS);
   }
+}
+
+// Freeing a context's memory may wait for the whole device, and so for the kernel that this thread is yet to let go.
+TEST_F(Driver, ADestroyedContextIsNotLeftToAThreadThatOnceUsedIt) {
+  unsigned* go = nullptr;
+  ASSERT_OK(cuMemAllocHost(reinterpret_cast<void**>(&go), sizeof *go));
+  *go = 1;
+  CUfunction waits = kernel(kWaitForWord);
+  CUstream held = newStream(), busy = newStream();
+  ASSERT_OK(launch(waits, reinterpret_cast<CUdeviceptr>(go), 0, busy));
+  ASSERT_OK(cuStreamSynchronize(busy));
+  *go = 0;
+
+  CUcontext other = nullptr;
+  ASSERT_OK(cuCtxCreate(&other, nullptr, 0, 0));
+  CUstream ofOther = newStream();
+  CUevent event = nullptr;
+  ASSERT_OK(cuEventCreate(&event, 0));
+  static std::atomic_flag used, launched;
+  ASSERT_OK(cuLaunchHostFunc(held, [](void*) { launched.wait(false); }, nullptr));
+  std::jthread user([&] {
+    EXPECT_EQ(cuEventRecord(event, ofOther), CUDA_SUCCESS);
+    used.test_and_set(), used.notify_one();
+    EXPECT_EQ(cuStreamSynchronize(held), CUDA_SUCCESS);
+    std::atomic_ref(*go).store(1);
+  });
+  used.wait(false);
+  std::this_thread::sleep_for(std::chrono::milliseconds(20));  // Only makes it likely that it is in its call by now.
+  EXPECT_EQ(cuCtxDestroy(other), CUDA_SUCCESS);
+  EXPECT_EQ(launch(waits, reinterpret_cast<CUdeviceptr>(go), 0, busy), CUDA_SUCCESS);
+  launched.test_and_set(), launched.notify_one();
+  user.join();
+  ASSERT_OK(cuStreamSynchronize(busy));
 }
 
 }  // namespace
