@@ -22,7 +22,7 @@ struct Gate {
   Value laneTerm = nullptr;  // An Add after the gate, whose second operand the copy can do without.
 };
 
-struct Region {
+struct GuardedRegion {
   Gate entry;
   std::vector<Block*> blocks;
   std::vector<Gate> gates;
@@ -39,26 +39,26 @@ class RegionFinder {
   explicit RegionFinder(Function& function)
       : function_(function), control_(function), uniformity_(control_), known_(function.instructionCount()) {}
 
-  std::vector<Region> run() {
-    std::vector<Region> regions;
+  std::vector<GuardedRegion> run() {
+    std::vector<GuardedRegion> regions;
     std::vector<bool> claimed(function_.blocks.size());
     for (const auto& block : function_.blocks) {
       if (claimed[block->id] || uniformity_.ofBranch(block->id) != Variation::ByLane) continue;
       if (uniformity_.ofBlock(block->id) == Variation::ByLane) continue;
-      if (std::optional<Region> region = regionAfter(block.get())) {
+      if (std::optional<GuardedRegion> region = regionAfter(block.get())) {
         for (Block* inside : region->blocks) claimed[inside->id] = true;
         regions.push_back(std::move(*region));
       }
     }
-    for (Region& region : regions) addGates(region);
+    for (GuardedRegion& region : regions) addGates(region);
     return regions;
   }
 
  private:
-  std::optional<Region> regionAfter(Block* check) {
+  std::optional<GuardedRegion> regionAfter(Block* check) {
     for (size_t edge = 0; edge < check->successors.size(); ++edge) {
-      Region region{.entry = {check, std::vector<Value>(check->successors.size())},
-                    .blocks = worthCopying(check->successors[edge])};
+      GuardedRegion region{.entry = {check, std::vector<Value>(check->successors.size())},
+                           .blocks = worthCopying(check->successors[edge])};
       Value test = region.blocks.empty() ? nullptr : testOfEdge(function_, check, edge);
       if (!test || !isShared(test, check)) continue;
       region.entry.tests[edge] = test;
@@ -95,7 +95,7 @@ class RegionFinder {
   }
 
   // A row can enter one of the original's loops only by its header.
-  void addGates(Region& region) {
+  void addGates(GuardedRegion& region) {
     const Loops& loops = control_.loops();
     const uint32_t around = loops.innermost(region.entry.block->id);
     auto canEnter = [&](const Block* block) {
@@ -117,7 +117,7 @@ class RegionFinder {
   }
 
   // nvcc divides for the trip count of a loop that it has unrolled. Returns the block that the quotient is now in.
-  Block* gateBefore(Value quotient, Region& region) {
+  Block* gateBefore(Value quotient, GuardedRegion& region) {
     Block* block = quotient->block;
     Block* rest =
         splitBlock(function_, *block, std::ranges::find(block->instructions, quotient) - block->instructions.begin());
@@ -142,7 +142,7 @@ class RegionFinder {
 // original from their ends, or join a gate's test to the branch after it, which lanes differ on.
 class RegionCopy {
  public:
-  RegionCopy(Function& function, const Region& region) : function_(function) {
+  RegionCopy(Function& function, const GuardedRegion& region) : function_(function) {
     for (Block* block : region.blocks) blocks_[block] = function.addBlock();
     for (Block* block : region.blocks) fill(block);
     for (const Gate& gate : region.gates) {
@@ -197,10 +197,10 @@ class RegionCopy {
 
 void copyForWholeRows(Function& function) {
   if (!function.rowLength) return;
-  const std::vector<Region> regions = RegionFinder(function).run();
+  const std::vector<GuardedRegion> regions = RegionFinder(function).run();
   if (regions.empty()) return;
   demoteValues(function);
-  for (const Region& region : regions) RegionCopy{function, region};
+  for (const GuardedRegion& region : regions) RegionCopy{function, region};
   promoteVariables(function);
 }
 

@@ -15,31 +15,31 @@ std::vector<bool> fencesIn(const std::string& body, const char* target = "dg2") 
   return fences;
 }
 
-const std::string kBarrier = "bar.sync 0;", kStore = "st.global.u32 [%d0], %t;";
-const std::string kLoad = "ld.global.u32 %r0, [%d0+4]; st.shared.u32 [cell], %r0;";
+const std::string kBarrier = "bar.sync 0;", kWrite = "st.global.u32 [%d0], %t;";
+const std::string kRead = "ld.global.u32 %r0, [%d0+4]; st.shared.u32 [cell], %r0;";
 
 TEST(BarrierFences, StayOnlyBetweenAccessesThatConflict) {
-  EXPECT_THAT(fencesIn(kStore + kBarrier + kLoad), ElementsAre(true));
-  EXPECT_THAT(fencesIn(kLoad + kBarrier + kStore), ElementsAre(true));
-  EXPECT_THAT(fencesIn(kStore + kBarrier + kStore), ElementsAre(true));
-  EXPECT_THAT(fencesIn(kLoad + kBarrier + kLoad), ElementsAre(false));
-  EXPECT_THAT(fencesIn(kBarrier + kStore + kBarrier), ElementsAre(false, false));
+  EXPECT_THAT(fencesIn(kWrite + kBarrier + kRead), ElementsAre(true));
+  EXPECT_THAT(fencesIn(kRead + kBarrier + kWrite), ElementsAre(true));
+  EXPECT_THAT(fencesIn(kWrite + kBarrier + kWrite), ElementsAre(true));
+  EXPECT_THAT(fencesIn(kRead + kBarrier + kRead), ElementsAre(false));
+  EXPECT_THAT(fencesIn(kBarrier + kWrite + kBarrier), ElementsAre(false, false));
   EXPECT_THAT(fencesIn(kBarrier, "gfx1100"), ElementsAre(true));
 }
 
 TEST(BarrierFences, StayOnTheLastBarrierOfEachWay) {
-  EXPECT_THAT(fencesIn(kStore + kBarrier + kBarrier + kLoad), ElementsAre(false, true));
-  EXPECT_THAT(fencesIn(kStore + kBarrier + "setp.eq.u32 %p0, %n, 0; @%p0 bar.sync 0;" + kLoad),
+  EXPECT_THAT(fencesIn(kWrite + kBarrier + kBarrier + kRead), ElementsAre(false, true));
+  EXPECT_THAT(fencesIn(kWrite + kBarrier + "setp.eq.u32 %p0, %n, 0; @%p0 bar.sync 0;" + kRead),
               ElementsAre(true, true));
-  EXPECT_THAT(fencesIn("again:" + kLoad + kBarrier + kStore + kBarrier +
+  EXPECT_THAT(fencesIn("again:" + kRead + kBarrier + kWrite + kBarrier +
                        "sub.u32 %n, %n, 1; setp.ne.u32 %p0, %n, 0; @%p0 bra again;"),
               ElementsAre(true, true));
 }
 
 TEST(BarrierFences, PassOnWhatOtherBlocksSignal) {
-  EXPECT_THAT(fencesIn("ld.volatile.global.u32 %r0, [%out]; st.shared.u32 [cell], %r0;" + kBarrier + kLoad),
+  EXPECT_THAT(fencesIn("ld.volatile.global.u32 %r0, [%out]; st.shared.u32 [cell], %r0;" + kBarrier + kRead),
               ElementsAre(true));
-  EXPECT_THAT(fencesIn(kStore + kBarrier + "membar.gl;"), ElementsAre(true));
+  EXPECT_THAT(fencesIn(kWrite + kBarrier + "membar.gl;"), ElementsAre(true));
 }
 
 std::string loopOverPointer(const std::string& alsoInLoop) {
