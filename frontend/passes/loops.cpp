@@ -81,7 +81,7 @@ void makeReducible(Function& function) {
     std::erase_if(cycle, [&](Block* block) { return entries.size() == 1 && block == entries[0]; });
     std::ranges::move(cyclesAmong(cycle), std::back_inserter(pending));
   }
-  routeThroughHubs(function, hubs, variables);
+  routeThroughHubs(function, hubs, variables, SIZE_MAX);  // The entries had as many phis already.
   promoteVariables(function);
 }
 

@@ -290,11 +290,8 @@ Block* splitBlock(Function& function, Block& block, size_t index) {
   return rest;
 }
 
-void routeThroughHubs(Function& function, std::span<const Hub> hubs, size_t variables) {
-  // Real kernels have a few thousand. One for each instruction is in proportion too.
-  constexpr size_t kMaxOperands = 1 << 16;
-  std::vector<Carriers> carriers =
-      chooseCarriers(function, hubs, variables, kMaxOperands + function.instructionCount());
+void routeThroughHubs(Function& function, std::span<const Hub> hubs, size_t variables, size_t maxOperands) {
+  std::vector<Carriers> carriers = chooseCarriers(function, hubs, variables, maxOperands);
   if (carriers.empty()) {
     keepInMemory(function, variables);
     carriers = chooseCarriers(function, hubs, variables, SIZE_MAX);

@@ -25,8 +25,9 @@ struct Hub {
 
 // Makes the arrivals jump to their hub. A variable that any destination needs would then seem live along every way to
 // the hub, so each arrival hands over just those that its own does. That is only done for the first `variables` of the
-// function. If hundreds would pass through hundreds of arrivals, they are all kept in local memory instead.
-void routeThroughHubs(Function& function, std::span<const Hub> hubs, size_t variables);
+// function. If a hub's phis would have more than `maxOperands`, they are all kept in local memory instead. Real kernels
+// have a few thousand.
+void routeThroughHubs(Function& function, std::span<const Hub> hubs, size_t variables, size_t maxOperands = 1 << 16);
 
 // Values that stand for others. The IR keeps no lists of uses: a pass gathers these, and applies them as it goes.
 class Replacements {
