@@ -5,8 +5,8 @@ include(cmake/Build.cmake)
 include(cmake/DeviceCode.cmake)
 
 # Each folder may use only those before it; its CMakeLists.txt names the ones that it does.
-foreach(folder IN ITEMS abi support frontend devicelib spirv_emit amdgpu_emit compiler runtime driver libraries
-                        virtual_gpu/cpu virtual_gpu/rdna cli examples bench)
+foreach(folder IN ITEMS abi support ir frontend passes devicelib spirv_emit amdgpu_emit compiler runtime driver
+                        libraries virtual_gpu/cpu virtual_gpu/rdna cli examples bench)
   add_subdirectory(${folder})
 endforeach()
 

@@ -1,7 +1,7 @@
 // How a translated kernel is called. It is the same on every runtime.
 //
 // A block is launched flat, as (threads, 1, 1), so that sub-groups are CUDA's warps; the grid keeps its three axes.
-// A SPIR-V kernel may instead ask for rows of threads, with LocalSize (ir::launchInRows).
+// A SPIR-V kernel may instead ask for rows of threads, with LocalSize (passes/cpu/passes.h).
 // The entry point is named kEntryPoint, and takes:
 //   1. the argument block by value, or its 64-bit address if `argumentsInMemory`. The block holds the parameters at
 //      PTX's own offsets and then, from `hiddenOffset`, eight bytes for each of `hidden`. It is never empty.
@@ -20,6 +20,7 @@ inline constexpr uint32_t kWarpSize = 32;
 inline constexpr uint32_t kMaxThreadsPerBlock = 1024;
 inline constexpr uint32_t kBitsOfBlockIndexZ = 16;
 inline constexpr uint32_t kMaxParameterBytes = 32764;
+inline constexpr uint32_t kMaxLocalBytes = 512 << 10;  // Of one thread, as in CUDA.
 
 struct Dim3 {
   uint32_t x = 1, y = 1, z = 1;
@@ -46,6 +47,7 @@ enum class Hidden : uint8_t {
   Heap,
   GridId,  // Counts the context's launches.
 };
+inline constexpr Hidden kLastHidden = Hidden::GridId;
 
 // What a kernel is specialised on.
 struct Variant {
@@ -64,12 +66,13 @@ struct KernelLayout {
   bool sharedArgument = false;
   uint32_t staticSharedBytes = 0;  // Ferry's own included.
   uint32_t localBytes = 0;
-  uint32_t subGroupSize = kWarpSize;  // Less only on a CPU, for a kernel that cannot tell.
+  uint32_t subGroupSize = kWarpSize;  // Less only on a CPU, for a kernel that does not depend on its warps.
 
   uint32_t argumentBytes() const {
     auto bytes = static_cast<uint32_t>(hiddenOffset + 8 * hidden.size());
     return bytes ? bytes : 8;
   }
+  bool operator==(const KernelLayout&) const = default;
 };
 
 }  // namespace ferry::abi

@@ -1,4 +1,6 @@
 // The facts about a device that change the code that Ferry makes for it.
+//
+// Passes and the emitter ask for a fact, never for a name or a format, so a new device is one more entry in findTarget.
 #pragma once
 
 #include <cstdint>
@@ -11,26 +13,53 @@ namespace ferry::abi {
 struct Target {
   enum class Format : uint8_t { Spirv, AmdCodeObject };
 
+  // What the device and its compiler offer. Code that counts on one of these is wrong without it.
+  struct Features {
+    bool float64 = true;
+    bool flushMode = false;                  // A kernel can ask for all f32 subnormals to be flushed.
+    bool barrierSkipsExitedThreads = false;  // A work-group barrier waits only for threads that have not returned.
+    bool independentWarps = false;           // A warp that spins does not keep the rest of its block from running.
+    bool subGroupBarrier = false;            // One that works in divergent control flow.
+    bool coherentVolatileLoads = false;      // A volatile load passes the caches that other blocks do not share.
+    bool constantSpace = false;              // Any global address can be read as UniformConstant.
+    bool loopHints = false;                  // SPV_INTEL_unstructured_loop_controls.
+    bool maxWorkGroupSize = false;           // SPV_INTEL_kernel_attributes.
+    bool dotAndBitInstructions = false;      // The extensions that devicelib/intel_gpu uses.
+
+    bool operator==(const Features&) const = default;
+  };
+
+  // What makes code fast on it. Any value gives the right results.
+  struct Tuning {
+    // The lanes of a warp are the elements of a processor's vectors. An access is cheap only where the compiler can
+    // tell that the lanes' addresses are consecutive, and both sides of a divergent branch may run under a mask.
+    bool vectorisesLanes = false;
+    // 32-bit registers for each thread of a warp. It is 0 if the compiler copes with register pressure by itself.
+    uint32_t registersPerThread = 0;
+    bool slowGlobalFences = false;       // A barrier that orders global memory costs far more than one that does not.
+    bool lacksAccessOffsets = false;     // A load or store has no field for a constant offset.
+    bool wantsWordLocals = false;        // A local array stays in registers only if all its accesses have one type.
+    bool shallowInt8Products = false;    // Its matrix unit multiplies 8-bit integers to a depth of 16, not 32.
+    bool cheapButterflyShuffle = false;  // OpGroupNonUniformShuffleXor is a plain move; other shuffles are indirect.
+    bool slowBoolXor = false;            // OpLogicalNotEqual takes three times the instructions of OpINotEqual.
+
+    bool operator==(const Tuning&) const = default;
+  };
+
+  // Miscompilations that Ferry works around.
+  struct Bugs {
+    // Intel's CPU runtime 2026.2 takes (id << n) >> 32 for a local id itself, whatever n is.
+    bool misreadsShiftedLocalId = false;
+
+    bool operator==(const Bugs&) const = default;
+  };
+
   std::string name;  // "spirv", "cpu", "tgllp", "dg2", "pvc", or a gfx name.
   Format format = Format::Spirv;
-  bool hasFloat64 = true;
-  // A larger argument block is passed by address.
-  uint32_t maxArgumentBytes = 2048;
-  // A work-group barrier waits only for threads that have not returned.
-  bool barrierSkipsExitedThreads = false;
-  // A warp that spins does not keep the other warps of its block from running.
-  bool warpsProgressIndependently = false;
-  // The lanes of a warp are those of a processor's vectors. An access is cheap only where the compiler can tell that
-  // the lanes' addresses are consecutive, and both sides of a divergent branch may run though no lane takes one.
-  bool vectorisesLanes = false;
-  // It has the instructions that devicelib/intel_gpu asks for, and gains from frontend/passes/intel_gpus.h.
-  bool isIntelGpu = false;
-  // Of 32 bits, at a width of 32; only for an Intel GPU.
-  uint32_t registersPerThread = 0;
-  // The compiler knows SPV_INTEL_unstructured_loop_controls, and would otherwise unroll what PTX asks it not to.
-  bool takesLoopHints = false;
-  // The compiler may be Intel's for CPUs, which takes (id << n) >> 32 for a thread's id itself, whatever n is.
-  bool misreadsShiftedThreadIndex = false;
+  uint32_t maxArgumentBytes = 2048;  // A larger argument block is passed by address.
+  Features has;
+  Tuning tuning;
+  Bugs bugs;
 
   bool operator==(const Target&) const = default;
 };
@@ -41,17 +70,27 @@ inline std::optional<Target> findTarget(std::string_view name) {
   if (name.starts_with("gfx")) {
     target.format = Target::Format::AmdCodeObject;
     target.maxArgumentBytes = 4096;
-    target.barrierSkipsExitedThreads = true;
-    target.takesLoopHints = true;
-    target.warpsProgressIndependently = true;
+    target.has = {.flushMode = true,
+                  .barrierSkipsExitedThreads = true,
+                  .independentWarps = true,
+                  .subGroupBarrier = true,
+                  .coherentVolatileLoads = true,
+                  .constantSpace = true,
+                  .loopHints = true,
+                  .maxWorkGroupSize = true};
+    target.tuning = {.shallowInt8Products = true};
   } else if (name == "tgllp" || name == "dg2" || name == "pvc") {
-    target.hasFloat64 = name == "pvc";
-    target.isIntelGpu = target.takesLoopHints = true;
-    target.registersPerThread = name == "pvc" ? 64 : 32;
-    target.warpsProgressIndependently = true;
+    target.has = {.float64 = name == "pvc", .independentWarps = true, .loopHints = true, .dotAndBitInstructions = true};
+    target.tuning = {.registersPerThread = name == "pvc" ? 64U : 32U,
+                     .slowGlobalFences = true,
+                     .lacksAccessOffsets = true,
+                     .wantsWordLocals = true,
+                     .cheapButterflyShuffle = true,
+                     .slowBoolXor = true};
   } else if (name == "spirv" || name == "cpu") {
-    target.vectorisesLanes = target.takesLoopHints = name == "cpu";
-    target.misreadsShiftedThreadIndex = true;
+    target.has = {.loopHints = name == "cpu"};
+    target.tuning = {.vectorisesLanes = name == "cpu", .wantsWordLocals = true};
+    target.bugs = {.misreadsShiftedLocalId = true};  // Portable SPIR-V may be given to that runtime too.
   } else {
     return std::nullopt;
   }

@@ -6,8 +6,8 @@ ferry_library(ferry_compiler_client SOURCES client/*.cpp USES ferry_compiler_pro
 file(GLOB sources CONFIGURE_DEPENDS helper/*.cpp)
 add_executable(ferry-compile ${sources})
 set_target_properties(ferry-compile PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${FERRY_LIBEXEC_DIR})
-target_link_libraries(ferry-compile PRIVATE ferry_compiler_protocol ferry_frontend ferry_spirv_emit ferry_amdgpu_emit
-                                            ferry_devicelib standard_headers)
+target_link_libraries(ferry-compile PRIVATE ferry_compiler_protocol ferry_frontend ferry_passes ferry_spirv_emit
+                                            ferry_amdgpu_emit ferry_devicelib standard_headers)
 # The build id is the cache's fingerprint of Ferry. The note makes it cover the versions of the shared libraries too.
 file(MD5 ${PROJECT_SOURCE_DIR}/environment.yml toolchain)
 target_link_options(ferry-compile PRIVATE LINKER:--build-id=sha1 LINKER:--package-metadata=\"${toolchain}\")

@@ -1,2 +1,2 @@
-ferry_library(ferry_frontend USES ferry_abi ferry_support)
+ferry_library(ferry_frontend USES ferry_ir)
 target_link_libraries(ferry_frontend PRIVATE zstd lz4)

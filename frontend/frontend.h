@@ -1,15 +1,13 @@
 // PTX to IR. Failures are ferry::Error; a message about PTX lists each fault with its line, column and source line.
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
 
 #include "abi/kernel.h"
 #include "abi/module.h"
-#include "abi/target.h"
-#include "frontend/ir/function.h"
+#include "ir/function.h"
 
 namespace ferry::frontend {
 
@@ -25,14 +23,6 @@ struct ParseOptions {
   size_t maxCheckedBytes = 256 << 10;
 };
 
-struct Kernel {
-  ir::Function function;  // With all that it calls.
-  abi::KernelLayout layout;
-};
-
-// Sees the IR after each pass.
-using PassObserver = std::function<void(std::string_view pass, const ir::Function&)>;
-
 class Module {
  public:
   // Checks the text. Several PTX files, one after another, are linked: each starts at its .version.
@@ -43,8 +33,8 @@ class Module {
   const abi::ModuleFacts& facts() const { return facts_; }
   std::string_view text() const;
 
-  Kernel translate(std::string_view kernel, const abi::Variant& variant, const abi::Target& target,
-                   const PassObserver& observer = {}) const;
+  // The kernel with all that it calls, at ir::Stage::Variables. It is the same for every target.
+  ir::Function lower(std::string_view kernel, const abi::Variant& variant) const;
 
  private:
   std::unique_ptr<Program> program_;

@@ -1,1 +1,1 @@
-ferry_library(ferry_spirv_emit USES ferry_frontend ferry_devicelib SPIRV-Tools-link SPIRV-Tools-opt SPIRV-Tools)
+ferry_library(ferry_spirv_emit USES ferry_ir ferry_devicelib SPIRV-Tools-link SPIRV-Tools-opt SPIRV-Tools)

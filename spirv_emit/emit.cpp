@@ -3,8 +3,9 @@
 
 #include <utility>
 
-#include "frontend/analysis/loops.h"
-#include "frontend/ir/fold.h"
+#include "ir/analysis/loops.h"
+#include "ir/fold.h"
+#include "ir/text.h"
 #include "spirv_emit/memory_emitter.h"
 #include "support/error.h"
 
@@ -83,23 +84,24 @@ std::optional<OpenCLLIB::Entrypoints> libraryFunctionFor(const ir::Instruction& 
 
 class KernelEmitter {
  public:
-  KernelEmitter(const frontend::Kernel& kernel, const abi::Target& target)
-      : function_(kernel.function),
+  KernelEmitter(const ir::Function& function, const abi::Target& target)
+      : function_(function),
         target_(target),
         outliner_(module_, function_, target),
-        memory_(module_, outliner_, kernel.layout, target),
+        memory_(module_, outliner_, function.layout, target),
         ids_(function_.instructionCount()) {}
 
   Words run() {
     Id kernel = module_.newId();
     for (size_t i = 0; i < function_.blocks.size(); ++i) labels_.push_back(module_.newId());
     memory_.beginKernel(kernel, labels_[0]);
-    if (target_.vectorisesLanes) memory_.strideBy(threadIndex(0));
+    if (target_.tuning.vectorisesLanes) memory_.strideBy(localId(0));
     const ir::Loops loops(function_);
     for (const auto& block : function_.blocks) {
       if (block->id > 0) module_.code(spv::Op::OpLabel, {labels_[block->id]});
       for (Value instruction : block->instructions) {
-        if (instruction->has(ir::kTerminates) && loops.isRolled(block->id) && target_.takesLoopHints) keepRolled();
+        if (instruction->has(ir::kTerminator) && loops.isNoUnroll(block->id) && target_.has.loopHints)
+          forbidUnrolling();
         ids_[instruction->id] = emitInstruction(*instruction);
       }
     }
@@ -125,7 +127,7 @@ class KernelEmitter {
       mode({LocalSize, function_.rowLength, function_.maxThreads / function_.rowLength, 1});
     } else if (function_.blockShape) {
       mode({LocalSize, function_.maxThreads, 1, 1});
-    } else if (target_.format == abi::Target::Format::AmdCodeObject) {
+    } else if (target_.has.maxWorkGroupSize) {
       module_.require(spv::Capability::KernelAttributesINTEL, "SPV_INTEL_kernel_attributes");
       mode({MaxWorkgroupSizeINTEL, function_.maxThreads, 1, 1});
     }
@@ -135,7 +137,7 @@ class KernelEmitter {
     }
   }
 
-  void keepRolled() {
+  void forbidUnrolling() {
     module_.require(spv::Capability::UnstructuredLoopControlsINTEL, "SPV_INTEL_unstructured_loop_controls");
     module_.code(spv::Op::OpLoopControlINTEL, {spv::LoopControlMask::DontUnroll});
   }
@@ -164,7 +166,7 @@ class KernelEmitter {
     for (Value operand : instruction.operands) operands.push_back(idOf(operand));
     Id type = module_.type(instruction.type);
     if (instruction.accesses(ir::Space::Global) && !instruction.access.stride) noteSum(*instruction.operands[0]);
-    if (target_.isIntelGpu && instruction.op == Op::Xor && instruction.type == ir::kBool &&
+    if (target_.tuning.slowBoolXor && instruction.op == Op::Xor && instruction.type == ir::kBool &&
         !instruction.operands[1]->isConstant())
       return differ(operands[0], operands[1]);
     if (auto op = plainOpFor(instruction)) return module_.value(*op, type, {operands});
@@ -176,20 +178,20 @@ class KernelEmitter {
       case Op::AShr: return shift(instruction, operands[0], operands[1]);
       case Op::Select: return select(instruction.type, operands[0], operands[1], operands[2]);
       case Op::Extract: return module_.value(spv::Op::OpCompositeExtract, type, {operands[0], instruction.immediate});
-      case Op::ThreadIndex: return threadIndex(instruction.immediate);
+      case Op::LocalId: return localId(instruction.immediate);
       case Op::BlockIndex: return builtIn(spv::BuiltIn::WorkgroupId, instruction.immediate);
-      case Op::UnseenZero: return unseenZero();
+      case Op::OpaqueZero: return opaqueZero();
       case Op::SharedPointer: return memory_.pointer({.space = ir::Space::Shared}, operands[0], ir::kI32);
       case Op::Load: return memory_.load(instruction, operands);
       case Op::Atomic: return memory_.atomic(instruction, operands);
       case Op::Call:
       case Op::CallReading:
-      case Op::CallActing:
+      case Op::CallWithEffects:
       case Op::CallCollective: return call(instruction, operands);
       case Op::ActiveMask: return ballot(module_.constant(ir::kBool, true));
       case Op::Ballot: return ballot(operands[1]);
       case Op::Shuffle: return shuffle(instruction, operands[1]);
-      case Op::KeepRolled: break;
+      case Op::NoUnroll: break;
       case Op::Store: memory_.store(instruction, operands); break;
       case Op::Fence: memory_.fence(instruction.access.order, instruction.access.scope); break;
       case Op::WarpSync: warpSync(); break;
@@ -202,7 +204,7 @@ class KernelEmitter {
   // Intel's CPU compiler follows strides through a pointer's offsets, but not through an integer that becomes a
   // pointer.
   void noteSum(const ir::Instruction& address) {
-    if (!target_.vectorisesLanes || address.op != Op::Add) return;
+    if (!target_.tuning.vectorisesLanes || address.op != Op::Add) return;
     Value base = address.operands[0], offset = address.operands[1];
     if (base->op == Op::Mul || base->op == Op::Shl) std::swap(base, offset);
     memory_.treatAsOffset(ids_[address.id], idOf(base), idOf(offset));
@@ -212,7 +214,8 @@ class KernelEmitter {
     Words targets;
     for (const ir::Block* successor : instruction.block->successors) targets.push_back(labels_[successor->id]);
     switch (instruction.op) {
-      case Op::Exit: return module_.code(spv::Op::OpReturn);
+      case Op::Exit:
+      case Op::Trap: return module_.code(spv::Op::OpReturn);
       case Op::Jump: return module_.code(spv::Op::OpBranch, {targets});
       case Op::Branch: return module_.code(spv::Op::OpBranchConditional, {operands, targets});
       case Op::Switch: {
@@ -220,7 +223,7 @@ class KernelEmitter {
         for (uint32_t index = 0; index + 1 < targets.size(); ++index) words.add(Words{index, targets[index]});
         return module_.code(spv::Op::OpSwitch, words);
       }
-      default: fail(Failure::Internal, "no pass lowered {}", toString(instruction));
+      default: fail(Failure::Internal, "no pass lowered {}", toString(function_, instruction));
     }
   }
 
@@ -252,22 +255,22 @@ class KernelEmitter {
 
   Id select(ir::Type type, Id condition, Id ifTrue, Id ifFalse) {
     if (type.isVector()) {
-      condition = module_.value(spv::Op::OpCompositeConstruct, module_.type(ir::kBool.vector(type.lanes)),
-                                {Words(type.lanes, condition)});
+      condition = module_.value(spv::Op::OpCompositeConstruct, module_.type(ir::kBool.vector(type.elements)),
+                                {Words(type.elements, condition)});
     }
     return module_.value(spv::Op::OpSelect, module_.type(type), {condition, ifTrue, ifFalse});
   }
 
   // LLVM makes the shifts that Intel's CPU compiler misreads out of an address such as sext(trunc(4 * id)). Adding a
   // zero that neither can see keeps the pattern away, and keeps the id's stride.
-  Id threadIndex(uint64_t axis) {
+  Id localId(uint64_t axis) {
     Id index = builtIn(spv::BuiltIn::LocalInvocationId, axis);
-    if (!target_.misreadsShiftedThreadIndex) return index;
-    return module_.value(spv::Op::OpIAdd, module_.type(ir::kI32), {index, unseenZero()});
+    if (!target_.bugs.misreadsShiftedLocalId) return index;
+    return module_.value(spv::Op::OpIAdd, module_.type(ir::kI32), {index, opaqueZero()});
   }
 
   // No grid is deep enough to make this anything but 0.
-  Id unseenZero() {
+  Id opaqueZero() {
     return module_.value(spv::Op::OpShiftRightArithmetic, module_.type(ir::kI32),
                          {builtIn(spv::BuiltIn::WorkgroupId, 2), module_.constant(ir::kI32, abi::kBitsOfBlockIndexZ)});
   }
@@ -293,7 +296,7 @@ class KernelEmitter {
   // Intel's CPU compiler drops what follows a divergent sub-group barrier. The lanes are in step already, so a fence
   // will do, beside a ballot: in a kernel with no sub-group operation, it runs the lanes of a partial warp one by one.
   void warpSync() {
-    if (target_.format == abi::Target::Format::AmdCodeObject) return memory_.barrier(spv::Scope::Subgroup);
+    if (target_.has.subGroupBarrier) return memory_.barrier(spv::Scope::Subgroup);
     ballot(module_.constant(ir::kBool, true));
     memory_.fence(ir::Order::AcquireRelease, spv::Scope::Subgroup);
   }
@@ -304,8 +307,9 @@ class KernelEmitter {
   Id shuffle(const ir::Instruction& instruction, Id value) {
     module_.require(spv::Capability::GroupNonUniformShuffle);
     Value source = instruction.operands[2];
-    const bool isButterfly = target_.isIntelGpu && source->op == Op::Xor && isLane(source->operands[0]) &&
-                             source->operands[1]->isConstant() && source->operands[1]->immediate < abi::kWarpSize;
+    const bool isButterfly = target_.tuning.cheapButterflyShuffle && source->op == Op::Xor &&
+                             isLane(source->operands[0]) && source->operands[1]->isConstant() &&
+                             source->operands[1]->immediate < abi::kWarpSize;
     return module_.value(isButterfly ? spv::Op::OpGroupNonUniformShuffleXor : spv::Op::OpGroupNonUniformShuffle,
                          module_.type(instruction.type),
                          {subgroup(), value, idOf(isButterfly ? source->operands[1] : source)});
@@ -313,9 +317,8 @@ class KernelEmitter {
 
   // In a block of one warp, the mask has been folded away.
   bool isLane(Value value) const {
-    if (value->op == Op::ThreadIndex) return function_.maxThreads <= abi::kWarpSize;
-    return value->op == Op::And && value->operands[0]->op == Op::ThreadIndex &&
-           value->operands[1]->is(abi::kWarpSize - 1);
+    if (value->op == Op::LocalId) return function_.maxThreads <= abi::kWarpSize;
+    return value->op == Op::And && value->operands[0]->op == Op::LocalId && value->operands[1]->is(abi::kWarpSize - 1);
   }
 
   Id ballot(Id predicate) {
@@ -336,6 +339,6 @@ class KernelEmitter {
 
 }  // namespace
 
-Words emit(const frontend::Kernel& kernel, const abi::Target& target) { return KernelEmitter(kernel, target).run(); }
+Words emit(const ir::Function& function, const abi::Target& target) { return KernelEmitter(function, target).run(); }
 
 }  // namespace ferry::spirv

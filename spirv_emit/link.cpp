@@ -10,7 +10,7 @@ namespace ferry::spirv {
 namespace {
 
 const LibraryIndex& libraryFor(const abi::Target& target) {
-  if (target.isIntelGpu) {
+  if (target.has.dotAndBitInstructions) {
     static const LibraryIndex forIntelGpus(devicelib::libraryForIntelGpus());
     return forIntelGpus;
   }

@@ -90,11 +90,10 @@ StorageClass MemoryEmitter::storageOf(const ir::Access& access) const {
     return StorageClass::Function;
   // On AMD, the constant space is what lets a uniform load be a scalar one.
   bool isConstant = access.invariant || access.space == Space::Param;
-  return isConstant && target_.format == abi::Target::Format::AmdCodeObject ? StorageClass::UniformConstant
-                                                                            : StorageClass::CrossWorkgroup;
+  return isConstant && target_.has.constantSpace ? StorageClass::UniformConstant : StorageClass::CrossWorkgroup;
 }
 
-// See ir::accessLocalsInWords.
+// See ir::passes::accessLocalsInWords.
 Id MemoryEmitter::localWord(Id address, int32_t offset) {
   Id type = module_.type(ir::kI32);
   Id byte = module_.value(spv::Op::OpIAdd, type, {address, word(offset)});
@@ -103,7 +102,7 @@ Id MemoryEmitter::localWord(Id address, int32_t offset) {
 }
 
 Id MemoryEmitter::pointer(const ir::Access& access, Id address, ir::Type pointee) {
-  if (access.space == Space::Local && pointee == ir::kI32 && target_.format == abi::Target::Format::Spirv)
+  if (access.space == Space::Local && pointee == ir::kI32 && target_.tuning.wantsWordLocals)
     return localWord(address, access.offset);
   StorageClass storage = storageOf(access);
   Id bytes = bytePointer(storage);
@@ -192,7 +191,7 @@ Id MemoryEmitter::load(const ir::Instruction& load, std::span<const Id> operands
   } else {
     // An Intel GPU may serve a volatile load from its L1 cache; a fence empties that.
     bool mayBeStale =
-        access.order != Order::Weak && access.space == Space::Global && target_.format == abi::Target::Format::Spirv;
+        access.order != Order::Weak && access.space == Space::Global && !target_.has.coherentVolatileLoads;
     if (mayBeStale) fence(Order::Acquire, access.scope);
     result = module_.value(spv::Op::OpLoad, module_.type(load.type),
                            {pointer(access, operands[0], load.type), memoryOperands(access, load.type).words});

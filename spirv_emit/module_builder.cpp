@@ -54,8 +54,8 @@ Id ModuleBuilder::type(ir::Type of) {
   Id& id = types_[of];
   if (id) return id;
   if (of.isVector()) {
-    if (of.lanes > 4) require(Vector16);
-    return id = type(spv::Op::OpTypeVector, {type(of.element()), of.lanes});
+    if (of.elements > 4) require(Vector16);
+    return id = type(spv::Op::OpTypeVector, {type(of.element()), of.elements});
   }
   if (of == ir::kVoid) return id = type(spv::Op::OpTypeVoid, {});
   if (of == ir::kBool) return id = type(spv::Op::OpTypeBool, {});

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "frontend/ir/type.h"
+#include "ir/type.h"
 #include "spirv_emit/spirv_emit.h"
 
 namespace ferry::spirv {

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "frontend/analysis/uniformity.h"
+#include "ir/analysis/uniformity.h"
 
 namespace ferry::spirv {
 namespace {
@@ -20,7 +20,7 @@ bool mayGoLaneByLane(ir::Value access) {
 
 std::vector<bool> findOutlined(const ir::Function& function, const abi::Target& target) {
   std::vector<bool> outlined(function.instructionCount());
-  if (!target.vectorisesLanes) return outlined;
+  if (!target.tuning.vectorisesLanes) return outlined;
 
   std::vector<ir::Value> accesses;
   size_t instructions = 0;
@@ -32,11 +32,11 @@ std::vector<bool> findOutlined(const ir::Function& function, const abi::Target& 
   if (accesses.size() * instructions <= kAffordableWork) return outlined;
 
   // The compiler takes what a call returns to differ between lanes, and an access at one address is short anyway.
-  const ir::ControlFacts control(function);
+  const ir::ControlFlow control(function);
   const ir::Uniformity uniformity(control);
   for (ir::Value access : accesses)
     outlined[access->id] =
-        access->access.stride || uniformity.ofValue(access->operands[0], access->block->id) != ir::Variation::None;
+        access->access.stride || uniformity.ofValue(access->operands[0], access->block->id) != ir::Divergence::Uniform;
   return outlined;
 }
 

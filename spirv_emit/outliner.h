@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "abi/target.h"
-#include "frontend/ir/function.h"
+#include "ir/function.h"
 #include "spirv_emit/module_builder.h"
 
 namespace ferry::spirv {

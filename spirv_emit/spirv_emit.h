@@ -6,14 +6,14 @@
 #include <vector>
 
 #include "abi/target.h"
-#include "frontend/frontend.h"
+#include "ir/function.h"
 
 namespace ferry::spirv {
 
 using Words = std::vector<uint32_t>;
 
-// The helpers that the kernel calls are imports.
-Words emit(const frontend::Kernel& kernel, const abi::Target& target);
+// The function must be at ir::Stage::LaidOut. The helpers that the kernel calls are imports.
+Words emit(const ir::Function& function, const abi::Target& target);
 
 // Defines the imports from devicelib, and keeps only what is used. Helpers keep their names.
 Words link(Words module, const abi::Target& target = {});

@@ -76,7 +76,7 @@ std::string resultOf(const Request& request, ParsedModules& modules) {
   switch (job.action) {
     case Action::Load: return encode(modules.get(request)->facts());
     case Action::PrepareLink: return std::string(fetchAndParse(request)->text());
-    case Action::Check: modules.get(request)->translate(job.kernel, job.variant, job.target); return "";
+    case Action::Check: checkKernel(*modules.get(request), job); return "";
     case Action::Compile: return encode(compileKernel(*modules.get(request), request));
     case Action::Export: return exportKernels(modules.get(request), request);
   }

@@ -3,6 +3,8 @@
 #include "amdgpu_emit/amdgpu_emit.h"
 #include "compiler/helper/dump.h"
 #include "compiler/helper/memory.h"
+#include "ir/text.h"
+#include "passes/pipeline.h"
 #include "spirv_emit/merge.h"
 #include "spirv_emit/spirv_emit.h"
 
@@ -15,20 +17,21 @@ std::string_view bytesOfWords(const spirv::Words& words) {
   return {reinterpret_cast<const char*>(words.data()), words.size() * sizeof words[0]};
 }
 
-frontend::Kernel translate(const frontend::Module& module, const Request& request, Dump& dump) {
-  frontend::PassObserver observer;
+ir::Function translate(const frontend::Module& module, const Request& request, Dump& dump) {
+  ir::Function kernel = module.lower(request.job.kernel, request.job.variant);
+  ir::passes::Observer observer;
   if (request.dumpEachPass) {
     observer = [&dump, step = 0](std::string_view pass, const ir::Function& function) mutable {
       dump.write(format("pass.{:02}.{}.ir", step++, pass), toString(function));
     };
+    observer("lower", kernel);
   }
-  const Job& job = request.job;
-  frontend::Kernel kernel = module.translate(job.kernel, job.variant, job.target, observer);
-  if (dump) dump.write("kernel.ir", toString(kernel.function));
+  ir::passes::runPipeline(kernel, request.job.target, observer);
+  if (dump) dump.write("kernel.ir", toString(kernel));
   return kernel;
 }
 
-spirv::Words buildSpirv(const frontend::Kernel& kernel, const abi::Target& target, Dump& dump) {
+spirv::Words buildSpirv(const ir::Function& kernel, const abi::Target& target, Dump& dump) {
   spirv::Words words = spirv::emit(kernel, target);
   dump.write("kernel.unlinked.spv", bytesOfWords(words));
   words = spirv::link(std::move(words), target);
@@ -38,9 +41,9 @@ spirv::Words buildSpirv(const frontend::Kernel& kernel, const abi::Target& targe
 }
 
 // One kernel on its way: SPIR-V, and for AMD the relocatable object made from it.
-struct Translation {
-  Translation(const frontend::Module& module, const Request& request) : dump(request, module.text()) {
-    frontend::Kernel kernel = translate(module, request, dump);
+struct KernelBuild {
+  KernelBuild(const frontend::Module& module, const Request& request) : dump(request, module.text()) {
+    ir::Function kernel = translate(module, request, dump);
     layout = kernel.layout;
     words = buildSpirv(kernel, request.job.target, dump);
   }
@@ -70,8 +73,13 @@ struct Translation {
 
 }  // namespace
 
+void checkKernel(const frontend::Module& module, const Job& job) {
+  ir::Function kernel = module.lower(job.kernel, job.variant);
+  ir::passes::runPipeline(kernel, job.target);
+}
+
 CompiledKernel compileKernel(const frontend::Module& module, const Request& request) {
-  Translation kernel(module, request);
+  KernelBuild kernel(module, request);
   if (isAmd(request.job)) {
     kernel.generateAmdCode(request.job, abi::kEntryPoint);
     return {kernel.codeObject(), kernel.layout};
@@ -82,12 +90,12 @@ CompiledKernel compileKernel(const frontend::Module& module, const Request& requ
 
 std::string exportKernels(SharedModule module, const Request& request) {
   const Job& job = request.job;
-  std::vector<std::pair<std::string, Translation>> kernels;
+  std::vector<std::pair<std::string, KernelBuild>> kernels;
   for (const abi::KernelFacts& facts : module->facts().kernels) {
     if (!job.kernel.empty() && job.kernel != facts.name) continue;
     Request one = request;
     one.job.kernel = facts.name;
-    kernels.emplace_back(facts.name, Translation(*module, one));
+    kernels.emplace_back(facts.name, KernelBuild(*module, one));
   }
   if (kernels.empty()) fail(Failure::InvalidValue, "the module has no such kernel");
   module.reset();

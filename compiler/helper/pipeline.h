@@ -8,6 +8,9 @@ namespace ferry::compiler {
 
 using SharedModule = std::shared_ptr<const frontend::Module>;
 
+// Throws what compileKernel would for the kernel's PTX, and makes no code.
+void checkKernel(const frontend::Module& module, const Job& job);
+
 // PTX to the target's code.
 CompiledKernel compileKernel(const frontend::Module& module, const Request& request);
 

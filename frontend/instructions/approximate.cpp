@@ -32,10 +32,7 @@ void approximateUpperWord(Lowering& in) {
   in.result(in.concatenate(in.i32(0), in.call(helper, ir::kI32, {upper})));
 }
 
-void approximateDoubleRsqrt(Lowering& in) {
-  if (in.target().hasFloat64) return in.result(in.call("ferry_rsqrt_approx_f64", ir::kF64, {in.source(1)}));
-  in.result(in.binary(Op::FDiv, in.real(ir::kF64, 1), in.unary(Op::FSqrt, in.source(1))));
-}
+void approximateDoubleRsqrt(Lowering& in) { in.result(in.call("ferry_rsqrt_approx_f64", ir::kF64, {in.source(1)})); }
 
 constexpr Rule kApproximateRules[] = {
     {"div(.approx|.full){.ftz}.f32", "=T, T, T", approximateSingle},

@@ -1,7 +1,7 @@
 #include "abi/status.h"
 #include "frontend/instructions/lowering.h"
 #include "frontend/lowering/call_site.h"
-#include "frontend/lowering/translation.h"
+#include "frontend/lowering/kernel_lowering.h"
 
 namespace ferry::frontend {
 namespace {
@@ -35,7 +35,7 @@ Words paddedTo(Lowering& in, const Words& words, uint64_t bytes) {
 
 void callFunction(Lowering& in, const CallSite& site, uint32_t index) {
   Frame& frame = in.frame();
-  const ptx::Function& callee = frame.translation().program().function(index);
+  const ptx::Function& callee = frame.kernel().program().function(index);
   if (!callee.isDefined() || !accepts(callee, site.signature))
     in.invalid(format("the call does not fit the definition of '{}'", callee.name));
   Words arguments;
@@ -47,7 +47,7 @@ void callFunction(Lowering& in, const CallSite& site, uint32_t index) {
     }
     std::ranges::copy(formal.isUnsized ? paddedTo(in, words, formal.size) : words, std::back_inserter(arguments));
   }
-  const Words results = frame.translation().call(in, frame, callee.definition, arguments);
+  const Words results = frame.kernel().call(in, frame, callee.definition, arguments);
   std::span<const ir::Value> rest = results;
   for (const ptx::Operand& result : site.results) frame.takeWords(in, result, rest);
 }
@@ -57,7 +57,7 @@ void lowerCall(Lowering& in) {
   const CallSite site(in.statement().opcode, in.statement().operands, in.frame().body());
   if (site.isDirect()) return callFunction(in, site, site.target->index);
 
-  const Program& program = in.frame().translation().program();
+  const Program& program = in.frame().kernel().program();
   ir::Value address = in.get(*site.target, *ptx::findType("u32"));
   ir::Block* done = in.function().addBlock();
   for (uint32_t candidate : program.indirectCallees(site.signature)) {
@@ -77,9 +77,11 @@ void lowerRet(Lowering& in) {
 }
 
 void lowerExit(Lowering& in) {
-  in.exit();
-  // A system call exits only after it has reported an error, so that counts as a trap.
-  in.block()->terminator()->immediate = in.frame().isSystemCall();
+  if (in.frame().isSystemCall()) {  // One exits only after it has reported an error.
+    in.exitAfterError();
+  } else {
+    in.exit();
+  }
   in.unreachable();
 }
 
@@ -88,16 +90,12 @@ void lowerAlloca(Lowering& in) {
   if (!std::has_single_bit(alignment) || alignment > 1 << 23)
     in.invalid("an alignment must be a power of two, up to 2^23");
   in.result(in.resize(in.type().held,
-                      in.frame().translation().allocateOnStack(in, in.source(1), std::max<uint64_t>(alignment, 8))));
+                      in.frame().kernel().allocateOnStack(in, in.source(1), std::max<uint64_t>(alignment, 8))));
 }
 
-void lowerStackSave(Lowering& in) {
-  in.result(in.resize(in.type().held, in.read(in.frame().translation().stackTop())));
-}
+void lowerStackSave(Lowering& in) { in.result(in.resize(in.type().held, in.read(in.frame().kernel().stackTop()))); }
 
-void lowerStackRestore(Lowering& in) {
-  in.write(in.frame().translation().stackTop(), in.resize(ir::kI32, in.source(0)));
-}
+void lowerStackRestore(Lowering& in) { in.write(in.frame().kernel().stackTop(), in.resize(ir::kI32, in.source(0))); }
 
 constexpr Rule kControlRules[] = {
     {"bra{.uni}", "_", lowerBra},
@@ -107,7 +105,8 @@ constexpr Rule kControlRules[] = {
     {"exit", "", lowerExit},
     {"trap", "", [](Lowering& in) { in.trap(kFerryTrap); }},
     {"brkpt", "", [](Lowering& in) { in.trap(kFerryTrap); }},
-    {"nanosleep.u32", "T", [](Lowering& in) { in.call("ferry_sleep", ir::kVoid, {in.source(0)}, ir::Op::CallActing); }},
+    {"nanosleep.u32", "T",
+     [](Lowering& in) { in.call("ferry_sleep", ir::kVoid, {in.source(0)}, ir::Op::CallWithEffects); }},
     {"pmevent{.mask}", "#", ignoreHint},
     {"alloca(.u32|.u64)", "=T, T, #?", lowerAlloca},
     {"stacksave(.u32|.u64)", "=T", lowerStackSave},

@@ -4,7 +4,7 @@
 
 #include "frontend/instructions/check.h"
 #include "frontend/lowering/frame.h"
-#include "frontend/lowering/translation.h"
+#include "frontend/lowering/kernel_lowering.h"
 #include "frontend/ptx/constants.h"
 
 namespace ferry::frontend {
@@ -14,14 +14,12 @@ using ptx::Operand;
 using ptx::StateSpace;
 
 Lowering::Lowering(Frame& frame, const ptx::Statement& statement, ir::Block* block)
-    : Builder(frame.translation().function(), block),
+    : Builder(frame.kernel().function(), block),
       frame_(frame),
       statement_(statement),
       match_(checkStatement(statement)) {}
 
 void Lowering::run() { match_.form->rule->lower(*this); }
-
-const abi::Target& Lowering::target() const { return frame_.translation().target(); }
 
 std::string_view Lowering::mnemonic() const { return match_.form->mnemonic; }
 
@@ -79,8 +77,7 @@ Value Lowering::get(const Operand& operand, const ptx::Type& type) {
       if (frame_.spaceOf(operand) >= StateSpace::Texture) return resize(type.held, handle(operand));
       [[fallthrough]];
     case Operand::Kind::Slot: return resize(type.held, addressOf(operand));
-    case Operand::Kind::Function:
-      return constant(type.held, frame_.translation().program().functionAddress(operand.index));
+    case Operand::Kind::Function: return constant(type.held, frame_.kernel().program().functionAddress(operand.index));
     default: return constant(type.held, ptx::bitsOf(operand, type));
   }
 }
@@ -96,7 +93,7 @@ void Lowering::set(const Operand& operand, const ptx::Type& type, Value value) {
 
 Value Lowering::addressOf(const Operand& name) {
   Value start = name.kind == Operand::Kind::Slot ? frame_.addressOfSlot(*this, name.index)
-                                                 : frame_.translation().addressOfVariable(*this, name.index);
+                                                 : frame_.kernel().addressOfVariable(*this, name.index);
   return add(start, name.value);
 }
 

@@ -6,10 +6,9 @@
 #include <string_view>
 #include <vector>
 
-#include "abi/target.h"
 #include "frontend/instructions/rule.h"
-#include "frontend/ir/builder.h"
 #include "frontend/ptx/operand.h"
+#include "ir/builder.h"
 
 namespace ferry::frontend {
 
@@ -32,7 +31,6 @@ class Lowering : public ir::Builder {
 
   void run();  // Calls the rule.
 
-  const abi::Target& target() const;
   Frame& frame() const { return frame_; }
   const ptx::Statement& statement() const { return statement_; }
 

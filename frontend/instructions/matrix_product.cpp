@@ -94,9 +94,7 @@ Value addSaturating(Lowering& in, Value a, Value b) {
 Registers multiplyTile(Lowering& in, Factor a, Factor b, const Registers& start) {
   a = simplify(in, std::move(a), 2);
   b = simplify(in, std::move(b), 1);
-  // Each call is a loop, so fewer make less code. AMD's matrix units take two slices of 16 bits, but one of 8.
-  bool isOneDeep = a.element->bits == 8 && in.target().format == abi::Target::Format::AmdCodeObject;
-  bool inPairs = !isOneDeep && b.registers.size() % 2 == 0;
+  bool inPairs = b.registers.size() % 2 == 0;  // Each call is a loop, so fewer make less code.
   size_t step = inPairs ? 2 : 1;
   std::string helper = helperFor(in, *a.element, *b.element) + (inPairs ? "_twice" : "");
   // A product of integers cannot overflow by itself.

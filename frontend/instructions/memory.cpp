@@ -22,7 +22,7 @@ Scope scopeOf(const Lowering& in) {
 
 ir::Type accessedType(const Lowering& in) {
   if (in.type().bits * in.vectorLength() > 128) in.unsupported("an access of more than 128 bits needs sm_100 or later");
-  return in.type().held.vector(in.type().held.lanes * in.vectorLength());
+  return in.type().held.vector(in.type().held.elements * in.vectorLength());
 }
 
 void lowerLoad(Lowering& in) {

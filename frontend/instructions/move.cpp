@@ -3,7 +3,7 @@
 
 #include "frontend/instructions/check.h"
 #include "frontend/instructions/lowering.h"
-#include "frontend/lowering/translation.h"
+#include "frontend/lowering/kernel_lowering.h"
 
 namespace ferry::frontend {
 namespace {
@@ -42,7 +42,7 @@ void lowerPackingMove(Lowering& in) {
 // The generic address of the start of the constant or parameter space.
 Value startOfSpace(Lowering& in) {
   if (in.has("const")) return in.hidden(abi::Hidden::Variables);
-  return in.toGeneric(Space::Local, in.frame().translation().parameterCopy(in));
+  return in.toGeneric(Space::Local, in.frame().kernel().parameterCopy(in));
 }
 
 void lowerCvta(Lowering& in) {
@@ -61,9 +61,9 @@ void lowerCvta(Lowering& in) {
 
 void lowerIsspacep(Lowering& in) {
   Value address = in.source(1);
-  const Translation& translation = in.frame().translation();
+  const KernelLowering& kernel = in.frame().kernel();
   auto isConst = [&] {
-    uint32_t bytes = translation.program().constBytes();
+    uint32_t bytes = kernel.program().constBytes();
     return bytes ? in.ult(in.sub(address, in.hidden(abi::Hidden::Variables)), bytes) : in.boolean(false);
   };
   if (in.has("global")) {
@@ -72,7 +72,7 @@ void lowerIsspacep(Lowering& in) {
   }
   if (in.has("const")) return in.result(isConst());
   if (in.modifier(0).starts_with("param"))
-    return in.result(in.ult(in.sub(address, startOfSpace(in)), translation.parameterBytes()));
+    return in.result(in.ult(in.sub(address, startOfSpace(in)), kernel.parameterBytes()));
   in.result(in.inWindow(in.has("local") ? Space::Local : Space::Shared, address));
 }
 

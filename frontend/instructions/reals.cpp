@@ -46,7 +46,7 @@ Value Reals::append(ir::Instruction instruction) const {
 
 Value Reals::apply(Op op, std::vector<Value> operands) const {
   return append({.op = op,
-                 .type = infoOf(op).shape == ir::Shape::FloatCompare ? ir::kBool : held_,
+                 .type = infoOf(op).typing == ir::Typing::FloatCompare ? ir::kBool : held_,
                  .mayContract = (op == Op::FAdd || op == Op::FSub || op == Op::FMul) && !in_.has("rn"),
                  .operands = std::move(operands)});
 }

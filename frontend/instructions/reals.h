@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "frontend/instructions/lowering.h"
-#include "frontend/ir/floats.h"
+#include "ir/floats.h"
 
 namespace ferry::frontend {
 

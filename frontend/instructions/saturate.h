@@ -1,6 +1,6 @@
 #pragma once
 
-#include "frontend/ir/builder.h"
+#include "ir/builder.h"
 #include "support/numbers.h"
 
 namespace ferry::frontend {

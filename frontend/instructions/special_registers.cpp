@@ -2,7 +2,7 @@
 
 #include "frontend/instructions/lowering.h"
 #include "frontend/lowering/frame.h"
-#include "frontend/lowering/translation.h"
+#include "frontend/lowering/kernel_lowering.h"
 
 namespace ferry::frontend {
 namespace {
@@ -16,16 +16,16 @@ ir::Value threadCoordinate(Lowering& in, unsigned axis) {
 
 ir::Value blockCoordinate(Lowering& in, unsigned axis) {
   ir::Value index = in.append({.op = ir::Op::BlockIndex, .type = ir::kI32, .immediate = axis});
-  if (axis > 0 || !in.frame().translation().variant().splitGrid) return index;
+  if (axis > 0 || !in.frame().kernel().variant().splitGrid) return index;
   return in.add(index, in.resize(ir::kI32, in.hidden(abi::Hidden::FirstBlockX)));
 }
 
 // A device with no clock that kernels can read gives the thread's own count, which advances at each reading.
 ir::Value readClock(Lowering& in, const char* helper) {
   constexpr unsigned kTicksPerReading = 4;
-  ir::Variable ticks = in.frame().translation().ticks();
+  ir::Variable ticks = in.frame().kernel().ticks();
   in.write(ticks, in.add(in.read(ticks), kTicksPerReading));
-  return in.call(helper, ir::kI64, {in.read(ticks)}, ir::Op::CallActing);
+  return in.call(helper, ir::kI64, {in.read(ticks)}, ir::Op::CallWithEffects);
 }
 
 }  // namespace

@@ -50,7 +50,7 @@ void storeTexel(Lowering& in) {
   SurfaceElement element = surfaceElement(in, 0, 0);
   in.ifThen(element.exists, [&] {
     in.call("ferry_surface_store_texel", ir::kVoid, {element.handle, element.address, in.vector(channels)},
-            ir::Op::CallActing);
+            ir::Op::CallWithEffects);
   });
 }
 

@@ -6,7 +6,7 @@
 
 #include "frontend/instructions/check.h"
 #include "frontend/instructions/lowering.h"
-#include "frontend/lowering/translation.h"
+#include "frontend/lowering/kernel_lowering.h"
 #include "frontend/ptx/constants.h"
 #include "support/numbers.h"
 
@@ -23,12 +23,12 @@ std::vector<ir::Type> wordsOfSize(uint64_t bytes) {
   return types;
 }
 
-Frame::Frame(Translation& translation, uint32_t function, bool isReentrant)
-    : translation_(translation),
+Frame::Frame(KernelLowering& kernel, uint32_t function, bool isReentrant)
+    : kernel_(kernel),
       function_(function),
-      body_(translation.bodyOf(function)),
+      body_(kernel.bodyOf(function)),
       blocks_(body_.statements.size() + 1),
-      returnBlock_(translation.function().addBlock()) {
+      returnBlock_(kernel.function().addBlock()) {
   placeSlots(isReentrant);
   auto allocates = [](const ptx::Statement& statement) { return statement.mnemonic() == "alloca"; };
   if (stackFrame_.size > 0) frameStart_ = addVariable(ir::kI32);
@@ -38,16 +38,16 @@ Frame::Frame(Translation& translation, uint32_t function, bool isReentrant)
     for (const Operand& operand : operands) {
       if (operand.kind != Operand::Kind::Label) continue;
       if (ir::Block*& block = blocks_[body_.labels[operand.index].statement]; !block)
-        block = translation_.function().addBlock();
+        block = kernel_.function().addBlock();
     }
   };
-  blocks_[0] = translation.function().addBlock();
+  blocks_[0] = kernel.function().addBlock();
   for (const ptx::Statement& statement : body_.statements) noteTargets(statement.operands);
   for (const ptx::Label& label : body_.labels) noteTargets(label.targets);
 }
 
 void Frame::placeSlots(bool isReentrant) {
-  const ptx::Function& self = translation_.program().function(function_);
+  const ptx::Function& self = kernel_.program().function(function_);
   if (self.isKernel) {
     for (abi::Parameter parameter : layOutParameters(self)) slots_.push_back({.where = parameter.offset});
   }
@@ -62,21 +62,19 @@ void Frame::placeSlots(bool isReentrant) {
       slots_.push_back({.onStack = true, .where = alignUp(stackFrame_.size, slot.alignment)});
       stackFrame_ = {slots_.back().where + slot.size, std::max(stackFrame_.alignment, slot.alignment)};
     } else {
-      slots_.push_back({.where = translation_.function().addSlot(slot)});
+      slots_.push_back({.where = kernel_.function().addSlot(slot)});
     }
   }
 }
 
-bool Frame::isKernel() const { return translation_.program().function(function_).isKernel; }
+bool Frame::isKernel() const { return kernel_.program().function(function_).isKernel; }
 
 bool Frame::isSystemCall() const {
-  const Program& program = translation_.program();
+  const Program& program = kernel_.program();
   return program.syntax().units[program.function(function_).unit].isSystemCalls;
 }
 
-ir::Variable Frame::addVariable(ir::Type type) {
-  return variables_.emplace_back(translation_.function().addVariable(type));
-}
+ir::Variable Frame::addVariable(ir::Type type) { return variables_.emplace_back(kernel_.function().addVariable(type)); }
 
 ir::Variable Frame::variableOf(const Operand& reg) {
   auto [entry, isNew] = registers_.try_emplace(reg.index);
@@ -91,7 +89,7 @@ ir::Variable Frame::carry() {
 
 ptx::StateSpace Frame::spaceOf(const Operand& name) const {
   return name.kind == Operand::Kind::Slot ? body_.slots[name.index].space
-                                          : translation_.program().variable(name.index).space;
+                                          : kernel_.program().variable(name.index).space;
 }
 
 bool Frame::isKernelParameter(const Operand& name) const {
@@ -133,7 +131,7 @@ void Frame::takeWords(Builder& builder, const Operand& operand, std::span<const 
   auto take = [&](size_t count) { return std::exchange(words, words.subspan(count)).first(count); };
   if (operand.kind == Operand::Kind::Register) {
     ir::Type held = operand.type->held;
-    Value whole = builder.concatenate(take(held.lanes));
+    Value whole = builder.concatenate(take(held.elements));
     builder.write(variableOf(operand), held == ir::kBool ? builder.ne(whole, 0) : builder.bitcast(held, whole));
     return;
   }
@@ -147,10 +145,9 @@ void Frame::takeWords(Builder& builder, const Operand& operand, std::span<const 
 }
 
 void Frame::enter(Builder& builder, std::span<const Value> arguments) {
-  if (stackAtEntry_) builder.write(*stackAtEntry_, builder.read(translation_.stackTop()));
+  if (stackAtEntry_) builder.write(*stackAtEntry_, builder.read(kernel_.stackTop()));
   if (frameStart_)
-    builder.write(*frameStart_,
-                  translation_.allocateOnStack(builder, builder.i32(stackFrame_.size), stackFrame_.alignment));
+    builder.write(*frameStart_, kernel_.allocateOnStack(builder, builder.i32(stackFrame_.size), stackFrame_.alignment));
   if (!isKernel()) {
     for (const Operand& parameter : body_.parameters) takeWords(builder, parameter, arguments);
   }
@@ -160,23 +157,23 @@ void Frame::enter(Builder& builder, std::span<const Value> arguments) {
 Words Frame::leave(Builder& builder) {
   builder.moveTo(returnBlock_);
   Words results;
-  const ptx::Function& self = translation_.program().function(function_);
+  const ptx::Function& self = kernel_.program().function(function_);
   for (size_t i = 0; i < self.results.size(); ++i)
     appendWords(builder, body_.results[i], self.results[i].size, results);
-  if (stackAtEntry_) builder.write(translation_.stackTop(), builder.read(*stackAtEntry_));
+  if (stackAtEntry_) builder.write(kernel_.stackTop(), builder.read(*stackAtEntry_));
   return results;
 }
 
 void Frame::lower() {
-  Builder builder(translation_.function(), blocks_[0]);
+  Builder builder(kernel_.function(), blocks_[0]);
   for (size_t index = 0; index < body_.statements.size(); ++index) {
-    if (std::ranges::binary_search(body_.rolledLoops, index)) builder.append({.op = ir::Op::KeepRolled});
+    if (std::ranges::binary_search(body_.rolledLoops, index)) builder.append({.op = ir::Op::NoUnroll});
     try {
       lowerStatement(builder, body_.statements[index]);
     } catch (ptx::Fault& fault) {
-      translation_.diagnostics().add(std::move(fault));
+      kernel_.diagnostics().add(std::move(fault));
     }
-    translation_.checkSize();
+    kernel_.checkSize();
     if (ir::Block* next = blocks_[index + 1]) {
       builder.jump(next);
       builder.moveTo(next);

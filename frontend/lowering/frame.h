@@ -5,12 +5,12 @@
 #include <unordered_map>
 #include <vector>
 
-#include "frontend/ir/builder.h"
 #include "frontend/ptx/module.h"
+#include "ir/builder.h"
 
 namespace ferry::frontend {
 
-class Translation;
+class KernelLowering;
 
 // Arguments and results travel as integers of up to eight bytes.
 using Words = std::vector<ir::Value>;
@@ -20,9 +20,9 @@ std::vector<ir::Type> wordsOfSize(uint64_t bytes);
 class Frame {
  public:
   // A frame that may be active more than once keeps its local memory on the stack.
-  Frame(Translation& translation, uint32_t function, bool isReentrant);
+  Frame(KernelLowering& kernel, uint32_t function, bool isReentrant);
 
-  Translation& translation() const { return translation_; }
+  KernelLowering& kernel() const { return kernel_; }
   uint32_t function() const { return function_; }
   const ptx::Body& body() const { return body_; }
   bool isKernel() const;
@@ -45,7 +45,7 @@ class Frame {
   void enter(ir::Builder& builder, std::span<const ir::Value> arguments);
   // Moves to the return block, and gives the results.
   Words leave(ir::Builder& builder);
-  // Lowers the body. Faults go to the translation.
+  // Lowers the body. Faults go to the kernel's diagnostics.
   void lower();
 
   // Of an argument or a result: a register, a constant or a .param variable, of `bytes` bytes.
@@ -61,7 +61,7 @@ class Frame {
     uint32_t where = 0;  // The IR's slot, or else an offset: from the frame's start, or in the kernel's parameters.
   };
 
-  Translation& translation_;
+  KernelLowering& kernel_;
   uint32_t function_;
   const ptx::Body& body_;
   std::unordered_map<uint32_t, ir::Variable> registers_;

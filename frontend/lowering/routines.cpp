@@ -1,23 +1,23 @@
-// The part of Translation that deals with functions that are not inlined.
+// The part of KernelLowering that deals with functions that are not inlined.
 #include <algorithm>
 
-#include "frontend/analysis/graph.h"
-#include "frontend/analysis/liveness.h"
-#include "frontend/lowering/translation.h"
+#include "frontend/lowering/kernel_lowering.h"
+#include "ir/analysis/liveness.h"
+#include "ir/graph.h"
 
 namespace ferry::frontend {
 
 using ir::Builder;
 using ir::Value;
 
-void Translation::chooseRoutines() {
+void KernelLowering::chooseRoutines() {
   struct Cost {
     uint64_t statements = 0, localBytes = 0;
   };
   // What all the copies of one function may take, and what is always inlined.
   constexpr Cost kBudget{50'000, 32 << 10}, kTrifle{100, 256};
 
-  const std::vector<uint32_t> functions = program_.reachableFrom(kernel_);
+  const std::vector<uint32_t> functions = program_.reachableFrom(entry_);
   std::map<uint32_t, uint32_t> nodes;
   for (uint32_t function : functions) nodes.emplace(function, nodes.size());
   Graph calls;
@@ -54,7 +54,7 @@ void Translation::chooseRoutines() {
   }
 }
 
-Translation::Routine& Translation::routineFor(uint32_t function) {
+KernelLowering::Routine& KernelLowering::routineFor(uint32_t function) {
   if (auto found = routines_.find(function); found != routines_.end()) return found->second;
   Frame& frame = addFrame(function, cycles_.at(function) != 0);
   Routine routine{.frame = &frame,
@@ -76,7 +76,7 @@ Translation::Routine& Translation::routineFor(uint32_t function) {
   return routines_.emplace(function, std::move(routine)).first->second;
 }
 
-Words Translation::callRoutine(Builder& builder, Frame& caller, uint32_t callee, std::span<const Value> arguments) {
+Words KernelLowering::callRoutine(Builder& builder, Frame& caller, uint32_t callee, std::span<const Value> arguments) {
   Routine& routine = routineFor(callee);
   for (size_t i = 0; i < arguments.size(); ++i) builder.write(routine.arguments[i], arguments[i]);
   // For now the edge leads past the call, so that liveness sees each function by itself.
@@ -89,7 +89,7 @@ Words Translation::callRoutine(Builder& builder, Frame& caller, uint32_t callee,
   return results;
 }
 
-void Translation::connectRoutines() {
+void KernelLowering::connectRoutines() {
   if (routineCalls_.empty()) return;
   ir::Liveness liveness(function_);
   std::vector<std::vector<ir::Variable>> saved(routineCalls_.size());
@@ -111,7 +111,7 @@ void Translation::connectRoutines() {
   }
 }
 
-void Translation::connectCall(const RoutineCall& call, const std::vector<ir::Variable>& saved) {
+void KernelLowering::connectCall(const RoutineCall& call, const std::vector<ir::Variable>& saved) {
   Routine& routine = routines_.at(call.callee);
   Builder before(function_, call.from), after(function_, function_.addBlock());
   before.write(routine.newReturnSite, routine.returnSites.size());

@@ -230,8 +230,8 @@ class BodyParser {
       return target;
     };
     Variable variable = parseDeclarator(lexer_, common, declare, resolve, budget_);
-    if (isSlot && variable.size > kMaxLocalBytes)
-      reject(variable.name, "a thread may have {} bytes of local memory at most", kMaxLocalBytes);
+    if (isSlot && variable.size > abi::kMaxLocalBytes)
+      reject(variable.name, "a thread may have {} bytes of local memory at most", abi::kMaxLocalBytes);
     list.back() = std::move(variable);
   }
 

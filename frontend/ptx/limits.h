@@ -13,7 +13,6 @@ inline constexpr uint64_t kMaxVariableBytes = uint64_t{1} << 36;  // Of one vari
 inline constexpr uint64_t kMaxInitialBytes = 1 << 28;             // Of all initialisers together, as Ferry holds them.
 inline constexpr uint32_t kMaxAlignment = 1 << 16;
 inline constexpr uint32_t kMaxSharedBytes = 1 << 20;
-inline constexpr uint32_t kMaxLocalBytes = 512 << 10;        // Of one thread, as in CUDA.
 inline constexpr uint32_t kMaxKernelInstructions = 1 << 22;  // Of IR, with all calls inlined.
 inline constexpr uint32_t kMaxUnsizedBytes = 256;            // Passed in an array parameter with no size.
 

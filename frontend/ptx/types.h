@@ -4,7 +4,7 @@
 #include <optional>
 #include <string_view>
 
-#include "frontend/ir/type.h"
+#include "ir/type.h"
 
 namespace ferry::frontend::ptx {
 

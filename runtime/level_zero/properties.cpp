@@ -64,7 +64,7 @@ void readKernelLimits(ze_device_handle_t device, DeviceInfo& info) {
   ze_device_module_properties_t module{ZE_STRUCTURE_TYPE_DEVICE_MODULE_PROPERTIES};
   ZE_CALL(zeDeviceGetModuleProperties, device, &module);
   if (!module.spirvVersionSupported) fail(Failure::Unsupported, "{} does not take SPIR-V", info.name);
-  info.target.hasFloat64 = module.flags & ZE_DEVICE_MODULE_FLAG_FP64;
+  info.target.has.float64 = module.flags & ZE_DEVICE_MODULE_FLAG_FP64;
   // The pointer to shared memory counts against the limit too.
   info.target.maxArgumentBytes =
       std::min<uint32_t>(info.target.maxArgumentBytes, module.maxArgumentsSize - sizeof(Address));
@@ -112,9 +112,9 @@ void chooseQueueGroup(ze_device_handle_t device, Properties& result) {
 abi::Target targetOf(const ze_device_properties_t& core) {
   abi::Target target = *abi::findTarget(core.vendorId == kIntelVendorId ? targetOfIntelGpu(core.deviceId) : "spirv");
   if (core.type != ZE_DEVICE_TYPE_CPU) return target;
-  if (!target.isIntelGpu) return *abi::findTarget("cpu");
-  target.warpsProgressIndependently = false;
-  target.misreadsShiftedThreadIndex = true;
+  if (target.name == "spirv") return *abi::findTarget("cpu");
+  target.has.independentWarps = false;
+  target.bugs = abi::findTarget("cpu")->bugs;
   return target;
 }
 

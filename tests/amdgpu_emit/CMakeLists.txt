@@ -1,1 +1,1 @@
-ferry_test(amdgpu_emit USES ferry_amdgpu_emit ferry_spirv_emit)
+ferry_test(amdgpu_emit USES ferry_amdgpu_emit ferry_frontend ferry_passes ferry_spirv_emit)

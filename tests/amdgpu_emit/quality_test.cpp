@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "frontend/frontend.h"
+#include "passes/pipeline.h"
 #include "spirv_emit/spirv_emit.h"
 #include "support/format.h"
 #include "tests/amdgpu_emit/compiled.h"
@@ -38,7 +39,8 @@ std::string assemblyOf(const Source& source, std::string_view architecture = "gf
   abi::Target target = *abi::findTarget(architecture);
   abi::Variant variant;
   if (source.directives.empty()) variant.block = abi::Dim3{.x = 64};
-  frontend::Kernel kernel = module.translate("k", variant, target);
+  ir::Function kernel = module.lower("k", variant);
+  ir::passes::runPipeline(kernel, target);
   return compile(spirv::link(spirv::emit(kernel, target)), kernel.layout, architecture).assembly;
 }
 

@@ -1,1 +1,1 @@
-ferry_test(float_passes USES ferry_frontend)
+ferry_test(float_passes USES ferry_passes)

@@ -1,13 +1,13 @@
-#include "frontend/passes/floats.h"
-
 #include <gtest/gtest.h>
 
 #include <algorithm>
 #include <cmath>
 
-#include "frontend/ir/builder.h"
+#include "ir/builder.h"
+#include "ir/verifier.h"
+#include "passes/floats/passes.h"
 
-namespace ferry::ir {
+namespace ferry::ir::passes {
 namespace {
 
 class FloatPasses : public testing::Test {
@@ -26,6 +26,7 @@ class FloatPasses : public testing::Test {
     for (Value result : results) builder.store(builder.i64(0), result, {});
     builder.exit();
     function.sortBlocks();
+    function.stage = Stage::Ssa;
   }
 
   long count(const std::function<bool(Value)>& wanted) {
@@ -65,7 +66,7 @@ TEST_F(FloatPasses, OnlyABoundedProductTakesTheShortFma) {
   };
   Value clamped = builder.binary(Op::FMin, builder.binary(Op::FMax, input(), number(0)), number(1));
   finish({fma(clamped, 0x1.8p23), fma(clamped, 300), fma(input(), 0x1.8p23)});
-  foldBoundedFloats(function);
+  foldByFloatRange(function);
   EXPECT_EQ(calls("ferry_fma_small_product_f32"), 1);
 }
 
@@ -91,7 +92,7 @@ TEST_F(FloatPasses, AComparisonIsFoldedOnlyIfTheBoundSettlesIt) {
   std::vector<Value> selections;
   for (const auto& [comparison, outcome] : outcomes) selections.push_back(builder.select(comparison, byte, angle));
   finish({});
-  foldBoundedFloats(function);
+  foldByFloatRange(function);
   for (size_t index = 0; index < outcomes.size(); ++index) {
     Value condition = selections[index]->operands[0];
     EXPECT_EQ(condition->isConstant() ? std::optional(condition->is(true)) : std::nullopt, outcomes[index].second)
@@ -105,7 +106,7 @@ TEST_F(FloatPasses, OnlyABoundedConversionLosesItsClamp) {
                         {builder.convert(Op::UToF, kF32, builder.bitAnd(input(kI32), mask))});
   };
   finish({truncated(0x3fff'ffff), truncated(0x7fff'ffff)});  // The second may round up to 2^31.
-  foldBoundedFloats(function);
+  foldByFloatRange(function);
   EXPECT_EQ(count(Op::FToS), 1);
   EXPECT_EQ(calls("ferry_cvt_s32_f32"), 1);
 }
@@ -113,27 +114,27 @@ TEST_F(FloatPasses, OnlyABoundedConversionLosesItsClamp) {
 TEST_F(FloatPasses, AValueIsNotFlushedTwice) {
   Value sum = flushing(Op::FAdd, {input(), builder.convert(Op::SToF, kF32, input(kI32))});
   finish({flushing(Op::FSqrt, {flushing(Op::FAbs, {sum})})});
-  lowerFlushes(function, false);
+  lowerFlushes(function, {});
   EXPECT_FALSE(function.flushesEverywhere);
   EXPECT_EQ(explicitFlushes(), 2);  // The load and the sum.
 }
 
 TEST_F(FloatPasses, AFlushModeServesAKernelThatAlwaysFlushes) {
   finish({flushing(Op::FAdd, {input(), flushing(Op::FNeg, {input()})})});
-  lowerFlushes(function, true);
+  lowerFlushes(function, {.has = {.flushMode = true}});
   EXPECT_TRUE(function.flushesEverywhere);
   EXPECT_EQ(explicitFlushes(), 0);
 }
 
 TEST_F(FloatPasses, AFlushModeIsNotTrustedWithAChangeOfSign) {
   finish({flushing(Op::FNeg, {input()})});
-  lowerFlushes(function, true);
+  lowerFlushes(function, {.has = {.flushMode = true}});
   EXPECT_EQ(explicitFlushes(), 1);
 }
 
 TEST_F(FloatPasses, OneUserOfSubnormalsForbidsAFlushMode) {
   finish({builder.call("ferry_unknown", kF32, {flushing(Op::FMul, {input(), input()})})});
-  lowerFlushes(function, true);
+  lowerFlushes(function, {.has = {.flushMode = true}});
   EXPECT_FALSE(function.flushesEverywhere);
   EXPECT_EQ(explicitFlushes(), 3);
 }
@@ -153,15 +154,15 @@ TEST_F(FloatPasses, ALongRunOfFloat64TakesTurnsAtOneFma) {
   for (int term = 0; term < 60; ++term) sum = builder.binary(term % 2 ? Op::FAdd : Op::FMul, sum, x);
   builder.barrier();
   finish({builder.binary(Op::FSub, builder.binary(Op::FMul, sum, sum), x)});
-  shareFloat64Arithmetic(function);
+  rerollFloat64(function);
   verify(function);
-  auto isArithmetic = [](Value value) { return value->type == kF64 && infoOf(value->op).shape != Shape::Own; };
+  auto isArithmetic = [](Value value) { return value->type == kF64 && infoOf(value->op).typing != Typing::Own; };
   EXPECT_EQ(std::ranges::count_if(function.instructions(), isArithmetic), 2);  // One on each side of the barrier.
 }
 
 TEST_F(FloatPasses, ALittleFloat64IsNotShared) {
   finish({builder.binary(Op::FAdd, builder.binary(Op::FMul, input(kF64), input(kF64)), input(kF64))});
-  shareFloat64Arithmetic(function);
+  rerollFloat64(function);
   EXPECT_EQ(count(Op::FAdd) + count(Op::FMul), 2);
 }
 
@@ -172,4 +173,4 @@ TEST_F(FloatPasses, AHelperMayTakeAnotherHelpersResultAndAConstant) {
 }
 
 }  // namespace
-}  // namespace ferry::ir
+}  // namespace ferry::ir::passes

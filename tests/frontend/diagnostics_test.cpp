@@ -48,9 +48,8 @@ TEST(Diagnostics, WhatIsUnsupportedFailsOnlyItsKernel) {
   const Module module(kernelWith("elect.sync %r0|%p0, -1;\nadd.rn.bf16 %h0, %h0, %h0;\nmov.u32 %r0, %clusterid.x;\n"
                                  "ld.shared::cluster.u32 %r0, [%r1];") +
                       ".entry other() { ret; }");
-  const abi::Target target = *abi::findTarget("cpu");
-  EXPECT_EQ(module.translate("other", {}, target).function.name, "other");
-  Error error = errorOf([&] { module.translate("k", {}, target); });
+  EXPECT_EQ(module.lower("other", {}).name, "other");
+  Error error = errorOf([&] { module.lower("k", {}); });
   EXPECT_EQ(error.failure(), Failure::Unsupported);
   EXPECT_THAT(error.what(),
               AllOf(HasSubstr(":8:1: 'elect.sync' needs sm_90"), HasSubstr(":9:1: 'add.rn.bf16' is not supported"),

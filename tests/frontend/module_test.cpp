@@ -58,17 +58,16 @@ TEST(Skim, FindsWhatABodyRefersToHoweverItIsWritten) {
   const std::string text = kernelWith(body, declarations);
   const Module module(text, kSkimmed);
   EXPECT_EQ(module.facts().kernels.at(0).sharedBytes, 159);
-  EXPECT_EQ(toString(module.translate("k", {.block = abi::Dim3{128}}, *abi::findTarget("cpu")).function), irOf(text));
+  EXPECT_EQ(toString(module.lower("k", {})), toString(Module(text).lower("k", {})));
   EXPECT_EQ(Module(kernelWith("mov.u32 %r0, %s;", ".shared .b8 %s[3];"), kSkimmed).facts().kernels.at(0).sharedBytes,
             3);
 }
 
 TEST(Skim, AFaultThatItPassesFailsTheKernelsThatReachIt) {
-  const abi::Target target = *abi::findTarget("cpu");
   for (const char* fault : {"frobnicate %r0;", "mov.u32 %nothing, 1;", "bra nowhere;", "add.u32 %r0, %r0;"}) {
     const Module module(kernelWith(fault) + ".entry other() { ret; }", kSkimmed);
-    EXPECT_EQ(module.translate("other", {}, target).function.name, "other");
-    Error error = errorOf([&] { module.translate("k", {}, target); });
+    EXPECT_EQ(module.lower("other", {}).name, "other");
+    Error error = errorOf([&] { module.lower("k", {}); });
     EXPECT_EQ(error.failure(), Failure::InvalidPtx);
     EXPECT_THAT(error.what(), HasSubstr("<ptx>:8:")) << fault;
   }

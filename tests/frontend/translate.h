@@ -6,6 +6,8 @@
 #include <string>
 
 #include "frontend/frontend.h"
+#include "ir/text.h"
+#include "passes/pipeline.h"
 #include "support/error.h"
 
 namespace ferry::frontend {
@@ -26,12 +28,14 @@ inline std::string kernelWith(const std::string& body, const std::string& declar
 }
 
 // The IR is verified after each pass.
-inline Kernel translate(const std::string& text, std::string_view target = "cpu", abi::Dim3 block = {128}) {
-  return Module(text).translate("k", {.block = block}, *abi::findTarget(target), [](auto&&...) {});
+inline ir::Function translate(const std::string& text, std::string_view target = "cpu", abi::Dim3 block = {128}) {
+  ir::Function function = Module(text).lower("k", {.block = block});
+  ir::passes::runPipeline(function, *abi::findTarget(target), [](auto&&...) {});
+  return function;
 }
 
 inline std::string irOf(const std::string& text, std::string_view target = "cpu", abi::Dim3 block = {128}) {
-  return toString(translate(text, target, block).function);
+  return toString(translate(text, target, block));
 }
 
 template <class Action>

@@ -1,4 +1,4 @@
-ferry_library(fuzz_readers SOURCES readers.cpp USES ferry_spirv_emit ferry_compiler_client ferry_capture_reader)
+ferry_library(fuzz_readers SOURCES readers.cpp USES ferry_frontend ferry_passes ferry_spirv_emit ferry_compiler_client ferry_capture_reader)
 ferry_test(fuzz SOURCES replay_test.cpp USES fuzz_readers)
 
 add_executable(fuzzer EXCLUDE_FROM_ALL fuzzer.cpp ptx_mutations.cpp)

@@ -11,6 +11,7 @@
 #include "frontend/frontend.h"
 #include "frontend/image/fatbin.h"
 #include "frontend/image/image.h"
+#include "passes/pipeline.h"
 #include "spirv_emit/spirv_emit.h"
 #include "support/elf_file.h"
 
@@ -44,8 +45,9 @@ void readPtx(std::string_view bytes) {
   if (!module) return;
 
   for (const abi::KernelFacts& kernel : module->facts().kernels) {
-    spirv::Words words =
-        spirv::emit(module->translate(kernel.name, variants[choice % std::size(variants)], target), target);
+    ir::Function function = module->lower(kernel.name, variants[choice % std::size(variants)]);
+    ir::passes::runPipeline(function, target);
+    spirv::Words words = spirv::emit(function, target);
     // Linking takes longer than all the rest, and adds little of the input's.
     constexpr size_t kLinkOneIn = 16;
     spirv::validate(choice % kLinkOneIn ? words : spirv::link(words, target));

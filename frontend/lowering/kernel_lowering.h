@@ -1,0 +1,85 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <memory>
+
+#include "frontend/lowering/frame.h"
+#include "frontend/lowering/program.h"
+
+namespace ferry::frontend {
+
+// Records a FerryKernelError and ends the thread.
+void buildTrap(ir::Builder& builder, unsigned error);
+
+// Lowers one kernel, with all that it calls, into one function in variable form.
+//
+// SPIR-V cannot recurse, and Intel's GPUs lose their 32 lanes at a real call, so no call remains. Most are inlined. A
+// function that recurses, or that is too large to copy, becomes a *routine*: there is one copy, which callers jump to
+// and which returns by a switch. Around a recursive call, the caller's live variables go on an explicit stack.
+class KernelLowering {
+ public:
+  KernelLowering(const Program& program, uint32_t kernel, const abi::Variant& variant, ir::Function& function);
+
+  // Throws an Error that lists all that cannot be translated.
+  void run();
+  void checkSize() const;
+
+  const Program& program() const { return program_; }
+  const abi::Variant& variant() const { return variant_; }
+  ir::Function& function() const { return function_; }
+  ptx::Diagnostics& diagnostics() { return diagnostics_; }
+  const ptx::Body& bodyOf(uint32_t function);
+
+  // The builder ends where the callee has returned.
+  Words call(ir::Builder& builder, Frame& caller, uint32_t callee, std::span<const ir::Value> arguments);
+
+  ir::Value addressOfVariable(ir::Builder& builder, uint32_t index) const;
+  // The local address of a copy of the kernel's parameters, for generic addresses to point into.
+  ir::Value parameterCopy(ir::Builder& builder);
+  uint32_t parameterBytes() const;
+
+  ir::Variable stackTop();  // A local address. The stack grows upwards.
+  ir::Value allocateOnStack(ir::Builder& builder, ir::Value bytes, uint32_t alignment);
+  ir::Variable ticks();
+
+ private:
+  struct Routine {
+    Frame* frame;
+    ir::Block *entry, *exit;
+    std::vector<ir::Variable> arguments, results;
+    ir::Variable newReturnSite, returnSite;
+    std::vector<ir::Block*> returnSites;
+  };
+  struct RoutineCall {
+    Frame* caller;
+    uint32_t callee;
+    ir::Block *from, *to;
+  };
+
+  void chooseRoutines();
+  Frame& addFrame(uint32_t function, bool isReentrant);
+  Routine& routineFor(uint32_t function);
+  Words callRoutine(ir::Builder& builder, Frame& caller, uint32_t callee, std::span<const ir::Value> arguments);
+  void connectRoutines();
+  void connectCall(const RoutineCall& call, const std::vector<ir::Variable>& saved);
+
+  const Program& program_;
+  const uint32_t entry_;
+  const abi::Variant& variant_;
+  ir::Function& function_;
+  const SharedLayout shared_;
+  ptx::Diagnostics diagnostics_;
+  ir::Builder prologue_;
+
+  std::map<uint32_t, ptx::Body> bodies_;
+  std::deque<Frame> frames_;
+  std::map<uint32_t, uint32_t> cycles_;  // Of each function that is to be a routine: its cycle of calls, or 0.
+  std::map<uint32_t, Routine> routines_;
+  std::vector<RoutineCall> routineCalls_;
+
+  std::optional<uint32_t> stack_, parameterCopy_;  // Slots.
+  std::optional<ir::Variable> stackTop_, ticks_;
+};
+
+}  // namespace ferry::frontend

@@ -1,0 +1,144 @@
+#include "ir/analysis/control_flow.h"
+
+#include <algorithm>
+#include <unordered_map>
+#include <unordered_set>
+
+namespace ferry::ir {
+namespace {
+
+bool lacksTraits(const Block& block, unsigned traits) {
+  return std::ranges::none_of(block.instructions,
+                              [&](Value each) { return each->has(traits) && !each->has(kTerminator); });
+}
+
+// What a thread does alone on its way to a certain trap does not count, even if it loops, as a failed assertion does.
+std::vector<Tail> classifyTails(const Function& function) {
+  std::vector<bool> hopeful;
+  for (const auto& block : function.blocks) {
+    hopeful.push_back(block->terminator()->op == Op::Exit || !lacksTraits(*block, kConvergent));
+  }
+  markReachable(reversed(function.graph()), hopeful);
+
+  std::vector<Tail> tails(function.blocks.size(), Tail::Busy);
+  for (const auto& block : function.blocks | std::views::reverse) {
+    Tail rest = Tail::Idle;
+    for (const Block* next : block->successors) rest = std::min(rest, tails[next->id]);
+    tails[block->id] = !hopeful[block->id]                           ? Tail::Traps
+                       : lacksTraits(*block, kEffects | kConvergent) ? rest
+                                                                     : Tail::Busy;
+  }
+  return tails;
+}
+
+// A loop keeps one of its ways out, and not a trap if it can, so that every block still reaches an exit.
+Graph withoutEarlyExits(const Function& function, const std::vector<Tail>& tails) {
+  const Graph whole = function.graph();
+  auto isBusy = [&](uint32_t block) { return tails[block] == Tail::Busy; };
+  std::vector<bool> keepsAll;
+  for (Graph::Nodes successors : whole.lists()) keepsAll.push_back(std::ranges::none_of(successors, isBusy));
+  auto staying = [&] {
+    Graph graph;
+    for (uint32_t node = 0; node < whole.size(); ++node)
+      graph.addNode(whole[node] | std::views::filter([&](uint32_t next) { return keepsAll[node] || isBusy(next); }));
+    return graph;
+  };
+  const Graph graph = staying();
+  std::vector<bool> reachesExit(graph.size());
+  for (const Graph all = components(graph); Graph::Nodes component : all.lists()) {
+    auto leads = [&](uint32_t node) {
+      return graph[node].empty() || std::ranges::any_of(graph[node], [&](uint32_t next) { return reachesExit[next]; });
+    };
+    if (std::ranges::none_of(component, leads)) {
+      auto preference = [&](uint32_t node) {
+        bool returns = std::ranges::any_of(whole[node], [&](uint32_t next) { return tails[next] == Tail::Idle; });
+        return std::tuple(returns, whole[node].size() != graph[node].size(), node);
+      };
+      keepsAll[std::ranges::max(component, {}, preference)] = true;
+    }
+    for (uint32_t node : component) reachesExit[node] = true;
+  }
+  return staying();
+}
+
+// Rooted at one more node, which follows every exit.
+Dominators postDominatorsOf(const Graph& graph) {
+  const auto end = static_cast<uint32_t>(graph.size());
+  Graph ended;
+  for (Graph::Nodes successors : graph.lists()) ended.addNode(successors.empty() ? Graph::Nodes(&end, 1) : successors);
+  ended.addNode(Graph::Nodes());
+  return {reversed(ended), end};
+}
+
+}  // namespace
+
+ControlFlow::ControlFlow(const Function& function)
+    : function_(function),
+      dominators_(function),
+      loops_(function),
+      tails_(classifyTails(function)),
+      staying_(withoutEarlyExits(function, tails_)),
+      postDominators_(postDominatorsOf(staying_)),
+      controlDependences_(postDominators_.frontiers()),
+      syncDependences_(function.blocks.size()) {
+  for (const auto& block : function.blocks) {
+    if (block->phis().empty()) continue;
+    findSyncDependences(*block, false);
+    findSyncDependences(*block, true);
+  }
+}
+
+std::vector<uint32_t> ControlFlow::allControlDependences(uint32_t block, uint32_t loop) const {
+  std::vector<uint32_t> result;
+  std::unordered_set<uint32_t> seen;
+  for (size_t next = 0;; block = result[next++]) {
+    for (uint32_t controller : controlDependences_[block]) {
+      if (loops_.contains(loop, controller) && seen.insert(controller).second) result.push_back(controller);
+    }
+    if (next == result.size()) return result;
+  }
+}
+
+// Threads that enter a loop are together, and so are those that go round it, so each kind of edge is taken alone.
+void ControlFlow::findSyncDependences(const Block& join, bool byBackEdges) {
+  constexpr uint32_t kSeveral = ~0u;
+  std::vector<std::pair<const Block*, uint32_t>> pending;
+  for (const Block* from : join.predecessors) {
+    if ((from->id >= join.id) == byBackEdges) pending.emplace_back(from, from->id);
+  }
+  if (pending.size() < 2) return;
+
+  // Threads leave a loop at different times, so a walk that enters one covers it all.
+  uint32_t top = byBackEdges ? join.id : dominators_.parent(join.id);
+  while (!loops_.contains(loops_.innermost(top), join.id)) top = dominators_.parent(top);
+
+  // If all edges but one come straight from the top, what lies before that one decides nothing. It may be much.
+  auto isIndirect = [&](const auto& edge) {
+    const Block* from = edge.first;
+    while (from->id != top && from->successors.size() == 1 && from->predecessors.size() == 1)
+      from = from->predecessors[0];
+    return from->id != top;
+  };
+  if (std::ranges::count_if(pending, isIndirect) <= 1) return syncDependences_[join.id].push_back(top);
+
+  std::unordered_map<uint32_t, uint32_t> edgeReached;  // From each block between the top and the join.
+  while (!pending.empty()) {
+    auto [block, edge] = pending.back();
+    pending.pop_back();
+    auto [entry, isNew] = edgeReached.emplace(block->id, edge);
+    if (!isNew && (entry->second == edge || entry->second == kSeveral)) continue;
+    if (!isNew) entry->second = kSeveral;
+    if (block->id == top) continue;
+    for (const Block* from : block->predecessors) pending.emplace_back(from, entry->second);
+  }
+
+  for (auto [block, edge] : edgeReached) {
+    auto isBetween = [&](uint32_t other) { return other != join.id && other != top && edgeReached.contains(other); };
+    auto leadsOn = [&](const Block* next) { return next == &join || isBetween(next->id); };
+    bool chooses = std::ranges::count_if(function_.blocks[block]->successors, leadsOn) > 1;
+    if (edge == kSeveral && chooses && !isBetween(postDominators_.parent(block)))
+      syncDependences_[join.id].push_back(block);
+  }
+}
+
+}  // namespace ferry::ir

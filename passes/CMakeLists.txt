@@ -1,0 +1,1 @@
+ferry_library(ferry_passes USES ferry_ir)

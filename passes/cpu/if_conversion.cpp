@@ -1,0 +1,51 @@
+#include <algorithm>
+
+#include "ir/builder.h"
+#include "passes/cpu/passes.h"
+
+namespace ferry::ir::passes {
+namespace {
+
+constexpr size_t kMostSpeculated = 3;
+
+// Whether it is a few instructions between a branch and its other successor, that any lane may run.
+bool isShortDetour(const Block& side, Block* join) {
+  auto isHarmless = [](Value each) {
+    return each->op == Op::Jump || !(each->has(kReads | kEffects | kDivision) || each->callee || each->op == Op::Phi);
+  };
+  return side.predecessors.size() == 1 && side.successors == std::vector{join} &&
+         side.instructions.size() <= kMostSpeculated + 1 && std::ranges::all_of(side.instructions, isHarmless);
+}
+
+size_t edgeFrom(const Block* from, const Block& to) {
+  return std::ranges::find(to.predecessors, from) - to.predecessors.begin();
+}
+
+}  // namespace
+
+void convertIfs(Function& function) {
+  for (const auto& block : function.blocks) {
+    if (block->terminator()->op != Op::Branch) continue;
+    for (size_t edge : {0, 1}) {
+      Block *side = block->successors[edge], *join = block->successors[1 - edge];
+      if (!isShortDetour(*side, join)) continue;
+      Value condition = block->terminator()->operands[0];
+      block->instructions.pop_back();
+      for (Value instruction : side->instructions | std::views::take(side->instructions.size() - 1))
+        block->instructions.emplace_back(instruction)->block = block.get();
+      side->instructions.erase(side->instructions.begin(), side->instructions.end() - 1);
+      Builder builder(function, block.get());
+      const size_t directEdge = edgeFrom(block.get(), *join), detourEdge = edgeFrom(side, *join);
+      for (Value phi : join->phis()) {
+        Value& direct = phi->operands[directEdge];
+        Value byDetour = phi->operands[detourEdge];
+        direct = edge == 0 ? builder.select(condition, byDetour, direct) : builder.select(condition, direct, byDetour);
+      }
+      builder.jump(join);
+      break;
+    }
+  }
+  function.sortBlocks();
+}
+
+}  // namespace ferry::ir::passes

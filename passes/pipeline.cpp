@@ -1,0 +1,128 @@
+#include "passes/pipeline.h"
+
+#include <algorithm>
+
+#include "ir/text.h"
+#include "ir/verifier.h"
+#include "passes/cpu/passes.h"
+#include "passes/floats/passes.h"
+#include "passes/intel_gpu/passes.h"
+#include "passes/matrices/passes.h"
+#include "passes/passes.h"
+#include "passes/scheduling/passes.h"
+#include "passes/ssa.h"
+#include "support/error.h"
+
+namespace ferry::ir::passes {
+namespace {
+
+using abi::Target;
+using enum Stage;
+
+// For a pass that needs no fact about the target.
+template <void (*body)(Function&)>
+void plain(Function& function, const Target&) {
+  body(function);
+}
+
+template <auto Target::Tuning::* fact>
+bool where(const Target& target) {
+  return target.tuning.*fact;
+}
+
+bool lacksFloat64(const Target& target) { return !target.has.float64; }
+
+constexpr auto kVectorises = where<&Target::Tuning::vectorisesLanes>;
+constexpr Pass kSimplify{"simplify", plain<simplify>, Ssa};
+constexpr Pass kSimplifyIfVectorised{"simplify", plain<simplify>, Ssa, Ssa, kVectorises};
+
+constexpr Pass kPipeline[] = {
+    {"promote", plain<promoteVariables>, Variables, Ssa},
+    // Before simplify, which removes the vectors that it takes apart.
+    {"split-int8-products", plain<splitInt8Products>, Ssa, Ssa, where<&Target::Tuning::shallowInt8Products>},
+    // Folds the offsets of accesses to slots, which the next pass needs as constants.
+    kSimplify,
+    // Arguments of calls pass through slots. Once they are values, the next pass can follow pointers into callees.
+    {"scalarize-slots", plain<scalarizeSlots>, Ssa},
+    // Every later analysis asks which memory an access touches.
+    {"generic-addresses", plain<resolveGenericAddresses>, Ssa, Addressed},
+    // After dead branches have gone, since those can be a loop's second entry. Loops are analysed from here on.
+    {"reducible", plain<makeReducible>, Addressed, Reducible},
+    // These two decide branches. The fewer there are, the fewer can seem divergent to the scheduling passes.
+    {"thread-invariants", plain<foldThreadInvariants>, Reducible},
+    {"float-ranges", plain<foldByFloatRange>, Reducible},
+    // A dead use of a product would keep it from being fused.
+    kSimplify,
+    // Before flushes become explicit, which would put a select between each product and its sum.
+    {"contract", plain<contractFloats>, Reducible},
+    {"flushes", lowerFlushes, Reducible, Flushed},
+    // Both come after contraction, so that emulated arithmetic rounds as native does. Emulation hides what the first
+    // looks for.
+    {"reroll-float64", plain<rerollFloat64>, Flushed, Flushed, lacksFloat64},
+    {"emulate-float64", plain<emulateFloat64>, Flushed, Flushed, lacksFloat64},
+    // After the last folding that can remove a loop's exit, and before the first use of post-dominators.
+    {"loop-exits", plain<addLoopExits>, Flushed, Exiting},
+    // As late as may be, since it buries the kernel's control flow in the resume loop; but before the tuning passes,
+    // which must see the barriers and values that it adds.
+    {"synchronisation", lowerSynchronisation, Exiting, LockStep},
+    kSimplify,
+
+    // After the resume loop, which may keep values in local memory.
+    {"local-words", plain<accessLocalsInWords>, LockStep, LockStep, where<&Target::Tuning::wantsWordLocals>},
+    // No later pass adds a barrier.
+    {"barrier-fences", plain<narrowBarrierFences>, LockStep, LockStep, where<&Target::Tuning::slowGlobalFences>},
+    {"loop-pointers", plain<rebaseLoopPointers>, LockStep, LockStep, where<&Target::Tuning::lacksAccessOffsets>},
+    // These two estimate register pressure, so they follow all that changes it. The second acts only if that makes the
+    // kernel fit, so it must see what the first has freed.
+    {"rematerialise", rematerialiseIndices, LockStep, LockStep, where<&Target::Tuning::registersPerThread>},
+    {"keep-sums", keepSums, LockStep, LockStep, where<&Target::Tuning::registersPerThread>},
+
+    // First, so that the passes below meet fewer divergent branches.
+    {"if-conversion", plain<convertIfs>, LockStep, LockStep, kVectorises},
+    kSimplifyIfVectorised,
+    // Before the passes that copy loops or add their own, which it would take for slow paths.
+    {"slow-paths", plain<guardSlowPaths>, LockStep, LockStep, kVectorises},
+    // Strides are taken along a row, so rows come first.
+    {"rows", plain<launchInRows>, LockStep, LockStep, kVectorises},
+    {"strides", plain<extractStrides>, LockStep, LockStep, kVectorises},
+    kSimplifyIfVectorised,
+    // Reads comparisons in the form `base + x` that the last two leave.
+    {"bounds-checks", plain<versionBoundsChecks>, LockStep, LockStep, kVectorises},
+    kSimplifyIfVectorised,
+    // After versioning, whose copies have uniform trip counts and need nothing more.
+    {"remainders", plain<groupLanesByRemainder>, LockStep, LockStep, kVectorises},
+    // After the passes that look for divisions.
+    {"library-calls", avoidLibraryCalls, LockStep, LockStep, kVectorises},
+    // After strides, which tell it whether the lanes' vectors are consecutive.
+    {"vector-accesses", plain<splitVectorAccesses>, LockStep, LockStep, kVectorises},
+    kSimplifyIfVectorised,
+    // After the last simplify, when blocks have their final lengths.
+    {"long-blocks", plain<splitLongBlocks>, LockStep, LockStep, kVectorises},
+
+    // Last, since any pass may add or remove a use of shared memory, a slot or a hidden argument.
+    {"memory-layout", layOutMemory, LockStep, LaidOut},
+};
+
+}  // namespace
+
+void Pass::run(Function& function, const Target& target) const {
+  if (function.stage < needs)
+    fail(Failure::Internal, "pass {} needs stage {}, not {}", name, toString(needs), toString(function.stage));
+  body(function, target);
+  function.stage = std::max(function.stage, leaves);
+}
+
+std::span<const Pass> pipeline() { return kPipeline; }
+
+void runPipeline(Function& function, const Target& target, const Observer& observer) {
+  for (const Pass& pass : kPipeline) {
+    if (!pass.suits(target)) continue;
+    pass.run(function, target);
+    if (!observer) continue;
+    observer(pass.name, function);
+    verify(function);
+  }
+  verify(function);
+}
+
+}  // namespace ferry::ir::passes

@@ -1,0 +1,23 @@
+// The general lowering of independent thread scheduling.
+//
+// The kernel is cut at barriers, warp collectives and the back edges of spin loops (analysis/cuts.h), and becomes
+//
+//     do {
+//       do {
+//         if (state == Ready) switch (resumeAt) { ...run to the next cut; set state and resumeAt... }
+//         perform each collective whose members have all arrived
+//       } while (some lane of the warp is Ready);
+//       release each barrier whose threads have all arrived
+//     } while (some thread has not exited);
+//
+// Every thread stays in the loop to the end, so barriers happen in uniform control flow.
+#pragma once
+
+#include "abi/target.h"
+#include "passes/scheduling/suspend_points.h"
+
+namespace ferry::ir::passes {
+
+void buildResumeLoop(Function& function, SuspendPoints cuts, const abi::Target& target);
+
+}  // namespace ferry::ir::passes

@@ -1,0 +1,59 @@
+#include <algorithm>
+
+#include "passes/rewrite.h"
+#include "passes/scheduling/convergence.h"
+#include "passes/scheduling/early_exits.h"
+#include "passes/scheduling/passes.h"
+#include "passes/scheduling/resume_loop.h"
+#include "support/numbers.h"
+
+namespace ferry::ir::passes {
+namespace {
+
+BarrierKind kindOf(Value barrier) { return BarrierKind(barrier->immediate); }
+
+// Barriers that all wait for the whole block are one barrier, whatever their numbers: threads at two of them would
+// wait for ever.
+void simplifyNamedBarriers(Function& function) {
+  uint64_t wholeBlock = function.blockShape ? alignUp(function.maxThreads, abi::kWarpSize) : 0;
+  bool counts = false;
+  for (Value instruction : function.instructions()) {
+    if (instruction->op != Op::NamedBarrier) continue;
+    Value threads = instruction->operands[1];
+    if (kindOf(instruction) == BarrierKind::Arrive || !(threads->is(0) || threads->is(wholeBlock))) return;
+    counts |= kindOf(instruction) == BarrierKind::Count;
+  }
+  uint32_t counter = counts ? function.reserveSharedWords(1) : 0;
+  rewrite(function, [&](Builder& builder, Value instruction) -> Value {
+    if (instruction->op != Op::NamedBarrier) return nullptr;
+    builder.barrier();
+    if (kindOf(instruction) == BarrierKind::Sync) return builder.i32(0);
+    Value address = builder.i32(counter);
+    Access access{.space = Space::Shared, .scope = Scope::Block};
+    builder.store(address, builder.i32(0), access);
+    builder.barrier();
+    builder.atomic(AtomicOp::Add, address, builder.resize(kI32, instruction->operands[2]), access);
+    builder.barrier();
+    return builder.load(kI32, address, access);
+  });
+}
+
+}  // namespace
+
+void lowerSynchronisation(Function& function, const abi::Target& target) {
+  simplifyNamedBarriers(function);
+  if (std::ranges::none_of(function.instructions(), &Instruction::synchronises)) return;
+
+  const ControlFlow control(function);
+  const Uniformity uniformity(control);
+  const std::vector<uint32_t> spinLoops = findSpinLoops(control);
+  auto starves = [&](uint32_t loop) { return !target.has.independentWarps || !spinsAsOneWarp(loop, uniformity); };
+  if (std::ranges::none_of(spinLoops, starves) && !hasDivergentBarrier(control, uniformity) &&
+      !hasDivergentCollective(control, uniformity)) {
+    if (target.has.barrierSkipsExitedThreads || findEarlyExits(control, uniformity).empty()) return;
+    if (predicateEarlyExits(function, control, uniformity)) return;
+  }
+  buildResumeLoop(function, chooseSuspendPoints(control, uniformity, spinLoops), target);
+}
+
+}  // namespace ferry::ir::passes

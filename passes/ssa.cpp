@@ -1,0 +1,332 @@
+#include "passes/ssa.h"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "ir/analysis/dominators.h"
+#include "ir/analysis/liveness.h"
+#include "ir/builder.h"
+#include "support/numbers.h"
+
+namespace ferry::ir::passes {
+namespace {
+
+// For each block of a sorted function, an id that none of the blocks that it reaches is below.
+std::vector<uint32_t> firstReachable(const Function& function) {
+  std::vector<uint32_t> first(function.blocks.size());
+  uint32_t lowest = ~0u;
+  for (const auto& block : function.blocks | std::views::reverse) {
+    for (const Block* successor : block->successors) lowest = std::min(lowest, successor->id);
+    first[block->id] = lowest = std::min(lowest, block->id);
+  }
+  for (uint32_t& id : first) id = first[id];
+  return first;
+}
+
+// Pruned SSA construction: phis go in the iterated dominance frontier of the writes, where the variable is live.
+class Promotion {
+ public:
+  explicit Promotion(Function& function)
+      : function_(function), dominators_(function), replacements_(function), phis_(function.blocks.size()) {}
+
+  void run() {
+    placePhis();
+    rename();
+    for (const auto& block : function_.blocks) {
+      for (Value phi : phis_[block->id]) phi->immediate = 0;
+      block->instructions.insert(block->instructions.begin(), phis_[block->id].begin(), phis_[block->id].end());
+    }
+    for (Value instruction : function_.instructions()) replacements_.applyTo(*instruction);
+    function_.variables.clear();
+  }
+
+ private:
+  void placePhis() {
+    Liveness liveness(function_);
+    const Graph frontiers = dominators_.frontiers();
+    const std::vector<uint32_t> first = firstReachable(function_);
+    std::vector<uint32_t> lastVariable(function_.blocks.size(), ~0u);
+    for (uint32_t index = 0; index < function_.variables.size(); ++index) {
+      const Graph::Nodes writers = liveness.writers(Variable(index));
+      const Graph::Nodes readers = liveness.readers(Variable(index));
+      if (readers.empty() || writers.empty()) continue;
+      auto seesFirstWrite = [&](uint32_t block) {
+        return block != writers[0] && dominators_.dominates(writers[0], block);
+      };
+      const bool startsAtFirstWrite = std::ranges::all_of(readers, seesFirstWrite);
+      if (startsAtFirstWrite && writers.size() == 1) continue;
+
+      // Thousands of variables may each be live across thousands of blocks, so dominance answers where it can.
+      bool isFocused = false;
+      auto isLiveInto = [&](uint32_t join) {
+        if (startsAtFirstWrite && !seesFirstWrite(join)) return false;
+        if (join > writers.back() && dominators_.dominates(join, readers.back())) return true;
+        // A variable that only some ways write is live all the way from the entry, but gets no phi before its writes.
+        if (!std::exchange(isFocused, true)) liveness.focusOn(Variable(index), first[writers[0]]);
+        return liveness.isLiveInto(join);
+      };
+      for (std::vector<uint32_t> pending(writers.begin(), writers.end()); !pending.empty();) {
+        uint32_t writer = pending.back();
+        pending.pop_back();
+        for (uint32_t join : frontiers[writer]) {
+          if (!isLiveInto(join) || std::exchange(lastVariable[join], index) == index) continue;
+          Block* block = function_.blocks[join].get();
+          phis_[join].push_back(function_.create({.op = Op::Phi,
+                                                  .type = function_.variables[index],
+                                                  .immediate = index,
+                                                  .operands = std::vector<Value>(block->predecessors.size()),
+                                                  .block = block}));
+          pending.push_back(join);
+        }
+      }
+    }
+  }
+
+  // Walks the dominator tree with each variable's current value, and a log by which to restore them.
+  void rename() {
+    current_.resize(function_.variables.size());
+    struct Visit {
+      uint32_t block;
+      size_t logSize;  // When its parent was done.
+    };
+    std::vector<Visit> pending{{0, 0}};
+    while (!pending.empty()) {
+      Visit visit = pending.back();
+      pending.pop_back();
+      for (; log_.size() > visit.logSize; log_.pop_back()) current_[log_.back().first] = log_.back().second;
+      renameIn(*function_.blocks[visit.block]);
+      for (uint32_t child : dominators_.children(visit.block)) pending.push_back({child, log_.size()});
+    }
+  }
+
+  void renameIn(Block& block) {
+    for (Value phi : phis_[block.id]) assign(phi->immediate, phi);
+    std::erase_if(block.instructions, [&](Value instruction) {
+      if (instruction->op == Op::Write) {
+        replacements_.applyTo(*instruction);
+        assign(instruction->immediate, instruction->operands[0]);
+      } else if (instruction->op == Op::Read) {
+        // Back ends may give an undefined value another meaning at each use, so a register never written reads as 0.
+        Value value = current_[instruction->immediate];
+        replacements_.add(instruction, value ? value : function_.constant(instruction->type, 0));
+      }
+      return instruction->op == Op::Write || instruction->op == Op::Read;
+    });
+    for (Block* successor : block.successors) {
+      const std::vector<Block*>& sorted = successor->predecessors;
+      size_t edge = std::ranges::lower_bound(sorted, block.id, {}, &Block::id) - sorted.begin();
+      for (Value phi : phis_[successor->id]) {
+        phi->operands[edge] = current_[phi->immediate] ? current_[phi->immediate] : function_.undefined(phi->type);
+      }
+    }
+  }
+
+  void assign(uint64_t variable, Value value) { log_.emplace_back(variable, std::exchange(current_[variable], value)); }
+
+  Function& function_;
+  const Dominators dominators_;
+  Replacements replacements_;
+  std::vector<std::vector<Value>> phis_;  // The new ones, by block. Each names its variable in `immediate`.
+  std::vector<Value> current_;
+  std::vector<std::pair<uint64_t, Value>> log_;
+};
+
+// Makes each phi a read of a variable that its predecessors write. A phi's variable is read nowhere else, so the
+// writes can go at the predecessors' ends without disturbing their other successors.
+void demotePhis(Function& function) {
+  for (const auto& block : function.blocks) {
+    std::vector<Value> phis(block->phis().begin(), block->phis().end());
+    for (Value phi : phis) {
+      Variable variable = function.addVariable(phi->type);
+      for (size_t edge = 0; edge < phi->operands.size(); ++edge) {
+        Block* predecessor = block->predecessors[edge];
+        Builder(function, predecessor).write(variable, phi->operands[edge]);
+        std::iter_swap(predecessor->instructions.rbegin(), predecessor->instructions.rbegin() + 1);
+      }
+      phi->op = Op::Read;
+      phi->immediate = static_cast<uint32_t>(variable);
+      phi->operands.clear();
+    }
+  }
+}
+
+// The variables that take others through one hub. Two share a carrier if no destination needs both, so that the hub
+// has as many phis as one destination needs, and not as many as all together do.
+class Carriers {
+ public:
+  Carriers(Function& function, const Hub& hub) : function_(function), hub_(hub) {}
+
+  bool exceeds(size_t operands) const {
+    constexpr size_t kFew = 16;  // So many for each arrival are still in proportion to the kernel.
+    return carriers_.size() > std::max(kFew, operands / hub_.arrivals.size());
+  }
+
+  void carry(Variable variable, const std::vector<uint32_t>& destinations) {
+    const Type type = typeOf(variable);
+    auto isFreeFor = [&](size_t index, std::span<const uint32_t> blocks) {
+      if (index == carriers_.size()) return true;
+      auto isLoaded = [&](uint32_t block) { return carriers_[index].loads.contains(block); };
+      return typeOf(carriers_[index].variable) == type && std::ranges::none_of(blocks, isLoaded);
+    };
+    size_t index = 0;
+    for (uint32_t block : destinations) {
+      size_t& first = firstFree_[{block, type}];
+      while (!isFreeFor(first, {&block, 1})) ++first;
+      index = std::max(index, first);
+    }
+    while (!isFreeFor(index, destinations)) ++index;
+    if (index == carriers_.size()) carriers_.push_back({function_.addVariable(type)});
+    for (uint32_t block : destinations) carriers_[index].loads[block] = variable;
+  }
+
+  void connect() {
+    for (Block* block : hub_.arrivals) {
+      uint32_t destination = block->successors.empty() ? ~0u : block->successors[0]->id;
+      block->instructions.pop_back();
+      Builder builder(function_, block);
+      for (const auto& [carrier, loads] : carriers_) {
+        auto load = loads.find(destination);
+        builder.write(carrier, load == loads.end() ? function_.undefined(typeOf(carrier)) : builder.read(load->second));
+      }
+      builder.jump(hub_.block);
+    }
+    std::map<uint32_t, std::vector<std::pair<Variable, Variable>>> unloads;
+    for (const auto& [carrier, loads] : carriers_) {
+      for (auto [destination, variable] : loads) unloads[destination].emplace_back(variable, carrier);
+    }
+    for (const auto& [destination, moves] : unloads) {
+      Block* block = function_.blocks[destination].get();
+      std::vector<Value> rest = std::exchange(block->instructions, {});
+      Builder builder(function_, block);
+      for (auto [variable, carrier] : moves) builder.write(variable, builder.read(carrier));
+      block->instructions.insert(block->instructions.end(), rest.begin(), rest.end());
+    }
+  }
+
+ private:
+  struct Carrier {
+    Variable variable;
+    std::map<uint32_t, Variable> loads;  // By destination.
+  };
+
+  Type typeOf(Variable variable) const { return function_.variables[static_cast<uint32_t>(variable)]; }
+
+  Function& function_;
+  const Hub& hub_;
+  std::vector<Carrier> carriers_;
+  std::map<std::pair<uint32_t, Type>, size_t> firstFree_;  // By destination: no carrier before it is.
+};
+
+// For each hub; or for none, if the phis of one would have too many operands.
+std::vector<Carriers> chooseCarriers(Function& function, std::span<const Hub> hubs, size_t variables,
+                                     size_t maxOperands) {
+  std::vector<Carriers> carriers;
+  for (const Hub& hub : hubs) carriers.emplace_back(function, hub);
+  std::vector<Carriers*> carriersTo(function.blocks.size());
+  for (size_t i = 0; i < hubs.size(); ++i) {
+    for (Block* block : hubs[i].arrivals) {
+      if (!block->successors.empty()) carriersTo[block->successors[0]->id] = &carriers[i];
+    }
+  }
+  Liveness liveness(function);
+  for (uint32_t index = 0; index < variables; ++index) {
+    liveness.focusOn(Variable(index));
+    std::map<Carriers*, std::vector<uint32_t>> destinations;
+    for (uint32_t block : liveness.liveBlocks()) {
+      if (carriersTo[block]) destinations[carriersTo[block]].push_back(block);
+    }
+    for (const auto& [ofHub, blocks] : destinations) {
+      ofHub->carry(Variable(index), blocks);
+      if (ofHub->exceeds(maxOperands)) return {};
+    }
+  }
+  return carriers;
+}
+
+// Gives each of the first `variables` a place in local memory, to which its writes also go, and from which it is
+// written before each read. It is then live in no other block.
+void keepInMemory(Function& function, size_t variables) {
+  auto storedAs = [](Type type) { return type == kBool ? kI32 : type; };
+  std::vector<std::optional<Access>> places(function.variables.size());
+  Slot slot;
+  for (size_t index = 0; index < variables; ++index) {
+    const uint32_t bytes = storedAs(function.variables[index]).bytes();
+    if (!bytes) continue;  // A SharedPointer cannot be stored.
+    const uint32_t offset = alignUp(slot.size, bytes);
+    places[index] = {.space = Space::Local, .offset = static_cast<int32_t>(offset)};
+    slot = {offset + bytes, std::max(slot.alignment, bytes)};
+  }
+  Value base = nullptr;
+  for (const auto& block : function.blocks) {
+    Builder builder(function, block.get());
+    const std::vector<Value> instructions = std::exchange(block->instructions, {});
+    // A back end that knew the addresses would make values of them again.
+    if (!base) base = builder.opaque(builder.slotAddress(function.addSlot(slot)));
+    for (Value instruction : instructions) {
+      const uint64_t index = instruction->immediate;
+      if (instruction->op == Op::Write && places[index]) {
+        Value value = instruction->operands[0];
+        builder.store(base, builder.resize(storedAs(value->type), value), *places[index]);
+      } else if (instruction->op == Op::Read && places[index]) {
+        Value stored = builder.load(storedAs(instruction->type), base, *places[index]);
+        builder.write(Variable(index), instruction->type == kBool ? builder.ne(stored, 0) : stored);
+      }
+      block->instructions.push_back(instruction);
+    }
+  }
+}
+
+}  // namespace
+
+Block* splitBlock(Function& function, Block& block, size_t index) {
+  Block* rest = function.addBlock();
+  rest->instructions.assign(block.instructions.begin() + static_cast<ptrdiff_t>(index), block.instructions.end());
+  for (Value instruction : rest->instructions) instruction->block = rest;
+  rest->successors = std::move(block.successors);
+  for (Block* successor : rest->successors) std::ranges::replace(successor->predecessors, &block, rest);
+  rest->predecessors = {&block};
+  block.instructions.resize(index);
+  Builder(function, &block).jump(rest);
+  return rest;
+}
+
+void routeThroughHubs(Function& function, std::span<const Hub> hubs, size_t variables, size_t maxOperands) {
+  std::vector<Carriers> carriers = chooseCarriers(function, hubs, variables, maxOperands);
+  if (carriers.empty()) {
+    keepInMemory(function, variables);
+    carriers = chooseCarriers(function, hubs, variables, SIZE_MAX);
+  }
+  for (Carriers& ofHub : carriers) ofHub.connect();
+}
+
+void promoteVariables(Function& function) {
+  function.sortBlocks();
+  Promotion(function).run();
+}
+
+void demoteValues(Function& function) {
+  demotePhis(function);
+  auto travels = [&](Value operand, const Block* user) {
+    return operand->block && operand->block != user && operand->block != function.entry();
+  };
+  std::vector<std::optional<Variable>> variables(function.instructionCount());
+  for (Value instruction : function.instructions()) {
+    for (Value operand : instruction->operands) {
+      auto& variable = variables[operand->id];
+      if (!variable && travels(operand, instruction->block)) variable = function.addVariable(operand->type);
+    }
+  }
+  for (const auto& block : function.blocks) {
+    Builder builder(function, block.get());
+    for (Value instruction : std::exchange(block->instructions, {})) {
+      for (Value& operand : instruction->operands) {
+        if (travels(operand, block.get())) operand = builder.read(*variables[operand->id]);
+      }
+      block->instructions.push_back(instruction);
+      if (auto variable = variables[instruction->id]) builder.write(*variable, instruction);
+    }
+  }
+}
+
+}  // namespace ferry::ir::passes

@@ -1,0 +1,1 @@
+ferry_test(spirv_emit USES test_ptx ferry_spirv_emit)
