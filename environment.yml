@@ -2,14 +2,15 @@
 channels:
   - conda-forge
 dependencies:
-  # Building and checking
-  - clang=19.1.7
-  - clangxx=19.1.7
-  - clang-tools=19.1.7
-  - compiler-rt=19.1.7
+  # Building and checking. The other builds of clang put the toolchain on the run path of all that they link.
+  - clang=22.1.0=default_nocfg*
+  - clangxx=22.1.0=default_nocfg*
+  - clang-tools=22.1.0
+  - compiler-rt=22.1.0
   - gxx_linux-64=14.4.0
   - sysroot_linux-64=2.34
-  - lld=19.1.7
+  - lld=22.1.0
+  - clang-format-19=19.1.7
   - cmake=4.4.4
   - ninja=1.13.2
   - ccache=4.14
@@ -17,10 +18,8 @@ dependencies:
   - python=3.12.15
   - ruff=0.16.9
   - mypy=1.20.0
-  # Libraries. amdgpu_emit mirrors a private layout of libllvmspirv19: keep its pin exact.
-  - llvmdev=19.1.7
-  - libllvmspirv19=19.1.13
-  - llvm-spirv-19=19.1.13
+  # Libraries
+  - llvmdev=22.1.0
   - spirv-tools=2024.3
   - spirv-headers=1.4.350.0
   - zstd=1.5.7

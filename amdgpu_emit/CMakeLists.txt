@@ -5,13 +5,18 @@ ferry_opencl_library(
   FLAGS -target amdgcn-amd-amdhsa -nogpulib -Xclang -mcode-object-version=none -Xclang -no-enable-noundef-analysis
   PASSES "sroa,instcombine<no-verify-fixpoint>,simplifycfg")
 
-# LLVM's headers take far longer to compile than these files, which only direct it and need no optimising.
-ferry_precompile(llvm_headers FLAGS -O0 HEADERS ${FERRY_STANDARD_HEADERS} llvm/IR/IRBuilder.h llvm/IR/IntrinsicsAMDGPU.h
-                 llvm/IR/Module.h llvm/Target/TargetMachine.h llvm/Transforms/Utils/ValueMapper.h)
+# The names of OpenCL.std's instructions, from Khronos's grammar.
+file(READ ${FERRY_TOOLCHAIN}/include/spirv/unified1/extinst.opencl.std.100.grammar.json grammar)
+set(instruction "\"opname\" *: *\"([a-z0-9_]+)\",[ \n]*\"opcode\" *: *([0-9]+)")
+string(REGEX MATCHALL ${instruction} names "${grammar}")
+list(TRANSFORM names REPLACE ${instruction} "{\\2, \"\\1\"},")
+list(JOIN names "\n" names)
+file(CONFIGURE OUTPUT opencl_std_names.inc CONTENT "${names}\n")
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp spirv_reader/*.cpp)
 add_library(ferry_amdgpu_emit STATIC ${sources})
 ferry_publish_headers(ferry_amdgpu_emit PUBLIC)
 target_link_libraries(ferry_amdgpu_emit PUBLIC ferry_abi ferry_support
-                      PRIVATE $<COMPILE_ONLY:llvm_headers> lldELF lldCommon -l:libLLVMSPIRVLib.so.19.1 LLVM-19 z zstd)
+                      PRIVATE $<COMPILE_ONLY:llvm_headers> lldELF lldCommon LLVM-22 SPIRV-Tools z zstd)
+target_include_directories(ferry_amdgpu_emit PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 ferry_embed(ferry_amdgpu_emit replace.cpp FERRY_REPLACEMENTS_FILE replacements.bc)

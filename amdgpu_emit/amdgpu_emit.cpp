@@ -1,6 +1,5 @@
 #include "amdgpu_emit/amdgpu_emit.h"
 
-#include <llvm-c/Core.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/DiagnosticPrinter.h>
@@ -21,8 +20,6 @@
 namespace ferry::amdgpu {
 namespace {
 
-constexpr char kTriple[] = "amdgcn-amd-amdhsa";
-
 constexpr std::string_view kArchitectures[] = {
     "gfx1010", "gfx1011", "gfx1012", "gfx1013", "gfx1030", "gfx1031", "gfx1032", "gfx1033", "gfx1034", "gfx1035",
     "gfx1036", "gfx1100", "gfx1101", "gfx1102", "gfx1103", "gfx1150", "gfx1151", "gfx1152", "gfx1200", "gfx1201"};
@@ -37,13 +34,14 @@ std::unique_ptr<llvm::TargetMachine> createMachine(const std::string& architectu
   LLVMInitializeAMDGPUTargetMC();
   LLVMInitializeAMDGPUAsmPrinter();
   LLVMInitializeAMDGPUAsmParser();
+  const llvm::Triple triple("amdgcn-amd-amdhsa");
   std::string error;
-  const llvm::Target* target = llvm::TargetRegistry::lookupTarget(kTriple, error);
+  const llvm::Target* target = llvm::TargetRegistry::lookupTarget(triple, error);
   if (!target) fail(Failure::CompilerFailed, "this LLVM has no AMDGPU back end: {}", error);
   llvm::TargetOptions options;
   options.MCOptions.AsmVerbose = true;  // Dumps then mark loops, and count registers.
   return std::unique_ptr<llvm::TargetMachine>(target->createTargetMachine(
-      kTriple, architecture, "+wavefrontsize32", options, llvm::Reloc::PIC_, {}, llvm::CodeGenOptLevel::Aggressive));
+      triple, architecture, "+wavefrontsize32", options, llvm::Reloc::PIC_, {}, llvm::CodeGenOptLevel::Aggressive));
 }
 
 // A machine takes longer to set up than a small kernel to compile.
@@ -123,40 +121,33 @@ std::string emit(std::span<const uint32_t> spirv, const abi::Target& target, con
 std::string emitRelocatable(std::span<const uint32_t> spirv, const abi::Target& target, const abi::KernelLayout& layout,
                             std::string_view kernelName, const Options& options) {
   llvm::TargetMachine& machine = machineFor(target.name);
-  Modes modes = readModes(spirv);
   llvm::LLVMContext context;
   context.setDiscardValueNames(!options.dump);
   Diagnostics diagnostics(context);
 
-  std::unique_ptr<llvm::Module> module = readModule(spirv, context);
-  lowerBuiltIns(*module);
-  retarget(*module, machine, layout);
-  replaceHelpers(*module, machine);
-  relaxLoopHints(*module);
+  llvm::Module module("", context);
+  ExecutionModes modes = readForMachine(module, spirv, machine, layout);
+  lowerBuiltIns(module);
+  replaceHelpers(module, machine);
+  relaxLoopHints(module);
   if (options.passes.empty()) {
-    useMatrixUnits(*module, machine);
-    fixFrameAddresses(*module);
+    useMatrixUnits(module, machine);
+    fixFrameAddresses(module);
   }
-  setAttributes(*module, modes);
-  if (options.dump) options.dump("input.ll", toText(*module));
-  verify(*module);
+  setAttributes(module, modes);
+  if (options.dump) options.dump("input.ll", toText(module));
+  verify(module);
 
-  optimise(*module, machine, options.passes);
-  if (options.passes.empty()) useDirectShuffles(*module);
-  if (llvm::Function* kernel = module->getFunction(abi::kEntryPoint)) kernel->setName(kernelName);
+  optimise(module, machine, options.passes);
+  if (options.passes.empty()) useDirectShuffles(module);
+  if (llvm::Function* kernel = module.getFunction(abi::kEntryPoint)) kernel->setName(kernelName);
   if (options.dump) {
-    options.dump("optimised.ll", toText(*module));
-    options.dump("s", generateCode(*llvm::CloneModule(*module), machine, llvm::CodeGenFileType::AssemblyFile).str());
+    options.dump("optimised.ll", toText(module));
+    options.dump("s", generateCode(*llvm::CloneModule(module), machine, llvm::CodeGenFileType::AssemblyFile).str());
   }
-  llvm::SmallString<0> object = generateCode(*module, machine, llvm::CodeGenFileType::ObjectFile);
+  llvm::SmallString<0> object = generateCode(module, machine, llvm::CodeGenFileType::ObjectFile);
   diagnostics.check();
   return std::string(object);
-}
-
-std::string compilerVersion() {
-  unsigned major = 0, minor = 0, patch = 0;
-  LLVMGetVersion(&major, &minor, &patch);
-  return format("LLVM {}.{}.{}", major, minor, patch);
 }
 
 }  // namespace ferry::amdgpu

@@ -1,4 +1,4 @@
-// Linked SPIR-V to an AMDGPU code object with waves of 32, through SPIRV-LLVM-Translator, LLVM and lld.
+// Linked SPIR-V to an AMDGPU code object with waves of 32, through LLVM and lld.
 // Those libraries keep global state and abort on what they do not expect: call this from one thread, and only in a
 // process that may die.
 #pragma once
@@ -32,8 +32,5 @@ std::string emit(std::span<const uint32_t> spirv, const abi::Target& target, con
 std::string emitRelocatable(std::span<const uint32_t> spirv, const abi::Target& target, const abi::KernelLayout& layout,
                             std::string_view kernelName, const Options& options = {});
 std::string linkCodeObject(std::span<const std::string> relocatables);
-
-// Names the LLVM that is loaded, for cache keys and reports.
-std::string compilerVersion();
 
 }  // namespace ferry::amdgpu

@@ -14,7 +14,6 @@ namespace {
 
 using llvm::AtomicOrdering;
 using llvm::AtomicRMWInst;
-using llvm::CmpInst;
 using llvm::Value;
 namespace Intrinsic = llvm::Intrinsic;
 
@@ -51,9 +50,6 @@ class Call : public llvm::IRBuilder<> {
     return CreateIntrinsic(getInt32Ty(), id, operands);
   }
   Value* real(double value) const { return llvm::ConstantFP::get(type(), value); }
-  // The translator widens some truth values to bytes.
-  Value* truth(Value* value) { return CreateZExt(value, type()); }
-  Value* condition(unsigned index) { return CreateIsNotNull((*this)[index]); }
 
   // Blocks are launched flat, so this is cheaper than counting lanes, and LLVM knows more about it.
   Value* lane() { return CreateAnd(word(Intrinsic::amdgcn_workitem_id_x), abi::kWarpSize - 1); }
@@ -68,9 +64,9 @@ Value* same(Call& call) {
   return call.intrinsic(id, call.arguments());
 }
 
-// For intrinsics whose last operand says whether an edge case is poison.
+// For intrinsics whose last operand says whether an edge case, such as ctlz of 0, is poison. OpenCL defines them.
 template <Intrinsic::ID id>
-Value* total(Call& call) {
+Value* withoutPoison(Call& call) {
   return call.intrinsic(id, {call[0], call.getFalse()});
 }
 
@@ -101,24 +97,19 @@ Value* selectBits(Call& call) {
 }
 
 Value* selectElements(Call& call) {
-  Value* chosen = call.type()->isVectorTy() ? call.CreateIsNeg(call[2]) : call.condition(2);
+  Value* chosen = call.type()->isVectorTy() ? call.CreateIsNeg(call[2]) : call.CreateIsNotNull(call[2]);
   return call.CreateSelect(chosen, call[1], call[0]);
 }
 
 template <llvm::FPClassTest classes>
 Value* isOfClass(Call& call) {
-  return call.truth(call.createIsFPClass(call[0], classes));
-}
-
-template <CmpInst::Predicate predicate>
-Value* compare(Call& call) {
-  return call.truth(call.CreateFCmp(predicate, call[0], call[1]));
+  return call.createIsFPClass(call[0], classes);
 }
 
 Value* signBit(Call& call) {
   llvm::Type* real = call[0]->getType();
   auto* integer = real->getWithNewType(call.getIntNTy(real->getScalarSizeInBits()));
-  return call.truth(call.CreateIsNeg(call.CreateBitCast(call[0], integer)));
+  return call.CreateIsNeg(call.CreateBitCast(call[0], integer));
 }
 
 // vloadn and vstoren step by whole vectors, and align to one element.
@@ -196,7 +187,7 @@ Value* shuffle(Call& call, Value* lane) {
 }
 
 Value* ballotVector(Call& call) {
-  return call.CreateInsertElement(llvm::Constant::getNullValue(call.type()), call.ballot(call.condition(1)), 0UL);
+  return call.CreateInsertElement(llvm::Constant::getNullValue(call.type()), call.ballot(call[1]), 0UL);
 }
 
 Value* localIndex(Call& call) {
@@ -217,7 +208,6 @@ Lower findLowering(llvm::StringRef name) {
   static const std::unordered_map<std::string_view, Lower> table = {
       {"BuiltInLocalInvocationId", localIndex},
       {"BuiltInWorkgroupId", groupIndex},
-      {"BuiltInSubgroupLocalInvocationId", [](Call& call) { return call.lane(); }},
 
       {"ControlBarrier", controlBarrier},
       {"MemoryBarrier", memoryBarrier},
@@ -242,7 +232,7 @@ Lower findLowering(llvm::StringRef name) {
       {"AtomicUMax", modify<AtomicRMWInst::UMax>},
       {"AtomicSMin", modify<AtomicRMWInst::Min>},
       {"AtomicSMax", modify<AtomicRMWInst::Max>},
-      // In global memory this is a loop: the hardware's own instruction does nothing to host and managed memory.
+      // In global memory LLVM makes this a compare-and-swap loop, since PCIe does not carry the hardware's own.
       {"AtomicFAddEXT", modify<AtomicRMWInst::FAdd>},
 
       {"IsNan", isOfClass<llvm::fcNan>},
@@ -250,17 +240,15 @@ Lower findLowering(llvm::StringRef name) {
       {"IsFinite", isOfClass<llvm::fcFinite>},
       {"IsNormal", isOfClass<llvm::fcNormal>},
       {"SignBitSet", signBit},
-      {"Ordered", compare<CmpInst::FCMP_ORD>},
-      {"Unordered", compare<CmpInst::FCMP_UNO>},
-      {"Any", [](Call& call) { return call.truth(call.CreateOrReduce(call.condition(0))); }},
-      {"All", [](Call& call) { return call.truth(call.CreateAndReduce(call.condition(0))); }},
+      {"Any", [](Call& call) -> Value* { return call.CreateOrReduce(call[0]); }},
+      {"All", [](Call& call) -> Value* { return call.CreateAndReduce(call[0]); }},
       {"BitCount", same<ctpop>},
       {"BitReverse", same<bitreverse>},
 
       {"ocl_popcount", same<ctpop>},
-      {"ocl_clz", total<ctlz>},
-      {"ocl_ctz", total<cttz>},
-      {"ocl_s_abs", total<Intrinsic::abs>},
+      {"ocl_clz", withoutPoison<ctlz>},
+      {"ocl_ctz", withoutPoison<cttz>},
+      {"ocl_s_abs", withoutPoison<Intrinsic::abs>},
       {"ocl_u_abs", [](Call& call) { return call[0]; }},
       {"ocl_s_min", same<smin>},
       {"ocl_s_max", same<smax>},
@@ -323,19 +311,11 @@ Lower findLowering(llvm::StringRef name) {
   return found == table.end() ? nullptr : found->second;
 }
 
-// "ocl_vloadn" for _Z26__spirv_ocl_vloadn_Rfloat4mPU3AS1Kf, and nothing for a function that is no built-in.
-llvm::StringRef builtInName(llvm::StringRef mangled) {
-  size_t length = 0;
-  if (!mangled.consume_front("_Z") || mangled.consumeInteger(10, length)) return {};
-  llvm::StringRef name = mangled.take_front(length);
-  return name.consume_front("__spirv_") ? name.split("_R").first : "";
-}
-
 }  // namespace
 
 void lowerBuiltIns(llvm::Module& module) {
   for (llvm::Function& function : llvm::make_early_inc_range(module)) {
-    llvm::StringRef name = builtInName(function.getName());
+    llvm::StringRef name = builtInName(function);
     if (name.empty()) continue;
     Lower lower = findLowering(name);
     for (llvm::User* user : llvm::make_early_inc_range(function.users())) {

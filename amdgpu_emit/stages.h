@@ -4,55 +4,43 @@
 #include <llvm/IR/Module.h>
 #include <llvm/Target/TargetMachine.h>
 
-#include <memory>
-#include <optional>
 #include <span>
 #include <string>
 
 #include "abi/kernel.h"
+#include "amdgpu_emit/spirv_reader/reader.h"
 
 namespace ferry::amdgpu {
 
-// The entry point's execution modes.
-struct Modes {
-  std::optional<uint32_t> exactThreads;
-  uint32_t maxThreads = abi::kMaxThreadsPerBlock;
-  bool flushes = false;  // f32 subnormals.
-};
-
-Modes readModes(std::span<const uint32_t> spirv);
-
-// A spir64 module, in which what LLVM has no instruction for is a call of a __spirv_* built-in.
-std::unique_ptr<llvm::Module> readModule(std::span<const uint32_t> spirv, llvm::LLVMContext& context);
+// Reads the SPIR-V into an empty module, with the machine's address spaces, calling convention and kernel arguments.
+ExecutionModes readForMachine(llvm::Module& module, std::span<const uint32_t> spirv, const llvm::TargetMachine& machine,
+                              const abi::KernelLayout& layout);
 
 // Replaces the calls of built-ins with instructions and intrinsics.
 void lowerBuiltIns(llvm::Module& module);
-
-// Gives the module the machine's address spaces and calling conventions, and the kernel its arguments.
-void retarget(llvm::Module& module, const llvm::TargetMachine& machine, const abi::KernelLayout& layout);
 
 // Replaces devicelib's helpers with those of replacements/ that the machine can run.
 void replaceHelpers(llvm::Module& module, const llvm::TargetMachine& machine);
 
 bool hasReplacement(const std::string& helper, const llvm::TargetMachine& machine);
 
-// Lets a loop that asks to stay rolled be unrolled after all, but only if its count is known. That frees the array of
-// sinf's slow path and the operands of matrix helpers, and leaves alone the loops for nvcc's odd iterations.
+// Replaces each loop's unrolling hint with one that forbids only runtime unrolling. Full unrolling lets SROA promote
+// the array of sinf's slow path and the operands of matrix helpers, while nvcc's remainder loops stay rolled.
 void relaxLoopHints(llvm::Module& module);
 
 // Does matrix products with WMMA, if the machine has it.
 void useMatrixUnits(llvm::Module& module, llvm::TargetMachine& machine);
 
-// Lets the optimiser keep small local arrays in registers, though their indices vary.
+// Rewrites dynamically indexed accesses to small local arrays as selects, so that SROA can promote the frame.
 void fixFrameAddresses(llvm::Module& module);
 
-// Tells LLVM the modes, and which of the registers that hardware can set up the kernel needs.
-void setAttributes(llvm::Module& module, const Modes& modes);
+// Sets linkage, the work-group size and the denormal mode, and marks the preloaded registers that go unused.
+void setAttributes(llvm::Module& module, const ExecutionModes& modes);
 
 // `passes` is empty for Ferry's own pipeline.
 void optimise(llvm::Module& module, llvm::TargetMachine& machine, const std::string& passes);
 
-// Does shuffles whose lanes are fixed with DPP and its kin.
+// Replaces each ds_bpermute whose source lanes are constant with DPP, permlane or readlane, where one of those fits.
 void useDirectShuffles(llvm::Module& module);
 
 }  // namespace ferry::amdgpu

@@ -2,7 +2,7 @@
 
 find_program(LLVM_LINK llvm-link HINTS ${FERRY_TOOLCHAIN}/bin REQUIRED)
 find_program(LLVM_OPT opt HINTS ${FERRY_TOOLCHAIN}/bin REQUIRED)
-find_program(LLVM_SPIRV llvm-spirv-19 HINTS ${FERRY_TOOLCHAIN}/bin REQUIRED)
+find_program(LLVM_LLC llc HINTS ${FERRY_TOOLCHAIN}/bin REQUIRED)
 
 # ferry_compile_opencl(VARIABLE SOURCES glob... FLAGS flag...)
 # Sets VARIABLE to the object files. There are no generic pointers, which are slow on GPUs: a pointer with no qualifier

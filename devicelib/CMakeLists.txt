@@ -11,13 +11,21 @@ function(spir_bitcode file sources)
 endfunction()
 spir_bitcode(devicelib.bc *.cl)
 spir_bitcode(replacements.bc intel_gpu/*.cl)
-add_custom_command(OUTPUT devicelib.spv DEPENDS devicelib.bc VERBATIM
-                   COMMAND ${LLVM_SPIRV} --spirv-max-version=1.3 devicelib.bc -o devicelib.spv)
-add_custom_command(
-  OUTPUT intel_gpu.spv DEPENDS devicelib.bc replacements.bc VERBATIM
-  COMMAND ${LLVM_LINK} devicelib.bc --override replacements.bc -o intel_gpu.bc
-  COMMAND ${LLVM_SPIRV} --spirv-max-version=1.3 --spirv-ext=+SPV_KHR_bit_instructions,+SPV_KHR_integer_dot_product
-          intel_gpu.bc -o intel_gpu.spv)
+add_custom_command(OUTPUT intel_gpu.bc DEPENDS devicelib.bc replacements.bc VERBATIM
+                   COMMAND ${LLVM_LINK} devicelib.bc --override replacements.bc -o intel_gpu.bc)
+
+add_executable(add_loop_controls tools/add_loop_controls.cpp)
+target_link_libraries(add_loop_controls PRIVATE LLVM-22 $<COMPILE_ONLY:llvm_headers>)
+
+# Makes NAME.spv from NAME.bc. Further arguments are options for llc.
+function(spirv_library name)
+  add_custom_command(
+    OUTPUT ${name}.spv DEPENDS ${name}.bc add_loop_controls VERBATIM
+    COMMAND add_loop_controls ${name}.bc ${name}.controlled.bc
+    COMMAND ${LLVM_LLC} -O0 -mtriple=spirv64v1.3 -filetype=obj ${ARGN} ${name}.controlled.bc -o ${name}.spv)
+endfunction()
+spirv_library(devicelib)
+spirv_library(intel_gpu --spirv-ext=+SPV_KHR_bit_instructions,+SPV_KHR_integer_dot_product)
 
 # Every call is inlined, so the code is kept small.
 add_custom_command(
@@ -26,7 +34,7 @@ add_custom_command(
           -fno-unroll-loops -fno-verbose-asm -Wall -Wextra -Werror -I${PROJECT_SOURCE_DIR} -MD -MF system_calls.d
           -S ${CMAKE_CURRENT_SOURCE_DIR}/system_calls.c -o system_calls.ptx)
 
-ferry_library(ferry_devicelib USES ferry_support)
+ferry_library(ferry_devicelib SOURCES *.cpp USES ferry_support)
 ferry_embed(ferry_devicelib library.cpp FERRY_DEVICELIB_FILE devicelib.spv)
 ferry_embed(ferry_devicelib library.cpp FERRY_INTEL_GPU_FILE intel_gpu.spv)
 ferry_embed(ferry_devicelib library.cpp FERRY_SYSTEM_CALLS_FILE system_calls.ptx)

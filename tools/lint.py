@@ -63,7 +63,7 @@ def run(paths: list[str], fix: bool) -> None:
     cpp = [file for file in files if file.suffix in CPP_SUFFIXES]
     python = [file for file in files if is_python(file)]
     if cpp:
-        project.run("clang-format", *(["-i"] if fix else ["--dry-run", "--Werror"]), *cpp)
+        project.run("clang-format-19", *(["-i"] if fix else ["--dry-run", "--Werror"]), *cpp)
     if python:
         project.run("ruff", "format", "--quiet", *([] if fix else ["--diff"]), *python)
         project.run("ruff", "check", "--quiet", *(["--fix"] if fix else []), *python)

@@ -26,10 +26,17 @@ def run(*command: str | Path) -> None:
 
 
 def configure(folder: Path = BUILD, *definitions: str) -> None:
-    if not (folder / "build.ninja").exists():
-        run("cmake", "-S", ROOT, "-B", folder, "-G", "Ninja", "--log-level=WARNING",
-            f"-DCMAKE_PREFIX_PATH={TOOLCHAIN}", f"-DCMAKE_CXX_COMPILER={TOOLCHAIN / 'bin' / 'clang++'}",
-            f"-DCMAKE_C_COMPILER={TOOLCHAIN / 'bin' / 'clang'}", *definitions)  # fmt: skip
+    """Set up a build folder. One that was built with another installation of the toolchain starts afresh."""
+    installation = f"{TOOLCHAIN} {(TOOLCHAIN / '.ferry-packages').stat().st_mtime_ns}"
+    stamp = folder / ".ferry-toolchain"
+    if (folder / "build.ninja").exists():
+        if stamp.exists() and stamp.read_text() == installation:
+            return
+        run("ninja", "-C", folder, "-t", "clean")
+    run("cmake", "--fresh", "-S", ROOT, "-B", folder, "-G", "Ninja", "--log-level=WARNING",
+        f"-DCMAKE_PREFIX_PATH={TOOLCHAIN}", f"-DCMAKE_CXX_COMPILER={TOOLCHAIN / 'bin' / 'clang++'}",
+        f"-DCMAKE_C_COMPILER={TOOLCHAIN / 'bin' / 'clang'}", *definitions)  # fmt: skip
+    stamp.write_text(installation)
 
 
 def build(*targets: str) -> None:

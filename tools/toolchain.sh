@@ -20,6 +20,8 @@ provide_prefix() {
   [[ -f $stamp && $(<"$stamp") == "$wanted" ]] && return
   conda=$(find_conda) || fail "Ferry's toolchain comes from conda-forge, but micromamba, mamba and conda are all missing." \
     "Install one of them (micromamba is a single file, and needs no root), then run this again."
+  # An update in place would keep packages that are no longer wanted, and they can conflict with those that are.
+  [[ -f $stamp ]] && rm -rf "$prefix"
   [[ -d $prefix/conda-meta ]] && verb=install
   echo "dev: installing $description in $prefix"
   "$conda" "$verb" --yes --prefix "$prefix" --override-channels --channel conda-forge "${packages[@]}" ||

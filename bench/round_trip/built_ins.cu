@@ -1,4 +1,5 @@
-// SPIR-V's built-ins for an NVIDIA GPU, under the names that `llvm-spirv -r` gives them. clang reads this as plain C++.
+// SPIR-V's built-ins for an NVIDIA GPU, under the names that the SPIR-V reader gives them. clang reads this as plain
+// C++.
 //
 // Each is the cheapest PTX that is as accurate as OpenCL asks. Ferry's atomics are all relaxed, between fences.
 using uint = unsigned;
@@ -76,7 +77,8 @@ ATOMICS(__attribute__((address_space(3))))
   T __spirv_ocl_s_mul_hi(T a, T b) { return static_cast<Wide>(a) * b >> 8 * sizeof a; }                            \
   T __spirv_ocl_u_mul_hi(unsigned T a, unsigned T b) { return static_cast<unsigned Wide>(a) * b >> 8 * sizeof a; } \
   T __spirv_ocl_clz(T a) { return __builtin_clzg(static_cast<unsigned T>(a), int{8 * sizeof a}); }                 \
-  T __spirv_BitCount(T a) { return __builtin_popcountg(static_cast<unsigned T>(a)); }
+  T __spirv_BitCount(T a) { return __builtin_popcountg(static_cast<unsigned T>(a)); }                              \
+  T __spirv_ocl_popcount(T a) { return __spirv_BitCount(a); }
 
 INTEGER_FUNCTIONS(short, int)
 INTEGER_FUNCTIONS(int, long)
@@ -84,7 +86,7 @@ INTEGER_FUNCTIONS(long, __int128)
 
 // Of four bytes, each signed as its word is.
 #define DOT(name, Result, A, B, types)                                 \
-  Result __spirv_##name##DotKHR_R##Result(A a, B b, B /* packing */) { \
+  Result __spirv_##name##Dot(A a, B b, B /* packing */) {              \
     Result sum;                                                        \
     asm("dp4a." types " %0, %1, %2, 0;" : "=r"(sum) : "r"(a), "r"(b)); \
     return sum;                                                        \
@@ -108,8 +110,7 @@ DOT(SU, int, int, uint, "s32.u32")
   T __spirv_ocl_fmax(T a, T b) { return __builtin_elementwise_max(a, b); }          \
   T __spirv_ocl_copysign(T a, T b) { return __builtin_elementwise_copysign(a, b); } \
   T __spirv_ocl_fma(T a, T b, T c) { return __builtin_elementwise_fma(a, b, c); }   \
-  bool __spirv_IsNan(T a) { return __builtin_isnan(a); }                            \
-  bool __spirv_Unordered(T a, T b) { return __builtin_isunordered(a, b); }
+  bool __spirv_IsNan(T a) { return __builtin_isnan(a); }
 
 FLOAT_FUNCTIONS(__fp16)
 FLOAT_FUNCTIONS(float)

@@ -7,10 +7,11 @@ from pathlib import Path
 from bench import builds
 from bench.cases import Json
 from bench.measure import BenchError
-from bench.places import TOOLCHAIN
+from bench.places import BUILD, TOOLCHAIN
 from bench.processes import run
 
 BUILT_INS = Path(__file__).with_name("built_ins.cu")
+READER = BUILD / "bench" / "spirv_to_llvm"
 GPU, PTX_VERSION = "sm_89", "+ptx80"
 # Shared addresses have 32 bits, as they have on Intel's and AMD's GPUs.
 SHORT_POINTERS = "--nvptx-short-ptr"
@@ -21,12 +22,10 @@ ENTRY = """
 target triple = "nvptx64-nvidia-cuda"
 target datalayout = "{data_layout}"
 @dynamic_shared = external addrspace(3) global [0 x i8], align 16
-define void @{name}(ptr byval({block}) align 8 %block) {{
+define ptx_kernel void @{name}(ptr byval({block}) align 8 %block) "nvvm.reqntid"="{threads}" {{
   call void @ferry_kernel(ptr byval({block}) align 8 %block{shared}) alwaysinline convergent
   ret void
 }}
-!nvvm.annotations = !{{!1000000}}
-!1000000 = !{{ptr @{name}, !"kernel", i32 1, !"reqntidx", i32 {threads}}}
 """
 
 
@@ -43,9 +42,8 @@ def built_ins() -> Path:
 
 def retarget(spirv: Path, name: str, block: list[int], layout: Json) -> Path:
     """LLVM IR for NVPTX, in which the kernel has the given name."""
-    bitcode, output = spirv.with_suffix(".bc"), spirv.with_suffix(".ll")
-    run("llvm-spirv-19", "-r", "--spirv-target-env=SPV-IR", spirv, "-o", bitcode)
-    text = re.sub(r"^target .*|\bspir_func ", "", run("llvm-dis", bitcode, "-o", "-"), flags=re.MULTILINE)
+    output = spirv.with_suffix(".ll")
+    text = re.sub(r"^(target|source_filename) .*", "", run(READER, spirv, built_ins()), flags=re.MULTILINE)
     entry = ENTRY.format(
         data_layout=DATA_LAYOUT,
         name=name,
@@ -63,7 +61,7 @@ def to_ptx(kernels: list[Path], output: Path) -> None:
     run("llvm-link", "--suppress-warnings", *kernels, "-o", linked)
     run("llvm-link", "--suppress-warnings", "--only-needed", "--internalize", linked, built_ins(), "-o", linked)
     run("opt", "-O3", f"-mcpu={GPU}", SHORT_POINTERS, "-S", linked, "-o", optimised)
-    if missing := re.findall(r"^declare .*@(\w*__spirv\w+)", optimised.read_text(), re.MULTILINE):
+    if missing := re.findall(r"^declare .*@(__spirv\w+)", optimised.read_text(), re.MULTILINE):
         raise BenchError(f"{BUILT_INS.name} lacks {', '.join(missing)}")
     run("llc", "-O3", f"-mcpu={GPU}", f"-mattr={PTX_VERSION}", SHORT_POINTERS, optimised, "-o", output)
     run("ptxas", f"-arch={GPU}", output, "-o", linked.with_suffix(".cubin"))

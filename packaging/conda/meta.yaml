@@ -22,12 +22,16 @@ build:
 requirements:
   host:
 {% for package in toolchain %}
-    - {{ package.replace("=", " ") }}.*
+{% set spec = package.split("=") %}
+    - {{ spec[0] }} {{ spec[1] }}.* {{ spec[2:] | join }}
 {% endfor %}
   run:
     - __glibc >=2.34
     - libstdcxx >=14
-{% for package in toolchain if package.split("=")[0] in ["libllvmspirv19", "spirv-tools", "zstd", "lz4-c", "zlib", "level-zero", "intel-opencl-rt"] %}
+{% for package in toolchain if package.startswith("llvmdev=") %}
+    - libllvm{{ package.split("=")[1].split(".")[0] }} {{ package.split("=")[1] }}.*
+{% endfor %}
+{% for package in toolchain if package.split("=")[0] in ["spirv-tools", "zstd", "lz4-c", "zlib", "level-zero", "intel-opencl-rt"] %}
     - {{ package.replace("=", " ") }}.*
 {% endfor %}
 

@@ -149,7 +149,6 @@ TEST(Emit, FollowsTheExecutionModes) {
                     HasSubstr(".amdhsa_float_denorm_mode_16_64 3")));
 }
 
-// This fails if the translator's options are no longer laid out as read.cpp has them.
 TEST(Emit, AtomicsKeepTheirScopeAndOrder) {
   Compiled compiled = compileParts({.declarations = "%release = OpConstant %uint 0x204", .body = R"(
       %a = OpAtomicIAdd %uint %out %two %zero %thread

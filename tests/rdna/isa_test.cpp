@@ -86,6 +86,10 @@ TEST(Opcode, HandlesNanAndSignedZero) {
 
 TEST(Opcode, ReadsAndWritesHalvesOfRegisters) {
   EXPECT_EQ(runOne("halfKeepsHigh", {0x11113c00, 0, 0xabcd0000}), 0xabcd4000);
+  EXPECT_EQ(runOne("highHalves", {0x3c001111, 0x11114000, 0x1111abcd}), 0x4200abcd);
+  EXPECT_EQ(runOne("accumulatesHigh", {0x11114000, 0x42001111, 0x3c00abcd}), 0x4700abcd);
+  EXPECT_EQ(runOne("choosesHalf", {0x11112222, 0x33334444, 0x5555abcd}), 0x3333abcd);
+  EXPECT_EQ(runOne("swapsHalves", {0, 0, 0x1234abcd}), 0xabcd1234);
   EXPECT_EQ(runOne("selectsHalves", {0x00050009, 0x00080007, 0x1111abcd}), 0x0024abcd);
   EXPECT_EQ(runOne("packedConstant", {0x3c003c00}), 0x3c004000) << "a constant fills only the low half";
 }

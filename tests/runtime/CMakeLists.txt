@@ -9,7 +9,7 @@ foreach(kernel IN ITEMS add ids reverse large_arguments large_private wait_for_f
   add_custom_command(
     OUTPUT ${stem}.spv ${stem}.hsaco DEPENDS ${source} COMMENT "Building test kernel ${kernel}"
     COMMAND ${clang} -D${macro} -target spir64 -Xclang -disable-llvm-passes -c -emit-llvm ${source} -o ${stem}.bc
-    COMMAND ${FERRY_TOOLCHAIN}/bin/llvm-spirv-19 --spirv-max-version=1.3 ${stem}.bc -o ${stem}.spv
+    COMMAND ${LLVM_LLC} -O0 -mtriple=spirv64v1.3 -filetype=obj ${stem}.bc -o ${stem}.spv
     COMMAND ${clang} -D${macro} -target amdgcn-amd-amdhsa -mcpu=gfx1100 -nogpulib ${source} -o ${stem}.hsaco)
   list(APPEND kernels ${stem}.spv ${stem}.hsaco)
 endforeach()

@@ -115,6 +115,19 @@ Action bindSwap(Statement& statement) {
   };
 }
 
+Action bindSwapHalves(Statement& statement) {
+  const Operand a = statement.destinationOrHalf(), b = statement.destinationOrHalf();
+  const unsigned aShift = a.part == Operand::Part::High ? 16 : 0, bShift = b.part == Operand::Part::High ? 16 : 0;
+  return [=](Wave& wave) {
+    forEachLane(wave.exec(), [&](unsigned lane) {
+      uint32_t &first = wave.vgpr[a.index][lane], &second = wave.vgpr[b.index][lane];
+      const uint32_t difference = (first >> aShift ^ second >> bShift) & 0xffff;
+      first ^= difference << aShift;
+      second ^= difference << bShift;
+    });
+  };
+}
+
 }  // namespace
 
 LaneMask LaneShuffle::apply(const Lanes& in, Lanes& out, LaneMask exec) const {
@@ -148,6 +161,7 @@ void addCrossLane(Opcodes& table) {
   table.add("v_readlane_b32", bindReadLane);
   table.add("v_writelane_b32", bindWriteLane);
   table.add("v_swap_b32", bindSwap);
+  table.add("v_swap_b16", bindSwapHalves);
   table.add("v_permlane16_b32", bindPermuteRows<0>);
   table.add("v_permlanex16_b32", bindPermuteRows<kRowLanes>);
   table.add("ds_swizzle_b32", bindSwizzle);

@@ -50,17 +50,22 @@ constexpr bool kSetsFlag<WithFlag<T>> = true;
 
 struct Operand {
   enum class Kind : uint8_t { Constant, Scalar, Vector };
+  // The text names half of a vector register as v1.l or v1.h.
+  enum class Part : uint8_t { Whole, Low, High };
 
   Kind kind = Kind::Constant;
   uint8_t words = 1;
   uint16_t index = 0;
   bool absolute = false;
   bool negate = false;
+  Part part = Part::Whole;
   uint64_t bits = 0;
 
   static Operand scalar(uint16_t index) { return {.kind = Kind::Scalar, .index = index}; }
   static Operand constant(uint64_t bits) { return {.bits = bits}; }
   bool isVector() const { return kind == Kind::Vector; }
+  // Whether a 16-bit value is in the high half. A register that names its half overrides op_sel.
+  bool usesHighHalf(bool opSel) const { return part == Part::Whole ? opSel : part == Part::High; }
 };
 
 }  // namespace rdna

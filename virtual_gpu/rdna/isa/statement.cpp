@@ -110,7 +110,16 @@ Operand parseRegisters(std::string_view text) {
 
 Operand parseOperand(std::string_view text, Type type) {
   if (const auto named = parseNamed(text)) return *named;
+  if (removePrefix(text, "lit(")) removeSuffix(text, ")");  // A literal that could have been an inline constant.
   return text[0] == '-' || isDigit(text[0]) ? Operand::constant(parseConstant(text, type)) : parseRegisters(text);
+}
+
+Operand parseOperandOrHalf(std::string_view text, Type type) {
+  using enum Operand::Part;
+  const Operand::Part part = removeSuffix(text, ".l") ? Low : removeSuffix(text, ".h") ? High : Whole;
+  Operand operand = parseOperand(text, type);
+  operand.part = part;
+  return operand;
 }
 
 }  // namespace
@@ -155,7 +164,7 @@ Operand Statement::sourceWithSigns(Type type) {
   const bool negativeNumber = text.size() > 1 && text[0] == '-' && isDigit(text[1]);
   const bool negate = removePrefix(text, "neg(") ? removeSuffix(text, ")") : !negativeNumber && removePrefix(text, "-");
   const bool absolute = removePrefix(text, "|") && removeSuffix(text, "|");
-  Operand operand = parseOperand(text, type);
+  Operand operand = parseOperandOrHalf(text, type);
   operand.negate = negate;
   operand.absolute = absolute;
   return operand;
@@ -167,6 +176,8 @@ Operand Statement::destination() {
   const Operand operand = source();
   return operand.kind == Operand::Kind::Constant ? Operand::scalar(kDiscarded) : operand;
 }
+
+Operand Statement::destinationOrHalf() { return parseOperandOrHalf(nextOperand(), Type::B32); }
 
 std::optional<std::string_view> Statement::take(std::string_view name) {
   for (auto modifier = modifiers_.begin(); modifier != modifiers_.end(); ++modifier) {

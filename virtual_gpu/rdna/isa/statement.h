@@ -34,9 +34,10 @@ class Statement {
   uint16_t immediate() const { return static_cast<uint16_t>(firstWord_); }
 
   size_t operandsLeft() const { return operands_.size() - next_; }
-  Operand sourceWithSigns(Type type);  // May be negated or absolute.
+  Operand sourceWithSigns(Type type);  // May be negated, absolute, or half of a register.
   Operand source(Type type = Type::B32);
   Operand destination();
+  Operand destinationOrHalf();
   void skipOperand() { ++next_; }
 
   bool flag(std::string_view name) { return take(name).has_value(); }

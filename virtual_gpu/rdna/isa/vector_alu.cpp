@@ -158,7 +158,7 @@ struct HalfSelection {
   }
 
   Source apply(Source source, unsigned position) const {
-    source.high = is16Bit(source.type) && hasLane(high, position);
+    source.high = source.operand.usesHighHalf(is16Bit(source.type) && hasLane(high, position));
     source.operand.negate ^= hasLane(negate, position);
     return source;
   }
@@ -175,7 +175,7 @@ void readSources(Statement& statement, Operation& operation) {
       sources[operation.sourceCount++] = high.apply(pair, position);
     }
     sources[operation.sourceCount++] = low.apply(readSource(statement, operation, opcode.sources.back()), 2);
-    operation.toHighHalf = hasLane(low.high, 3);
+    operation.toHighHalf = operation.destination.usesHighHalf(hasLane(low.high, 3));
     return;
   }
   const bool mixed = opcode.form == Form::Mixed || opcode.form == Form::MixedToHigh;
@@ -186,13 +186,14 @@ void readSources(Statement& statement, Operation& operation) {
         selection.apply(readSource(statement, operation, hasLane(halves, i) ? Type::F16 : opcode.sources[i]), i);
     sources[i].widened = hasLane(halves, i);
   }
-  operation.toHighHalf = opcode.form == Form::MixedToHigh || hasLane(selection.high, operation.sourceCount);
+  operation.toHighHalf = opcode.form == Form::MixedToHigh ||
+                         operation.destination.usesHighHalf(hasLane(selection.high, operation.sourceCount));
 }
 
 Operation readOperation(const VectorOpcode& opcode, Statement& statement) {
   Operation operation{opcode};
   if (opcode.form == Form::DotWithSigns) operation.opcode.constant = statement.mask("neg_lo");
-  if (opcode.result != Type::Flag) operation.destination = statement.destination();
+  if (opcode.result != Type::Flag) operation.destination = statement.destinationOrHalf();
   if (opcode.setsFlag) {
     operation.flagDestination = opcode.form == Form::WritesExec ? Operand::scalar(kExec) : statement.destination();
   }
