@@ -16,7 +16,7 @@ WORK_LOOP = Production(blocks.work_loop, Level.BLOCK, nests=True)
 
 WEIGHTS = {
     Production(arithmetic.store): 1,
-    Production(arithmetic.guarded_store): 5,
+    Production(arithmetic.guarded_store): 7,
     Production(arithmetic.wrapping_index): 2,
     Production(arithmetic.maths): 2,
     Production(control.branch, nests=True): 4,
@@ -25,6 +25,8 @@ WEIGHTS = {
     Production(control.duffs_device, nests=True): 2,
     Production(control.state_machine, nests=True): 2,
     Production(control.call, nests=True): 3,
+    Production(control.indirect_call): 1,
+    Production(control.recursion): 1,
     Production(control.jump): 1,
     RETURN: 2,
     Production(warps.shuffle, Level.WARP): 4,
@@ -45,6 +47,9 @@ WEIGHTS = {
     Production(memory.grid_stride_loop, nests=True): 2,
     Production(memory.tiled_loop, nests=True): 1,
     Production(memory.stencil): 1,
+    Production(memory.affine_access): 2,
+    Production(memory.vector_access): 1,
+    Production(memory.table_lookup): 1,
     Production(memory.local_array, nests=True): 2,
     Production(memory.generic_pointer): 4,
     Production(memory.histogram): 1,

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from syntax import Call, Code, Kind, block, statement
 
-from .arithmetic import store, update
+from .arithmetic import store, update, use
 from .expressions import INT_MAX, INT_MIN, any_test, any_value, count, counter
 from .scope import FULL_MASK, Level, Scope
 
@@ -105,6 +105,37 @@ def call(scope: Scope) -> Code:
     return Call(Kind.STATEMENT, "$body", {"body": body}, scope.kernel.name("function"), qualifier, visible)
 
 
+def indirect_call(scope: Scope) -> Code:
+    def function(formula: str) -> str:
+        name = scope.kernel.name("operation")
+        return scope.kernel.declare_global(
+            name, f"__device__ unsigned {name}(unsigned a, unsigned b) {{ return {formula}; }}"
+        )
+
+    table = ", ".join(map(function, scope.rng.shuffled(["a * 3 + b", "a ^ b >> 3", "b ? a % b : 7"])))
+    return statement(
+        "{ unsigned (*const table[])(unsigned, unsigned) = {$table}; const unsigned x = table[$which]($a, $b); $use }",
+        table=table,
+        which=count(scope, scope.rng.pick(list(Level)), 3),
+        a=any_value(scope),
+        b=any_value(scope),
+        use=use(scope, "x"),
+    )
+
+
+def recursion(scope: Scope) -> Code:
+    name = scope.kernel.name("descend")
+    steps = [
+        "return {0}(depth - 1, x + 1) * x + depth;",
+        "return {0}(depth - 1, x * 3) ^ (x & 1 ? {0}(depth / 2, x + 5) : 9) * depth;",
+    ]
+    step = scope.rng.pick(steps).format(name)
+    scope.kernel.declare_global(
+        name, f"__device__ unsigned {name}(int depth, unsigned x) {{ if (depth == 0) return x; {step} }}"
+    )
+    return use(scope, f"{name}({count(scope, scope.rng.pick(list(Level)), 4)}, {scope.variable()})")
+
+
 def early_return(scope: Scope) -> Code:
     """Thread 0 stays, since other productions make it their leader."""
     if scope.in_function:
@@ -122,5 +153,6 @@ def entry_guard(scope: Scope) -> tuple[Code, Scope]:
     kernel = scope.kernel
     most = min(scope.rng.pick([1, 32, 32, kernel.threads, kernel.threads]), kernel.threads)
     active = kernel.scalar("active", "int", lambda: scope.rng.pick([most, scope.rng.between(1, most)]))
-    guard = statement("if (tid >= $active) return;", active=active if scope.chance(75) else most)
+    # Were it known that one thread remains, ptxas would fold shuffles away, even those from absent lanes.
+    guard = statement("if (tid >= $active) return;", active=most if most > 1 and scope.chance(25) else active)
     return guard, replace(scope, survivors=most)

@@ -4,6 +4,7 @@ from syntax import Code, statement
 
 from .arithmetic import mix, use
 from .expressions import any_test, any_value, count
+from .kernel import INPUT_WORDS
 from .scope import Level, Scope
 from .warps import meet_across_branch
 
@@ -54,6 +55,48 @@ def stencil(scope: Scope) -> Code:
         out=kernel.output("image", columns * rows),
         bias=any_value(scope),
     )
+
+
+def affine_access(scope: Scope) -> Code:
+    """Loads by an index that is linear in the thread's, or in parts of it, with steps that may be negative."""
+    kernel, rng = scope.kernel, scope.rng
+    index, k = rng.pick(["int(gid)", "int(tid)", "int(threadIdx.x)", "(long long)gid"]), rng.pick([2, 3, 4, 8, 16, 32])
+    step, offset = kernel.between("step", -2, 2), kernel.between("offset", -40, 40)
+    forms = [
+        f"{index} * {step} + {offset}",
+        f"{offset} - {index}",
+        f"({index} + {offset}) / {k}",
+        f"({index} + {offset}) % {k} - {index} / {k}",
+        f"({index} + {offset}) >> {rng.between(1, 5)}",
+        f"({index} + {offset}) & ~{k - 1}",
+        f"({index} + {offset}) {rng.pick('^|')} {k}",
+        f"max(min(int({index}) + {offset}, {k}), -{k})",
+    ]
+    return use(scope, f"(in + {INPUT_WORDS // 2})[{rng.pick(forms)}]")
+
+
+def vector_access(scope: Scope) -> Code:
+    size = scope.rng.pick([2, 4])
+    vector = scope.kernel.name("Vector")
+    scope.kernel.declare_global(vector, f"struct alignas({4 * size}) {vector} {{ unsigned at[{size}]; }};")
+    return statement(
+        "{ $vector x = ((const $vector*)in)[gid + $offset]; x.at[$which] += $addend; (($vector*)$out)[gid] = x; $use }",
+        vector=vector,
+        offset=count(scope, scope.rng.pick(list(Level)), 8),
+        which=scope.rng.pick([0, size - 1, count(scope, Level.THREAD, size)]),
+        addend=any_value(scope),
+        out=scope.kernel.output("out", size * scope.kernel.total),
+        use=use(scope, "x.at[1]"),
+    )
+
+
+def table_lookup(scope: Scope) -> Code:
+    name, size = scope.kernel.name("entries"), scope.rng.between(2, 9)
+    space = scope.rng.pick(["__constant__", "__device__", "__device__ const"])
+    type = scope.rng.pick(["int", "short", "signed char"])
+    entries = ", ".join(str(scope.rng.between(-128, 127)) for _ in range(size))
+    scope.kernel.declare_global(name, f"{space} {type} {name}[] = {{{entries}}};")
+    return use(scope, f"{name}[{count(scope, scope.rng.pick(list(Level)), size)}]")
 
 
 def local_array(scope: Scope) -> Code:
@@ -138,7 +181,8 @@ def histogram(scope: Scope) -> Code:
 def lock(scope: Scope) -> Code:
     """Threads take tickets under a spin lock. Which thread gets which ticket does not show in the results."""
     kernel, rng = scope.kernel, scope.rng
-    if scope.chance(30):
+    is_shared = scope.chance(30)
+    if is_shared:
         mutex, owner = kernel.shared("lock", 1, zeroed=True), "bid"
     else:
         name = kernel.name("lock")
@@ -152,11 +196,13 @@ def lock(scope: Scope) -> Code:
         + section
         + " atomicExch($mutex, 0u); done = true; }",
     ]
-    tally = kernel.output("tally", 16)
-    then = statement(f"atomicAdd({tally} + ticket % 16, ticket);")
-    if scope.level <= Level.WARP and scope.chance(60):
-        other = statement(f"atomicAdd({tally} + ticket / 2 % 16, 1u);")
-        meeting = meet_across_branch(scope, "ticket % 2", then, other)
+    # ptxas takes the ticket for uniform, since its address is. It would merge atomics that the ticket indexes and,
+    # after a lock in shared memory, drop its check that a shuffle's lanes have converged.
+    holders = kernel.output("holders", kernel.total)
+    record = f"if (ticket < {kernel.threads}) {holders}[{owner} * {kernel.threads} + ticket] = $mark;"
+    then = statement(record, mark=1)
+    if scope.level <= Level.WARP and not is_shared and scope.chance(75):
+        meeting = meet_across_branch(scope, "ticket % 2", then, statement(record, mark=2))
         then = statement("__syncwarp($mask); $meeting", mask=scope.mask, meeting=meeting)
     type = rng.pick(["unsigned", "unsigned", "volatile unsigned"])
     return statement(

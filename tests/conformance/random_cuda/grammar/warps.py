@@ -124,10 +124,12 @@ def vote(scope: Scope) -> Code:
     forms = [_ballot(scope), f"__popc({_ballot(scope)} & ((1u << lane) - 1))"]
     if scope.width == WARP:
         forms += ["__any_sync($mask, $test) != 0", "__all_sync($mask, $test) != 0"]
+        forms += ["__match_any_sync($mask, $x % 5)", "__reduce_add_sync($mask, $x)"]
     return statement(
         "{ const unsigned x = " + scope.rng.pick(forms) + "; $use }",
         mask=scope.mask,
         test=any_test(scope),
+        x=any_value(scope),
         use=_use_in_groups(scope, "x", scope.width),
     )
 

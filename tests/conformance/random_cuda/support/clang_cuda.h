@@ -4,6 +4,7 @@
 
 #define __device__ __attribute__((device))
 #define __global__ __attribute__((global))
+#define __constant__ __attribute__((constant))
 #define __shared__ __attribute__((shared))
 #define INTRINSIC static __device__ inline __attribute__((always_inline))
 
@@ -42,10 +43,8 @@ INTRINSIC unsigned atomicAdd(unsigned* at, unsigned x) { return __atomic_fetch_a
 INTRINSIC unsigned atomicMax(unsigned* at, unsigned x) { return __atomic_fetch_max(at, x, __ATOMIC_RELAXED); }
 INTRINSIC unsigned atomicXor(unsigned* at, unsigned x) { return __atomic_fetch_xor(at, x, __ATOMIC_RELAXED); }
 INTRINSIC unsigned atomicExch(unsigned* at, unsigned x) { return __atomic_exchange_n(at, x, __ATOMIC_RELAXED); }
-INTRINSIC unsigned atomicCAS(unsigned* at, unsigned old, unsigned x) {
-  __atomic_compare_exchange_n(at, &old, x, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
-  return old;
-}
+// Not `__atomic_compare_exchange_n`: at -O0 its result goes through memory, and ptxas then misses that a loop spins.
+INTRINSIC unsigned atomicCAS(unsigned* at, unsigned old, unsigned x) { return __nvvm_atom_cas_gen_i((int*)at, old, x); }
 
 INTRINSIC void __threadfence() { __nvvm_membar_gl(); }
 INTRINSIC int __syncthreads_count(int test) { return __nvvm_bar0_popc(test); }
@@ -55,6 +54,8 @@ INTRINSIC void __syncwarp(unsigned mask = ~0u) { __nvvm_bar_warp_sync(mask); }
 INTRINSIC unsigned __ballot_sync(unsigned mask, int test) { return __nvvm_vote_ballot_sync(mask, test); }
 INTRINSIC int __any_sync(unsigned mask, int test) { return __nvvm_vote_any_sync(mask, test); }
 INTRINSIC int __all_sync(unsigned mask, int test) { return __nvvm_vote_all_sync(mask, test); }
+INTRINSIC unsigned __match_any_sync(unsigned mask, unsigned x) { return __nvvm_match_any_sync_i32(mask, x); }
+INTRINSIC unsigned __reduce_add_sync(unsigned mask, unsigned x) { return __nvvm_redux_sync_add(x, mask); }
 
 #define SHUFFLE(name, builtin, clamp)                                                              \
   template <class T>                                                                               \

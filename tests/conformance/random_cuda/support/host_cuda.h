@@ -6,6 +6,7 @@
 
 #define __device__
 #define __global__
+#define __constant__
 #define __shared__ static
 #define __noinline__
 
@@ -42,16 +43,18 @@ inline int __syncthreads_count(bool test) { return barrier(__builtin_return_addr
 inline int __syncthreads_or(bool test) { return barrier(__builtin_return_address(0), test) != 0; }
 inline int __syncthreads_and(bool test) { return barrier(__builtin_return_address(0), !test) == 0; }
 
-inline void __syncwarp(unsigned mask = ~0u) { vote(Collective::Sync, mask, false); }
-inline unsigned __ballot_sync(unsigned mask, bool test) { return vote(Collective::Ballot, mask, test); }
-inline int __any_sync(unsigned mask, bool test) { return vote(Collective::Any, mask, test) != 0; }
-inline int __all_sync(unsigned mask, bool test) { return vote(Collective::All, mask, !test) == 0; }
+inline void __syncwarp(unsigned mask = ~0u) { meet(Collective::Sync, mask, 0); }
+inline unsigned __ballot_sync(unsigned mask, bool test) { return meet(Collective::Ballot, mask, test).ballot; }
+inline int __any_sync(unsigned mask, bool test) { return meet(Collective::Any, mask, test).ballot != 0; }
+inline int __all_sync(unsigned mask, bool test) { return meet(Collective::All, mask, !test).ballot == 0; }
+inline unsigned __match_any_sync(unsigned mask, unsigned x) { return meet(Collective::Match, mask, x).matches; }
+inline unsigned __reduce_add_sync(unsigned mask, unsigned x) { return meet(Collective::Reduce, mask, x).sum; }
 
 template <class T>
 T readLane(Collective kind, unsigned mask, T x, int source) {
   unsigned long long bits = 0;
   __builtin_memcpy(&bits, &x, sizeof x);
-  bits = shuffle(kind, mask, bits, source);
+  bits = meet(kind, mask, bits, source).fromSource;
   __builtin_memcpy(&x, &bits, sizeof x);
   return x;
 }

@@ -21,12 +21,6 @@ struct Request {
   int source;
 };
 
-struct Reply {
-  int count;
-  unsigned ballot;
-  unsigned long long value;
-};
-
 struct Thread {
   State state;
   Request request;
@@ -67,13 +61,18 @@ void tryToComplete(int waiter) {
     const Request& other = threads[id].request;
     const bool matches = other.kind == request.kind && other.mask == request.mask && other.site == request.site;
     if (threads[id].state != State::Waiting || !matches) return;
-    reply.count += other.offer != 0;
+    reply.sum += unsigned(other.offer);
     reply.ballot |= unsigned(other.offer != 0) << id % kWarpSize;
   }
   for (int id = first; id < end; ++id) {
     if (!takesPart(id)) continue;
     const int source = first + threads[id].request.source;
-    reply.value = takesPart(source) ? threads[source].request.offer : 0;
+    reply.fromSource = takesPart(source) ? threads[source].request.offer : 0;
+    reply.matches = 0;
+    for (int other = first; request.kind == Collective::Match && other < end; ++other) {
+      if (takesPart(other) && threads[other].request.offer == threads[id].request.offer)
+        reply.matches |= 1u << other % kWarpSize;
+    }
     threads[id].reply = reply;
     threads[id].state = State::Ready;
   }
@@ -123,13 +122,11 @@ void runBlock(bool backwards) {
 
 }  // namespace
 
-int barrier(const void* site, bool test) { return await({Collective::Barrier, ~0u, site, test, 0}).count; }
-
-unsigned vote(Collective kind, unsigned mask, bool test) { return await({kind, mask, nullptr, test, 0}).ballot; }
-
-unsigned long long shuffle(Collective kind, unsigned mask, unsigned long long offer, int source) {
-  return await({kind, mask, nullptr, offer, source}).value;
+Reply meet(Collective kind, unsigned mask, unsigned long long offer, int source) {
+  return await({kind, mask, nullptr, offer, source});
 }
+
+int barrier(const void* site, bool test) { return int(await({Collective::Barrier, ~0u, site, test, 0}).sum); }
 
 void launch(void (*kernel)(void**), void** arguments, const Index extents[2], bool backwards) {
   currentKernel = kernel;

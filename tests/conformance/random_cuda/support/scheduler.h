@@ -10,16 +10,33 @@ extern Index threadIdx, blockIdx, blockDim, gridDim;
 extern int laneId;
 
 // Lanes meet if they wait at collectives of one kind with one mask, wherever in the program those are.
-enum class Collective { Barrier, Sync, Ballot, Any, All, ShuffleIndex, ShuffleUp, ShuffleDown, ShuffleXor };
+enum class Collective {
+  Barrier,
+  Sync,
+  Ballot,
+  Any,
+  All,
+  Match,
+  Reduce,
+  ShuffleIndex,
+  ShuffleUp,
+  ShuffleDown,
+  ShuffleXor
+};
 
-// Each waits for the threads that it names and that have not returned.
+// What a thread learns of the offers of those that it meets.
+struct Reply {
+  unsigned sum;
+  unsigned ballot;                // The lanes whose offer is not 0.
+  unsigned matches;               // The lanes whose offer equals this one's.
+  unsigned long long fromSource;  // 0 if the source lane takes no part.
+};
 
-// The number of threads whose test is true. All must come to the same site.
+// Waits for the lanes of the mask that have not returned.
+Reply meet(Collective kind, unsigned mask, unsigned long long offer, int source = 0);
+
+// Waits for all threads that have not returned to come to the same site, and counts those whose test is true.
 int barrier(const void* site, bool test);
-// The lanes whose test is true.
-unsigned vote(Collective kind, unsigned mask, bool test);
-// The source lane's offer, or 0 if that lane takes no part.
-unsigned long long shuffle(Collective kind, unsigned mask, unsigned long long offer, int source);
 
 // `extents` is the grid followed by the block. The first thread that can run always does, or with `backwards` the last,
 // so that the two orders put any two accesses that nothing synchronises each way round.
