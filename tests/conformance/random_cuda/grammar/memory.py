@@ -181,27 +181,25 @@ def histogram(scope: Scope) -> Code:
 def lock(scope: Scope) -> Code:
     """Threads take tickets under a spin lock. Which thread gets which ticket does not show in the results."""
     kernel, rng = scope.kernel, scope.rng
-    is_shared = scope.chance(30)
-    if is_shared:
+    if scope.chance(30):
         mutex, owner = kernel.shared("lock", 1, zeroed=True), "bid"
     else:
         name = kernel.name("lock")
         mutex, owner = "&" + kernel.declare_global(name, f"__device__ unsigned {name};"), "0"
-    section = (
-        "__threadfence(); ticket = $next[$owner]; $next[$owner] = ticket + 1; $sum[$owner] += $x; __threadfence();"
-    )
+    # ptxas takes what is loaded from a uniform address for uniform, even under a lock, and then miscompiles a branch on
+    # it. This index is `owner`, but seems to vary to a compiler that does not know the block's shape.
+    slot = f"{owner} + threadIdx.z / blockDim.z"
+    section = "__threadfence(); ticket = $next[$slot]; $next[$slot] = ticket + 1; $sum[$owner] += $x; __threadfence();"
     forms = [
         "while (atomicCAS($mutex, 0u, 1u) != 0) {} " + section + " atomicExch($mutex, 0u);",
         "for (bool done = false; !done;) if (atomicExch($mutex, 1u) == 0) { "
         + section
         + " atomicExch($mutex, 0u); done = true; }",
     ]
-    # ptxas takes the ticket for uniform, since its address is. It would merge atomics that the ticket indexes and,
-    # after a lock in shared memory, drop its check that a shuffle's lanes have converged.
     holders = kernel.output("holders", kernel.total)
     record = f"if (ticket < {kernel.threads}) {holders}[{owner} * {kernel.threads} + ticket] = $mark;"
     then = statement(record, mark=1)
-    if scope.level <= Level.WARP and not is_shared and scope.chance(75):
+    if scope.level <= Level.WARP and scope.chance(75):
         meeting = meet_across_branch(scope, "ticket % 2", then, statement(record, mark=2))
         then = statement("__syncwarp($mask); $meeting", mask=scope.mask, meeting=meeting)
     type = rng.pick(["unsigned", "unsigned", "volatile unsigned"])
@@ -209,6 +207,7 @@ def lock(scope: Scope) -> Code:
         "{ unsigned ticket = 0; " + rng.pick(forms) + " $then }",
         mutex=mutex,
         owner=owner,
+        slot=slot,
         next=kernel.output("next", kernel.blocks, type),
         sum=kernel.output("sum", kernel.blocks, type),
         x=any_value(scope),
