@@ -46,10 +46,16 @@ struct Target {
     bool operator==(const Tuning&) const = default;
   };
 
-  // Miscompilations that Ferry works around.
+  // Miscompilations that Ferry works around. All are of Intel's CPU runtime for OpenCL, 2026.2.
   struct Bugs {
-    // Intel's CPU runtime 2026.2 takes (id << n) >> 32 for a local id itself, whatever n is.
+    // It takes (id << n) >> 32 for a local id itself, whatever n is.
     bool misreadsShiftedLocalId = false;
+    // Its WGLoopBoundaries pass makes a kernel's first branch, such as `if (id + a < b)`, the bound of its loop over
+    // the threads. It does so though the sum may wrap, and though the threads that it leaves out take part in shuffles.
+    bool dropsEarlyExitThreads = false;
+    // Its vectoriser drops the mask from a load of a private array at a uniform index, and so makes the load on paths
+    // that no lane takes.
+    bool speculatesLocalLoads = false;
 
     bool operator==(const Bugs&) const = default;
   };
@@ -90,7 +96,8 @@ inline std::optional<Target> findTarget(std::string_view name) {
   } else if (name == "spirv" || name == "cpu") {
     target.has = {.loopHints = name == "cpu"};
     target.tuning = {.vectorisesLanes = name == "cpu", .wantsWordLocals = true};
-    target.bugs = {.misreadsShiftedLocalId = true};  // Portable SPIR-V may be given to that runtime too.
+    // Portable SPIR-V may be given to that runtime too.
+    target.bugs = {.misreadsShiftedLocalId = true, .dropsEarlyExitThreads = true, .speculatesLocalLoads = true};
   } else {
     return std::nullopt;
   }

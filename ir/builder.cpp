@@ -51,10 +51,11 @@ Value Builder::resize(Type type, Value a, bool isSigned) {
 Value Builder::field(Type type, Value a, unsigned firstBit) {
   if (type.bits() == a->type.bits()) return bitcast(type, a);
   if (!a->type.isVector()) return bitcast(type, resize(integerOfBits(type.bits()), lshr(asInteger(a), firstBit)));
-  unsigned laneBits = a->type.element().bits();
-  if (type.bits() <= laneBits) return field(type, extract(a, firstBit / laneBits), firstBit % laneBits);
+  unsigned elementBits = a->type.element().bits();
+  if (type.bits() <= elementBits) return field(type, extract(a, firstBit / elementBits), firstBit % elementBits);
   std::vector<Value> parts;
-  for (unsigned bit = 0; bit < type.bits(); bit += laneBits) parts.push_back(extract(a, (firstBit + bit) / laneBits));
+  for (unsigned bit = 0; bit < type.bits(); bit += elementBits)
+    parts.push_back(extract(a, (firstBit + bit) / elementBits));
   return bitcast(type, concatenate(parts));
 }
 
@@ -82,14 +83,14 @@ Value Builder::vector(std::span<const Value> elements) {
   return append({.op = Op::Vector, .type = type, .operands = {elements.begin(), elements.end()}});
 }
 
-Value Builder::extract(Value vector, unsigned lane) {
+Value Builder::extract(Value vector, unsigned index) {
   if (!vector->type.isVector()) return vector;
-  return append({.op = Op::Extract, .type = vector->type.element(), .immediate = lane, .operands = {vector}});
+  return append({.op = Op::Extract, .type = vector->type.element(), .immediate = index, .operands = {vector}});
 }
 
 std::vector<Value> Builder::elements(Value vector) {
   std::vector<Value> result;
-  for (unsigned lane = 0; lane < vector->type.elements; ++lane) result.push_back(extract(vector, lane));
+  for (unsigned index = 0; index < vector->type.elements; ++index) result.push_back(extract(vector, index));
   return result;
 }
 
@@ -152,9 +153,9 @@ Value Builder::atomic(AtomicOp op, Value address, Value value, Access access, Va
 }
 
 Value Builder::atomicUpdate(Type type, Value address, Access access, const std::function<Value(Value)>& update) {
-  Access glance = access;
-  glance.order = Order::Relaxed;
-  Variable seen = variable(load(type, address, glance));
+  Access relaxed = access;
+  relaxed.order = Order::Relaxed;
+  Variable seen = variable(load(type, address, relaxed));
   doWhile([&] {
     Value guess = read(seen);
     Value found = atomic(AtomicOp::CompareExchange, address, update(guess), access, guess);

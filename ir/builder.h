@@ -57,6 +57,7 @@ class Builder {
   Value ne(Input a, Input b) { return binary(Op::Ne, a, b); }
   Value ult(Input a, Input b) { return binary(Op::ULt, a, b); }
   Value slt(Input a, Input b) { return binary(Op::SLt, a, b); }
+  Value isBitSet(Value bits, Value index) { return ne(bitAnd(lshr(bits, index), 1), 0); }
   Value select(Value condition, Input ifTrue, Input ifFalse);
 
   Value convert(Op op, Type type, Value a);
@@ -79,8 +80,7 @@ class Builder {
   void write(Variable variable, Input value);
   Variable variable(Value initial);
 
-  Value threadIndex();
-  Value opaqueZero() { return append({.op = Op::OpaqueZero, .type = kI32}); }
+  Value threadIndex();  // LocalId on axis 0.
   Value lane() { return bitAnd(threadIndex(), abi::kWarpSize - 1); }
   Value hidden(abi::Hidden which);
   Value slotAddress(uint32_t slot);
@@ -100,10 +100,13 @@ class Builder {
   Value call(const char* helper, Type result, std::vector<Value> arguments, Op kind = Op::Call);
   static const char* intern(std::string_view helper);
 
-  // The same i32, but no back end can reason about it.
+  // Optimisation barriers, from the cheapest on. Each keeps a back end from undoing what a pass has built.
+  //
+  // A zero that cannot be folded away. It is uniform, and may be hoisted and merged like any other value.
+  Value opaqueZero() { return append({.op = Op::OpaqueZero, .type = kI32}); }
+  // The same i32, of which nothing is then known, not even that it is uniform.
   Value opaque(Value value) { return call("ferry_opaque", kI32, {value}, Op::CallReading); }
-
-  // Does nothing, but no back end merges or moves code across it.
+  // Does nothing, but no code is merged or moved across it. It ends the block.
   void codeMotionBarrier();
 
   Value shuffle(Value mask, Value value, Value lane);

@@ -152,9 +152,9 @@ Value foldConversion(Function& function, Instruction& instruction) {
 Value foldVector(const Instruction& instruction) {
   Value source = instruction.operands[0]->op == Op::Extract ? instruction.operands[0]->operands[0] : nullptr;
   if (!source || source->type != instruction.type) return nullptr;
-  for (size_t lane = 0; lane < instruction.operands.size(); ++lane) {
-    Value element = instruction.operands[lane];
-    if (element->op != Op::Extract || element->operands[0] != source || element->immediate != lane) return nullptr;
+  for (size_t index = 0; index < instruction.operands.size(); ++index) {
+    Value element = instruction.operands[index];
+    if (element->op != Op::Extract || element->operands[0] != source || element->immediate != index) return nullptr;
   }
   return source;
 }

@@ -1,62 +1,91 @@
+// Address space inference. A generic address is whatever its value says, so an access gets one space only if that is
+// proved. Otherwise it tests the address against each window that the kernel uses.
+#include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "passes/passes.h"
 #include "passes/rewrite.h"
+#include "support/numbers.h"
 
 namespace ferry::ir::passes {
 namespace {
 
-// What a value may be, if it is used as a generic address.
+// What a value owes to ToGeneric, the only source of a window's bits. It is a lattice with None at the bottom and Any
+// at the top.
 enum class Origin : uint8_t {
-  Unknown,  // Not yet found, or null: it agrees with any other.
-  Plain,    // A global address, or a number that owes nothing to a window.
-  Loaded,   // From memory: plain, or in a window whose addresses the kernel stores.
-  Shared,
+  None,    // Not yet found, or a null pointer.
+  Plain,   // Nothing: it is a global address, or some number.
+  Loaded,  // From memory: Any if the kernel stores a value that is not Plain, and otherwise Plain.
+  Shared,  // An address in that window.
   Local,
-  Mixed,
+  Any,
 };
 
 bool isWindow(Origin origin) { return origin == Origin::Shared || origin == Origin::Local; }
 
-Origin either(Origin a, Origin b) {
-  if (a == b || a == Origin::Unknown || b == Origin::Unknown) return std::max(a, b);
-  return std::max(a, b) == Origin::Loaded ? Origin::Loaded : Origin::Mixed;
+Origin join(Origin a, Origin b) {
+  if (a == b || a == Origin::None || b == Origin::None) return std::max(a, b);
+  return std::max(a, b) == Origin::Loaded ? Origin::Loaded : Origin::Any;
 }
+
+// A bound on the bits of a signed integer's magnitude, from the few operations nearest to it.
+unsigned magnitudeBits(Value value, unsigned depth) {
+  const unsigned width = value->type.bits();
+  if (value->isConstant()) {
+    const int64_t number = signExtend(value->immediate, width);
+    return std::bit_width(static_cast<uint64_t>(number < 0 ? ~number : number)) + 1;
+  }
+  if (depth == 0) return width;
+  const std::vector<Value>& operands = value->operands;
+  auto of = [&](unsigned index) { return magnitudeBits(operands[index], depth - 1); };
+  switch (value->op) {
+    case Op::ZExt:
+    case Op::SExt: return operands[0]->type.bits();
+    case Op::Add:
+    case Op::Sub: return std::max(of(0), of(1)) + 1;
+    case Op::Mul: return of(0) + of(1);
+    case Op::Shl: return operands[1]->isConstant() ? of(0) + std::min<uint64_t>(operands[1]->immediate, width) : width;
+    case Op::And: return operands[1]->isConstant() ? std::bit_width(operands[1]->immediate) : width;
+    case Op::Select: return std::max(of(1), of(2));
+    default: return width;
+  }
+}
+
+// Whether it is an index times an element's size, or the like. Any other number may be the distance to another space.
+bool isShortOffset(Value value) {
+  constexpr unsigned kDepth = 5, kMostBits = 46;
+  return magnitudeBits(value, kDepth) <= kMostBits;
+}
+
+struct Spaces {
+  bool global = true, shared = false, local = false;
+};
 
 class AddressOrigins {
  public:
   explicit AddressOrigins(const Function& function) : origins_(function.instructionCount()) {
     for (Value instruction : function.instructions()) {
-      if (instruction->op == Op::ToGeneric)
-        (instruction->access.space == Space::Shared ? made_.shared : made_.local) = true;
+      if (instruction->op != Op::ToGeneric) continue;
+      used_.shared |= instruction->access.space == Space::Shared;
+      used_.local |= instruction->access.space == Space::Local;
     }
-    for (bool changed = made_.shared || made_.local; std::exchange(changed, false);) {
+    for (bool changed = used_.shared || used_.local; std::exchange(changed, false);) {
       for (Value instruction : function.instructions()) {
         Origin& origin = origins_[instruction->id];
-        Origin next = either(origin, infer(*instruction));
+        const Origin next = join(origin, infer(*instruction));
         changed |= std::exchange(origin, next) != next;
       }
     }
-    for (Value instruction : function.instructions()) {
-      if ((instruction->op != Op::Store && instruction->op != Op::Atomic) ||
-          of(instruction->operands[1]) <= Origin::Loaded)
-        continue;
-      Spaces spaces = spacesOf(instruction->operands[1]);
-      stored_.shared |= spaces.shared;
-      stored_.local |= spaces.local;
-    }
+    escapes_ = std::ranges::any_of(function.instructions(), [&](Value each) { return storesWindowBits(*each); });
   }
-
-  struct Spaces {
-    bool global = true, shared = false, local = false;
-  };
 
   Spaces spacesOf(Value address) const {
     switch (of(address)) {
       case Origin::Shared: return {.global = false, .shared = true};
       case Origin::Local: return {.global = false, .local = true};
-      case Origin::Loaded: return stored_;
-      case Origin::Mixed: return made_;
+      case Origin::Loaded: return escapes_ ? used_ : Spaces{};
+      case Origin::Any: return used_;
       default: return {};
     }
   }
@@ -64,48 +93,56 @@ class AddressOrigins {
  private:
   Origin of(Value value) const { return value->block ? origins_[value->id] : Origin::Plain; }
 
+  bool storesWindowBits(const Instruction& instruction) const {
+    const bool hasAddress = instruction.op == Op::Store || instruction.op == Op::Atomic;
+    return (hasAddress || instruction.op == Op::CallWithEffects) &&
+           std::ranges::any_of(instruction.operands | std::views::drop(hasAddress),
+                               [&](Value operand) { return of(operand) > Origin::Loaded; });
+  }
+
   Origin infer(const Instruction& instruction) const {
     if (instruction.type == kBool || instruction.type == kVoid) return Origin::Plain;
     std::span<const Value> operands = instruction.operands;
-    Origin first = operands.empty() ? Origin::Plain : of(operands.front()),
-           last = operands.empty() ? first : of(operands.back());
-    Origin result = Origin::Unknown;
+    auto staysInWindow = [&](size_t address, size_t offset) {
+      return isWindow(of(operands[address])) && isShortOffset(operands[offset]);
+    };
+    Origin result = Origin::Plain;
     switch (instruction.op) {
       case Op::ToGeneric: return instruction.access.space == Space::Shared ? Origin::Shared : Origin::Local;
       case Op::Load:
       case Op::Atomic:
-        return instruction.access.invariant || instruction.access.space == Space::Param ? Origin::Plain
-                                                                                        : Origin::Loaded;
+        return instruction.access.invariant || instruction.accesses(Space::Param) ? Origin::Plain : Origin::Loaded;
+      case Op::CallReading:
+      case Op::CallWithEffects: result = Origin::Loaded; break;
       case Op::Select: operands = operands.subspan(1); [[fallthrough]];
       case Op::Phi:
+        result = Origin::None;
         for (Value operand : operands) {
-          if (!operand->is(0) && operand->op != Op::Undefined) result = either(result, of(operand));
+          if (!operand->is(0) && operand->op != Op::Undefined) result = join(result, of(operand));
         }
-        return result == Origin::Unknown && instruction.op == Op::Select ? Origin::Plain : result;
+        return result;
       case Op::Add:
-        if (isWindow(std::max(first, last)) && std::min(first, last) <= Origin::Loaded) return std::max(first, last);
-        break;
+        if (staysInWindow(1, 0)) return of(operands[1]);
+        [[fallthrough]];
       case Op::Sub:
-        if (isWindow(first) && last <= Origin::Plain) return first;
-        if (isWindow(first) && last == first) return Origin::Loaded;  // The first may be a sum with a loaded address.
+      case Op::Or:  // Compilers add like this where they know the low bits to be clear.
+        if (staysInWindow(0, 1)) return of(operands[0]);
         break;
-      case Op::And:
-      case Op::Or:  // Alignment keeps the window.
-        if (operands[1]->isConstant() && operands[1]->immediate >> 32 == (instruction.op == Op::And ? UINT32_MAX : 0))
-          return first;
+      case Op::And:  // Alignment.
+        if (operands[1]->isConstant() && operands[1]->immediate >> 32 == UINT32_MAX) return of(operands[0]);
         break;
       case Op::Trunc:
-        if (isWindow(first)) return Origin::Plain;
+        if (isWindow(of(operands[0]))) return Origin::Plain;
         break;
       default: break;
     }
-    result = Origin::Plain;
-    for (Value operand : operands) result = either(result, of(operand));
+    for (Value operand : operands) result = join(result, of(operand));
     return result;
   }
 
   std::vector<Origin> origins_;
-  Spaces made_, stored_;
+  Spaces used_;
+  bool escapes_ = false;
 };
 
 Value accessIn(Builder& builder, Instruction access, Space space) {
@@ -134,7 +171,7 @@ Value accessInAny(Builder& builder, const Instruction& access, std::span<const S
 
 void resolveGenericAddresses(Function& function) {
   const AddressOrigins origins(function);
-  std::vector<AddressOrigins::Spaces> spaces(function.instructionCount());
+  std::vector<Spaces> spaces(function.instructionCount());
   for (Value instruction : function.instructions()) {
     if (instruction->accesses(Space::Generic)) spaces[instruction->id] = origins.spacesOf(instruction->operands[0]);
   }

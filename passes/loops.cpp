@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "ir/analysis/dominators.h"
+#include "passes/hubs.h"
 #include "passes/passes.h"
 #include "passes/rewrite.h"
 #include "passes/ssa.h"
@@ -44,22 +45,23 @@ std::vector<Blocks> cyclesAmong(const Blocks& blocks) {
   return cycles;
 }
 
-// A new block that chooses among the entries, and a detour on every edge into one of them, to be routed through it.
-Hub addDispatcher(Function& function, const Blocks& entries) {
+// A hub that switches among the entries. Every edge into one of them gets a block that records its choice.
+Hub addHub(Function& function, const Blocks& entries) {
   Variable choice = function.addVariable(kI32);
-  Block* dispatcher = function.addBlock();
-  Builder builder(function, dispatcher);
-  builder.switchOn(builder.read(choice), entries);
+  Block* hub = function.addBlock();
+  Builder builder(function, hub);
+  // A back end that saw the constants would thread jumps past the switch, and so bring the entries back.
+  builder.switchOn(builder.bitXor(builder.read(choice), builder.opaqueZero()), entries);
   Blocks detours;
   for (size_t index = 0; index < entries.size(); ++index) {
-    for (Block* from : std::exchange(entries[index]->predecessors, {dispatcher})) {
+    for (Block* from : std::exchange(entries[index]->predecessors, {hub})) {
       builder.moveTo(detours.emplace_back(function.addBlock()));
       builder.write(choice, index);
       builder.jump(entries[index]);
       std::ranges::replace(from->successors, entries[index], builder.block());
     }
   }
-  return {dispatcher, detours};
+  return {hub, detours};
 }
 
 }  // namespace
@@ -69,6 +71,7 @@ void makeReducible(Function& function) {
   demoteValues(function);
   const size_t variables = function.variables.size();
   std::vector<Hub> hubs;
+  // Strongly connected components, from the outside in: a cycle less its header holds the inner ones.
   Blocks all;
   for (const auto& block : function.blocks) all.push_back(block.get());
   for (std::vector<Blocks> pending = cyclesAmong(all); !pending.empty();) {
@@ -77,7 +80,7 @@ void makeReducible(Function& function) {
     auto isOutside = [&](Block* block) { return !std::ranges::binary_search(cycle, block->id, {}, &Block::id); };
     std::ranges::copy_if(cycle, std::back_inserter(entries),
                          [&](Block* block) { return std::ranges::any_of(block->predecessors, isOutside); });
-    if (entries.size() > 1) hubs.push_back(addDispatcher(function, entries));
+    if (entries.size() > 1) hubs.push_back(addHub(function, entries));
     std::erase_if(cycle, [&](Block* block) { return entries.size() == 1 && block == entries[0]; });
     std::ranges::move(cyclesAmong(cycle), std::back_inserter(pending));
   }

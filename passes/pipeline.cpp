@@ -17,6 +17,8 @@ namespace ferry::ir::passes {
 namespace {
 
 using abi::Target;
+using Bugs = Target::Bugs;
+using Tuning = Target::Tuning;
 using enum Stage;
 
 // For a pass that needs no fact about the target.
@@ -25,21 +27,26 @@ void plain(Function& function, const Target&) {
   body(function);
 }
 
-template <auto Target::Tuning::* fact>
+template <auto Tuning::* fact>
 bool where(const Target& target) {
   return target.tuning.*fact;
 }
 
+template <auto Bugs::* bug>
+bool where(const Target& target) {
+  return target.bugs.*bug;
+}
+
 bool lacksFloat64(const Target& target) { return !target.has.float64; }
 
-constexpr auto kVectorises = where<&Target::Tuning::vectorisesLanes>;
+constexpr auto kVectorises = where<&Tuning::vectorisesLanes>;
 constexpr Pass kSimplify{"simplify", plain<simplify>, Ssa};
 constexpr Pass kSimplifyIfVectorised{"simplify", plain<simplify>, Ssa, Ssa, kVectorises};
 
 constexpr Pass kPipeline[] = {
     {"promote", plain<promoteVariables>, Variables, Ssa},
     // Before simplify, which removes the vectors that it takes apart.
-    {"split-int8-products", plain<splitInt8Products>, Ssa, Ssa, where<&Target::Tuning::shallowInt8Products>},
+    {"split-int8-products", plain<splitInt8Products>, Ssa, Ssa, where<&Tuning::shallowInt8Products>},
     // Folds the offsets of accesses to slots, which the next pass needs as constants.
     kSimplify,
     // Arguments of calls pass through slots. Once they are values, the next pass can follow pointers into callees.
@@ -66,16 +73,18 @@ constexpr Pass kPipeline[] = {
     // which must see the barriers and values that it adds.
     {"synchronisation", lowerSynchronisation, Exiting, LockStep},
     kSimplify,
+    // Only now is it settled which lanes run each shuffle together.
+    {"absent-lanes", plain<zeroAbsentLanes>, LockStep},
 
     // After the resume loop, which may keep values in local memory.
-    {"local-words", plain<accessLocalsInWords>, LockStep, LockStep, where<&Target::Tuning::wantsWordLocals>},
+    {"local-words", plain<accessLocalsInWords>, LockStep, LockStep, where<&Tuning::wantsWordLocals>},
     // No later pass adds a barrier.
-    {"barrier-fences", plain<narrowBarrierFences>, LockStep, LockStep, where<&Target::Tuning::slowGlobalFences>},
-    {"loop-pointers", plain<rebaseLoopPointers>, LockStep, LockStep, where<&Target::Tuning::lacksAccessOffsets>},
+    {"barrier-fences", plain<narrowBarrierFences>, LockStep, LockStep, where<&Tuning::slowGlobalFences>},
+    {"loop-pointers", plain<rebaseLoopPointers>, LockStep, LockStep, where<&Tuning::lacksAccessOffsets>},
     // These two estimate register pressure, so they follow all that changes it. The second acts only if that makes the
     // kernel fit, so it must see what the first has freed.
-    {"rematerialise", rematerialiseIndices, LockStep, LockStep, where<&Target::Tuning::registersPerThread>},
-    {"keep-sums", keepSums, LockStep, LockStep, where<&Target::Tuning::registersPerThread>},
+    {"rematerialise", rematerialiseIndices, LockStep, LockStep, where<&Tuning::registersPerThread>},
+    {"keep-sums", keepSums, LockStep, LockStep, where<&Tuning::registersPerThread>},
 
     // First, so that the passes below meet fewer divergent branches.
     {"if-conversion", plain<convertIfs>, LockStep, LockStep, kVectorises},
@@ -99,8 +108,12 @@ constexpr Pass kPipeline[] = {
     // After the last simplify, when blocks have their final lengths.
     {"long-blocks", plain<splitLongBlocks>, LockStep, LockStep, kVectorises},
 
-    // Last, since any pass may add or remove a use of shared memory, a slot or a hidden argument.
+    // After every pass that may add or remove a use of shared memory, a slot or a hidden argument.
     {"memory-layout", layOutMemory, LockStep, LaidOut},
+    // Needs the size of local memory.
+    {"clamp-locals", plain<clampLocalLoads>, LaidOut, LaidOut, where<&Bugs::speculatesLocalLoads>},
+    // Last, so that nothing comes before its branch.
+    {"hide-early-exits", plain<hideEarlyExits>, LaidOut, LaidOut, where<&Bugs::dropsEarlyExitThreads>},
 };
 
 }  // namespace

@@ -15,15 +15,17 @@ namespace ferry::ir::passes {
 using Rewriter = std::function<Value(Builder& builder, Value instruction)>;
 void rewrite(Function& function, const Rewriter& visit);
 
-// Appends to a block that has been ended.
+// Calls `build` with a builder just before the block's terminator, and returns what that does. It must add no block.
 template <class Build>
-Value beforeEnd(Function& function, Block* block, Build build) {
-  Value terminator = block->terminator();
+auto beforeEnd(Function& function, Block* block, Build build) {
+  struct Restorer {
+    Block* block;
+    Value terminator;
+    ~Restorer() { block->instructions.push_back(terminator); }
+  } restorer{block, block->terminator()};
   block->instructions.pop_back();
   Builder builder(function, block);
-  Value result = build(builder);
-  block->instructions.push_back(terminator);
-  return result;
+  return build(builder);
 }
 
 inline Value erased(Builder& builder) { return builder.function().undefined(kVoid); }

@@ -14,7 +14,8 @@ struct SlotPointer {
   bool isGeneric = false;
 };
 
-// A slot is cut word by word: each eight bytes into pieces of the smallest access that touches them.
+// A slot *escapes* if its address is used for anything but an access at a known offset. Any other is cut into
+// variables: each eight bytes into pieces as wide as the narrowest access that touches them.
 class SlotScalarizer {
  public:
   explicit SlotScalarizer(Function& function)
@@ -102,7 +103,7 @@ class SlotScalarizer {
     if (!position || escapes_[position->first]) return nullptr;
     Type type = accessedBy(access), element = type.element();
     std::vector<Value> loaded;
-    for (unsigned lane = 0; lane < type.elements; ++lane, position->second += element.bytes()) {
+    for (unsigned index = 0; index < type.elements; ++index, position->second += element.bytes()) {
       std::vector<Variable> pieces = piecesAt(*position, element.bytes());
       Type pieceType = integerOfBits(element.bits() / pieces.size());
       std::vector<Value> parts;
@@ -111,7 +112,7 @@ class SlotScalarizer {
           parts.push_back(builder.read(pieces[i]));
         } else {
           builder.write(pieces[i],
-                        builder.field(pieceType, builder.extract(access.operands[1], lane), i * pieceType.bits()));
+                        builder.field(pieceType, builder.extract(access.operands[1], index), i * pieceType.bits()));
         }
       }
       if (access.op == Op::Load) loaded.push_back(builder.bitcast(element, builder.concatenate(parts)));
@@ -130,8 +131,8 @@ class SlotScalarizer {
 
 void scalarizeSlots(Function& function) {
   // A slot's address may have escaped only into another slot, such as a call's argument.
-  constexpr int kMaxTurns = 8;
-  for (int turn = 0; turn < kMaxTurns && SlotScalarizer(function).run(); ++turn) simplify(function);
+  constexpr int kMaxRounds = 8;
+  for (int round = 0; round < kMaxRounds && SlotScalarizer(function).run(); ++round) simplify(function);
 }
 
 }  // namespace ferry::ir::passes

@@ -37,7 +37,7 @@ bool foldBranches(Function& function) {
   return changed;
 }
 
-// Edits lists of edges without searching the long ones: a dispatcher or a common exit has thousands.
+// Edits lists of edges without searching the long ones: a hub or a common exit has thousands.
 class EdgeLists {
  public:
   bool contains(const std::vector<Block*>& list, Block* block) {
@@ -111,18 +111,18 @@ void removeDeadValues(Function& function) {
 }  // namespace
 
 void foldThreadInvariants(Function& function) {
-  const ThreadValues tables(function);
+  const ThreadValues values(function);
   rewrite(function, [&](Builder& builder, Value instruction) -> Value {
-    const std::vector<uint64_t>& table = tables.of(instruction);
+    const std::vector<uint64_t>& table = values.of(instruction);
     const bool agree = !table.empty() && std::ranges::adjacent_find(table, std::not_equal_to()) == table.end();
     return agree ? builder.constant(instruction->type, table[0]) : nullptr;
   });
 }
 
 void simplify(Function& function) {
-  // Each turn is linear, and real code settles in two or three.
-  constexpr int kMaxTurns = 8;
-  for (int turn = 0; turn < kMaxTurns; ++turn) {
+  // Each round is linear, and real code settles in two or three.
+  constexpr int kMaxRounds = 8;
+  for (int round = 0; round < kMaxRounds; ++round) {
     bool phiFolded = foldValues(function);
     if (!foldBranches(function) && !phiFolded) break;
   }

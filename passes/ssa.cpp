@@ -1,13 +1,11 @@
 #include "passes/ssa.h"
 
 #include <algorithm>
-#include <map>
 #include <utility>
 
 #include "ir/analysis/dominators.h"
 #include "ir/analysis/liveness.h"
-#include "ir/builder.h"
-#include "support/numbers.h"
+#include "passes/rewrite.h"
 
 namespace ferry::ir::passes {
 namespace {
@@ -24,7 +22,8 @@ std::vector<uint32_t> firstReachable(const Function& function) {
   return first;
 }
 
-// Pruned SSA construction: phis go in the iterated dominance frontier of the writes, where the variable is live.
+// Pruned SSA construction, after Cytron and others: phis go in the iterated dominance frontier of the writes, where the
+// variable is live.
 class Promotion {
  public:
   explicit Promotion(Function& function)
@@ -62,7 +61,7 @@ class Promotion {
       auto isLiveInto = [&](uint32_t join) {
         if (startsAtFirstWrite && !seesFirstWrite(join)) return false;
         if (join > writers.back() && dominators_.dominates(join, readers.back())) return true;
-        // A variable that only some ways write is live all the way from the entry, but gets no phi before its writes.
+        // A variable that only some paths write is live all the way from the entry, but gets no phi before its writes.
         if (!std::exchange(isFocused, true)) liveness.focusOn(Variable(index), first[writers[0]]);
         return liveness.isLiveInto(join);
       };
@@ -140,139 +139,12 @@ void demotePhis(Function& function) {
     for (Value phi : phis) {
       Variable variable = function.addVariable(phi->type);
       for (size_t edge = 0; edge < phi->operands.size(); ++edge) {
-        Block* predecessor = block->predecessors[edge];
-        Builder(function, predecessor).write(variable, phi->operands[edge]);
-        std::iter_swap(predecessor->instructions.rbegin(), predecessor->instructions.rbegin() + 1);
+        beforeEnd(function, block->predecessors[edge],
+                  [&](Builder& builder) { builder.write(variable, phi->operands[edge]); });
       }
       phi->op = Op::Read;
       phi->immediate = static_cast<uint32_t>(variable);
       phi->operands.clear();
-    }
-  }
-}
-
-// The variables that take others through one hub. Two share a carrier if no destination needs both, so that the hub
-// has as many phis as one destination needs, and not as many as all together do.
-class Carriers {
- public:
-  Carriers(Function& function, const Hub& hub) : function_(function), hub_(hub) {}
-
-  bool exceeds(size_t operands) const {
-    constexpr size_t kFew = 16;  // So many for each arrival are still in proportion to the kernel.
-    return carriers_.size() > std::max(kFew, operands / hub_.arrivals.size());
-  }
-
-  void carry(Variable variable, const std::vector<uint32_t>& destinations) {
-    const Type type = typeOf(variable);
-    auto isFreeFor = [&](size_t index, std::span<const uint32_t> blocks) {
-      if (index == carriers_.size()) return true;
-      auto isLoaded = [&](uint32_t block) { return carriers_[index].loads.contains(block); };
-      return typeOf(carriers_[index].variable) == type && std::ranges::none_of(blocks, isLoaded);
-    };
-    size_t index = 0;
-    for (uint32_t block : destinations) {
-      size_t& first = firstFree_[{block, type}];
-      while (!isFreeFor(first, {&block, 1})) ++first;
-      index = std::max(index, first);
-    }
-    while (!isFreeFor(index, destinations)) ++index;
-    if (index == carriers_.size()) carriers_.push_back({function_.addVariable(type)});
-    for (uint32_t block : destinations) carriers_[index].loads[block] = variable;
-  }
-
-  void connect() {
-    for (Block* block : hub_.arrivals) {
-      uint32_t destination = block->successors.empty() ? ~0u : block->successors[0]->id;
-      block->instructions.pop_back();
-      Builder builder(function_, block);
-      for (const auto& [carrier, loads] : carriers_) {
-        auto load = loads.find(destination);
-        builder.write(carrier, load == loads.end() ? function_.undefined(typeOf(carrier)) : builder.read(load->second));
-      }
-      builder.jump(hub_.block);
-    }
-    std::map<uint32_t, std::vector<std::pair<Variable, Variable>>> unloads;
-    for (const auto& [carrier, loads] : carriers_) {
-      for (auto [destination, variable] : loads) unloads[destination].emplace_back(variable, carrier);
-    }
-    for (const auto& [destination, moves] : unloads) {
-      Block* block = function_.blocks[destination].get();
-      std::vector<Value> rest = std::exchange(block->instructions, {});
-      Builder builder(function_, block);
-      for (auto [variable, carrier] : moves) builder.write(variable, builder.read(carrier));
-      block->instructions.insert(block->instructions.end(), rest.begin(), rest.end());
-    }
-  }
-
- private:
-  struct Carrier {
-    Variable variable;
-    std::map<uint32_t, Variable> loads;  // By destination.
-  };
-
-  Type typeOf(Variable variable) const { return function_.variables[static_cast<uint32_t>(variable)]; }
-
-  Function& function_;
-  const Hub& hub_;
-  std::vector<Carrier> carriers_;
-  std::map<std::pair<uint32_t, Type>, size_t> firstFree_;  // By destination: no carrier before it is.
-};
-
-// For each hub; or for none, if the phis of one would have too many operands.
-std::vector<Carriers> chooseCarriers(Function& function, std::span<const Hub> hubs, size_t variables,
-                                     size_t maxOperands) {
-  std::vector<Carriers> carriers;
-  for (const Hub& hub : hubs) carriers.emplace_back(function, hub);
-  std::vector<Carriers*> carriersTo(function.blocks.size());
-  for (size_t i = 0; i < hubs.size(); ++i) {
-    for (Block* block : hubs[i].arrivals) {
-      if (!block->successors.empty()) carriersTo[block->successors[0]->id] = &carriers[i];
-    }
-  }
-  Liveness liveness(function);
-  for (uint32_t index = 0; index < variables; ++index) {
-    liveness.focusOn(Variable(index));
-    std::map<Carriers*, std::vector<uint32_t>> destinations;
-    for (uint32_t block : liveness.liveBlocks()) {
-      if (carriersTo[block]) destinations[carriersTo[block]].push_back(block);
-    }
-    for (const auto& [ofHub, blocks] : destinations) {
-      ofHub->carry(Variable(index), blocks);
-      if (ofHub->exceeds(maxOperands)) return {};
-    }
-  }
-  return carriers;
-}
-
-// Gives each of the first `variables` a place in local memory, to which its writes also go, and from which it is
-// written before each read. It is then live in no other block.
-void keepInMemory(Function& function, size_t variables) {
-  auto storedAs = [](Type type) { return type == kBool ? kI32 : type; };
-  std::vector<std::optional<Access>> places(function.variables.size());
-  Slot slot;
-  for (size_t index = 0; index < variables; ++index) {
-    const uint32_t bytes = storedAs(function.variables[index]).bytes();
-    if (!bytes) continue;  // A SharedPointer cannot be stored.
-    const uint32_t offset = alignUp(slot.size, bytes);
-    places[index] = {.space = Space::Local, .offset = static_cast<int32_t>(offset)};
-    slot = {offset + bytes, std::max(slot.alignment, bytes)};
-  }
-  Value base = nullptr;
-  for (const auto& block : function.blocks) {
-    Builder builder(function, block.get());
-    const std::vector<Value> instructions = std::exchange(block->instructions, {});
-    // A back end that knew the addresses would make values of them again.
-    if (!base) base = builder.opaque(builder.slotAddress(function.addSlot(slot)));
-    for (Value instruction : instructions) {
-      const uint64_t index = instruction->immediate;
-      if (instruction->op == Op::Write && places[index]) {
-        Value value = instruction->operands[0];
-        builder.store(base, builder.resize(storedAs(value->type), value), *places[index]);
-      } else if (instruction->op == Op::Read && places[index]) {
-        Value stored = builder.load(storedAs(instruction->type), base, *places[index]);
-        builder.write(Variable(index), instruction->type == kBool ? builder.ne(stored, 0) : stored);
-      }
-      block->instructions.push_back(instruction);
     }
   }
 }
@@ -289,15 +161,6 @@ Block* splitBlock(Function& function, Block& block, size_t index) {
   block.instructions.resize(index);
   Builder(function, &block).jump(rest);
   return rest;
-}
-
-void routeThroughHubs(Function& function, std::span<const Hub> hubs, size_t variables, size_t maxOperands) {
-  std::vector<Carriers> carriers = chooseCarriers(function, hubs, variables, maxOperands);
-  if (carriers.empty()) {
-    keepInMemory(function, variables);
-    carriers = chooseCarriers(function, hubs, variables, SIZE_MAX);
-  }
-  for (Carriers& ofHub : carriers) ofHub.connect();
 }
 
 void promoteVariables(Function& function) {

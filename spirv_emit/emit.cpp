@@ -201,7 +201,7 @@ class KernelEmitter {
     return 0;
   }
 
-  // Intel's CPU compiler follows strides through a pointer's offsets, but not through an integer that becomes a
+  // Intel's CPU runtime 2026.2 follows strides through a pointer's offsets, but not through an integer that becomes a
   // pointer.
   void noteSum(const ir::Instruction& address) {
     if (!target_.tuning.vectorisesLanes || address.op != Op::Add) return;
@@ -228,7 +228,7 @@ class KernelEmitter {
   }
 
   // SPIR-V leaves a count past the width undefined, where PTX shifts every bit out. And though SPIR-V lets the count
-  // have any width, Intel's compilers fail unless it has the value's.
+  // have any width, ocloc 22.43 and Intel's CPU runtime 2026.2 fail unless it has the value's.
   Id shift(const ir::Instruction& instruction, Id value, Id count) {
     ir::Type type = instruction.type;
     Id last = module_.constant(ir::kI32, type.bits() - 1), inRange = 0;
@@ -261,8 +261,8 @@ class KernelEmitter {
     return module_.value(spv::Op::OpSelect, module_.type(type), {condition, ifTrue, ifFalse});
   }
 
-  // LLVM makes the shifts that Intel's CPU compiler misreads out of an address such as sext(trunc(4 * id)). Adding a
-  // zero that neither can see keeps the pattern away, and keeps the id's stride.
+  // LLVM makes the shifts of Bugs::misreadsShiftedLocalId out of an address such as sext(trunc(4 * id)). Adding an
+  // opaque zero keeps the pattern away, and keeps the id's stride.
   Id localId(uint64_t axis) {
     Id index = builtIn(spv::BuiltIn::LocalInvocationId, axis);
     if (!target_.bugs.misreadsShiftedLocalId) return index;
@@ -293,8 +293,9 @@ class KernelEmitter {
     return outliner_.call(spv::Op::OpFunctionCall, instruction.type, operands);
   }
 
-  // Intel's CPU compiler drops what follows a divergent sub-group barrier. The lanes are in step already, so a fence
-  // will do, beside a ballot: in a kernel with no sub-group operation, it runs the lanes of a partial warp one by one.
+  // Intel's CPU runtime 2026.2 drops what follows a divergent sub-group barrier. The lanes are in step already, so a
+  // fence will do, beside a ballot: in a kernel with no sub-group operation, it runs the lanes of a partial warp one by
+  // one.
   void warpSync() {
     if (target_.has.subGroupBarrier) return memory_.barrier(spv::Scope::Subgroup);
     ballot(module_.constant(ir::kBool, true));

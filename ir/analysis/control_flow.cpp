@@ -7,43 +7,47 @@
 namespace ferry::ir {
 namespace {
 
+using Tail = ControlFlow::Tail;
+
 bool lacksTraits(const Block& block, unsigned traits) {
   return std::ranges::none_of(block.instructions,
                               [&](Value each) { return each->has(traits) && !each->has(kTerminator); });
 }
 
-// What a thread does alone on its way to a certain trap does not count, even if it loops, as a failed assertion does.
+// What a thread does alone on its way to a certain trap does not count as work, even if it loops, as it does to report
+// a failed assertion.
 std::vector<Tail> classifyTails(const Function& function) {
-  std::vector<bool> hopeful;
+  std::vector<bool> avoidsTrap;
   for (const auto& block : function.blocks) {
-    hopeful.push_back(block->terminator()->op == Op::Exit || !lacksTraits(*block, kConvergent));
+    avoidsTrap.push_back(block->terminator()->op == Op::Exit || !lacksTraits(*block, kConvergent));
   }
-  markReachable(reversed(function.graph()), hopeful);
+  markReachable(reversed(function.graph()), avoidsTrap);
 
-  std::vector<Tail> tails(function.blocks.size(), Tail::Busy);
+  std::vector<Tail> tails(function.blocks.size(), Tail::Works);
   for (const auto& block : function.blocks | std::views::reverse) {
-    Tail rest = Tail::Idle;
+    Tail rest = Tail::Exits;
     for (const Block* next : block->successors) rest = std::min(rest, tails[next->id]);
-    tails[block->id] = !hopeful[block->id]                           ? Tail::Traps
+    tails[block->id] = !avoidsTrap[block->id]                        ? Tail::Traps
                        : lacksTraits(*block, kEffects | kConvergent) ? rest
-                                                                     : Tail::Busy;
+                                                                     : Tail::Works;
   }
   return tails;
 }
 
-// A loop keeps one of its ways out, and not a trap if it can, so that every block still reaches an exit.
+// Post-dominators need every block to reach an exit. So a loop that has only early exits keeps one of them, and prefers
+// a return to a trap.
 Graph withoutEarlyExits(const Function& function, const std::vector<Tail>& tails) {
   const Graph whole = function.graph();
-  auto isBusy = [&](uint32_t block) { return tails[block] == Tail::Busy; };
+  auto works = [&](uint32_t block) { return tails[block] == Tail::Works; };
   std::vector<bool> keepsAll;
-  for (Graph::Nodes successors : whole.lists()) keepsAll.push_back(std::ranges::none_of(successors, isBusy));
-  auto staying = [&] {
+  for (Graph::Nodes successors : whole.lists()) keepsAll.push_back(std::ranges::none_of(successors, works));
+  auto pruned = [&] {
     Graph graph;
     for (uint32_t node = 0; node < whole.size(); ++node)
-      graph.addNode(whole[node] | std::views::filter([&](uint32_t next) { return keepsAll[node] || isBusy(next); }));
+      graph.addNode(whole[node] | std::views::filter([&](uint32_t next) { return keepsAll[node] || works(next); }));
     return graph;
   };
-  const Graph graph = staying();
+  const Graph graph = pruned();
   std::vector<bool> reachesExit(graph.size());
   for (const Graph all = components(graph); Graph::Nodes component : all.lists()) {
     auto leads = [&](uint32_t node) {
@@ -51,14 +55,14 @@ Graph withoutEarlyExits(const Function& function, const std::vector<Tail>& tails
     };
     if (std::ranges::none_of(component, leads)) {
       auto preference = [&](uint32_t node) {
-        bool returns = std::ranges::any_of(whole[node], [&](uint32_t next) { return tails[next] == Tail::Idle; });
+        bool returns = std::ranges::any_of(whole[node], [&](uint32_t next) { return tails[next] == Tail::Exits; });
         return std::tuple(returns, whole[node].size() != graph[node].size(), node);
       };
       keepsAll[std::ranges::max(component, {}, preference)] = true;
     }
     for (uint32_t node : component) reachesExit[node] = true;
   }
-  return staying();
+  return pruned();
 }
 
 // Rooted at one more node, which follows every exit.
@@ -77,8 +81,8 @@ ControlFlow::ControlFlow(const Function& function)
       dominators_(function),
       loops_(function),
       tails_(classifyTails(function)),
-      staying_(withoutEarlyExits(function, tails_)),
-      postDominators_(postDominatorsOf(staying_)),
+      successors_(withoutEarlyExits(function, tails_)),
+      postDominators_(postDominatorsOf(successors_)),
       controlDependences_(postDominators_.frontiers()),
       syncDependences_(function.blocks.size()) {
   for (const auto& block : function.blocks) {
@@ -92,14 +96,24 @@ std::vector<uint32_t> ControlFlow::allControlDependences(uint32_t block, uint32_
   std::vector<uint32_t> result;
   std::unordered_set<uint32_t> seen;
   for (size_t next = 0;; block = result[next++]) {
-    for (uint32_t controller : controlDependences_[block]) {
-      if (loops_.contains(loop, controller) && seen.insert(controller).second) result.push_back(controller);
+    for (uint32_t branch : controlDependences_[block]) {
+      if (loops_.contains(loop, branch) && seen.insert(branch).second) result.push_back(branch);
     }
     if (next == result.size()) return result;
   }
 }
 
-// Threads that enter a loop are together, and so are those that go round it, so each kind of edge is taken alone.
+bool ControlFlow::runsInEveryIteration(uint32_t block, uint32_t loop) const {
+  return std::ranges::all_of(function_.blocks[loop]->predecessors, [&](const Block* from) {
+    return from->id < loop || dominators_.dominates(block, from->id);
+  });
+}
+
+// Walks back from each edge into the join, up to its dominator, `top`. A branch is a sync dependence if it lies on the
+// way to several of the edges, and its arms do not reconverge before the join.
+//
+// Threads that enter a loop do so together, and so do those that go round it, so a header's two kinds of edge are taken
+// apart.
 void ControlFlow::findSyncDependences(const Block& join, bool byBackEdges) {
   constexpr uint32_t kSeveral = ~0u;
   std::vector<std::pair<const Block*, uint32_t>> pending;
@@ -112,7 +126,7 @@ void ControlFlow::findSyncDependences(const Block& join, bool byBackEdges) {
   uint32_t top = byBackEdges ? join.id : dominators_.parent(join.id);
   while (!loops_.contains(loops_.innermost(top), join.id)) top = dominators_.parent(top);
 
-  // If all edges but one come straight from the top, what lies before that one decides nothing. It may be much.
+  // If all edges but one come straight from the top, only the top decides. That saves a walk, which may be long.
   auto isIndirect = [&](const auto& edge) {
     const Block* from = edge.first;
     while (from->id != top && from->successors.size() == 1 && from->predecessors.size() == 1)
@@ -121,7 +135,8 @@ void ControlFlow::findSyncDependences(const Block& join, bool byBackEdges) {
   };
   if (std::ranges::count_if(pending, isIndirect) <= 1) return syncDependences_[join.id].push_back(top);
 
-  std::unordered_map<uint32_t, uint32_t> edgeReached;  // From each block between the top and the join.
+  // For each block between the top and the join: the one edge that it leads to, or kSeveral.
+  std::unordered_map<uint32_t, uint32_t> edgeReached;
   while (!pending.empty()) {
     auto [block, edge] = pending.back();
     pending.pop_back();

@@ -1,11 +1,12 @@
 #include "ir/analysis/dominators.h"
 
+#include <algorithm>
 #include <ranges>
 #include <utility>
 
 namespace ferry::ir {
 
-// Cooper, Harvey and Kennedy's iteration.
+// Cooper, Harvey and Kennedy, "A Simple, Fast Dominance Algorithm".
 Dominators::Dominators(const Graph& graph, uint32_t root)
     : predecessors_(reversed(graph)), number_(graph.size()), size_(graph.size(), 1) {
   constexpr uint32_t kUnknown = ~0u;
@@ -41,6 +42,14 @@ Dominators::Dominators(const Graph& graph, uint32_t root)
     uint32_t next = number_[node] + 1;
     for (uint32_t child : children_[node]) number_[child] = std::exchange(next, next + size_[child]);
   }
+}
+
+std::vector<uint32_t> Dominators::subtree(uint32_t node) const {
+  std::vector<uint32_t> nodes{node};
+  for (size_t next = 0; next < nodes.size(); ++next)
+    std::ranges::copy(children(nodes[next]), std::back_inserter(nodes));
+  std::ranges::sort(nodes);
+  return nodes;
 }
 
 Graph Dominators::frontiers() const {

@@ -14,6 +14,9 @@ class Dominators {
   uint32_t parent(uint32_t node) const { return parent_[node]; }  // The root is its own.
   Graph::Nodes children(uint32_t node) const { return children_[node]; }
 
+  uint32_t subtreeSize(uint32_t node) const { return size_[node]; }
+  std::vector<uint32_t> subtree(uint32_t node) const;  // All that it dominates, in ascending order.
+
   // A node dominates itself.
   bool dominates(uint32_t a, uint32_t b) const { return number_[b] - number_[a] < size_[a]; }
   bool dominates(const Block* a, const Block* b) const { return dominates(a->id, b->id); }

@@ -37,6 +37,14 @@ Loops::Loops(const Function& function)
   noUnroll_[kNone] = false;
 }
 
+std::vector<uint32_t> Loops::noUnrollLoops() const {
+  std::vector<uint32_t> loops;
+  for (uint32_t loop = 0; loop < noUnroll_.size(); ++loop) {
+    if (noUnroll_[loop]) loops.push_back(loop);
+  }
+  return loops;
+}
+
 bool Loops::contains(uint32_t loop, uint32_t block) const {
   uint32_t enclosing = innermost_[block];
   while (enclosing > loop) enclosing = parent_[enclosing];

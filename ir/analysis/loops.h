@@ -6,8 +6,8 @@
 
 namespace ferry::ir {
 
-// The loops of a reducible function whose blocks are sorted. A loop is named by its header's id, so an edge is a back
-// edge if it does not lead to a greater id.
+// The natural loops of a reducible function whose blocks are sorted. A loop is named by its header's id, so an edge is
+// a back edge if it does not lead to a greater id.
 class Loops {
  public:
   static constexpr uint32_t kNone = 0;  // The entry heads no loop.
@@ -20,6 +20,7 @@ class Loops {
   // kNone contains every block.
   bool contains(uint32_t loop, uint32_t block) const;
   bool isNoUnroll(uint32_t loop) const { return noUnroll_[loop]; }  // Whether PTX asks for it not to be unrolled.
+  std::vector<uint32_t> noUnrollLoops() const;
   // Those of inner loops too, in order.
   const std::vector<uint32_t>& blocks(uint32_t loop) const { return blocks_[loop]; }
 

@@ -7,12 +7,13 @@
 
 namespace ferry::ir {
 
-// The values that follow from the thread's index alone, simply worked out for each thread of a block.
+// Evaluates each value that depends on LocalId and constants alone, for every thread of a block. A block has at most
+// 1,024 threads, so this is cheap; and it is exact where reasoning about bits or ranges would give up.
 class ThreadValues {
  public:
   explicit ThreadValues(const Function& function);
 
-  // By thread. It is empty for any other value.
+  // Its bits, by thread. The table is empty for any other value.
   const std::vector<uint64_t>& of(Value value) const { return tables_[value->id]; }
 
  private:

@@ -8,30 +8,51 @@
 
 namespace ferry::ir {
 
-// How far threads that run an instruction together may disagree. In a block that is launched as rows, a row counts as a
-// warp.
+// How far the threads of a block that run an instruction together may disagree. In a block that is launched as rows, a
+// row counts as a warp.
 enum class Divergence : uint8_t { Uniform, PerWarp, PerLane };
 
-// It takes a plain load from one address to give one value, as it does in a program without data races.
+// Divergence analysis. Everything starts uniform, and divergence spreads from the thread's index and from what threads
+// exchange, along data dependences and sync dependences, to a fixed point.
+//
+// PTX gives a data race no meaning, so a weak load from one address gives all threads one value, unless they take
+// turns at it. They can do that only by waiting for each other, as they do for a lock. So such a load is divergent from
+// a spin loop on, up to the next barrier of the whole block.
 class Uniformity {
  public:
   explicit Uniformity(const ControlFlow& control);
 
-  // Of a value where `user` sees it: threads may have left the value's loop at different times.
+  // Of a value where `user` sees it: threads may have left the value's loop at different iterations.
   Divergence ofValue(Value value, uint32_t user) const;
   Divergence ofBranch(uint32_t block) const;
-  // Whether threads that remain may disagree on running the block.
-  Divergence ofBlock(uint32_t block) const { return blocks_[block]; }
-  // Whether they may disagree on going round again.
-  Divergence ofLoop(uint32_t loop) const { return loops_[loop]; }
+  // Whether the threads that have taken no early exit may disagree on running the block.
+  Divergence ofBlock(uint32_t block) const { return blocks_[block].control; }
+  // Whether they may disagree on another iteration.
+  Divergence ofLoop(uint32_t loop) const { return blocks_[loop].iteration; }
+  // Whether all 32 lanes of a warp run the block if any does: none is elsewhere, has exited, or is beyond the block.
+  bool hasWholeWarps(uint32_t block) const;
 
  private:
-  Divergence infer(const Instruction& instruction) const;
+  // How far threads may disagree, at the start of a block...
+  struct BlockState {
+    Divergence control{};    // on running it,
+    Divergence iteration{};  // on going round the loop that it heads,
+    Divergence exits{};      // on having taken an early exit,
+    Divergence turns{};      // and on whose turn it is, after a spin loop.
+  };
+
+  void raise(Divergence& divergence, Divergence to);
+  void update(const Block& block);
+  Divergence infer(const Instruction& instruction, Divergence turns) const;
   bool sharesHighBits(Value value, uint32_t user, unsigned depth) const;
 
   const ControlFlow& control_;
-  std::vector<Divergence> values_, blocks_, loops_;
-  const ThreadValues tables_;
+  const ThreadValues threadValues_;
+  std::vector<Divergence> values_;
+  std::vector<BlockState> blocks_;
+  NodeLists latchBranches_;  // By header: the branches within its loop that decide on another iteration.
+  std::vector<bool> spins_;  // By header.
+  bool changed_ = true;
 };
 
 }  // namespace ferry::ir

@@ -1,11 +1,14 @@
-// A region is all that a bounds check guards. Its copy is for rows whose threads have agreed on every branch so far. At
-// each *gate* the row stays in the copy if it still agrees, and otherwise goes on from that place in the original.
+// The region is all that a bounds check dominates. Its copy is for rows whose threads have agreed on every branch so
+// far, so that the compiler needs no masks there. Before each branch in it stands a *guard*, a uniform test from
+// row_tests.h. If that shows that the row agrees again, it stays in the copy; otherwise it takes a side exit to the
+// same place in the original. A guard is true only if the branch would go that way, so the copy changes no result.
 #include <algorithm>
 #include <unordered_map>
 #include <utility>
 
 #include "ir/analysis/uniformity.h"
 #include "passes/cpu/passes.h"
+#include "passes/cpu/regions.h"
 #include "passes/cpu/row_tests.h"
 #include "passes/rewrite.h"
 #include "passes/ssa.h"
@@ -16,16 +19,16 @@ namespace {
 // In all, for a kernel. The compiler's time grows with the square of its size.
 constexpr size_t kMostCopied = 800;
 
-struct Gate {
+struct Guard {
   Block* block;
   std::vector<Value> tests;  // For each successor: whether the whole row goes there. May be null.
-  Value laneTerm = nullptr;  // An Add after the gate, whose second operand the copy can do without.
+  Value laneTerm = nullptr;  // An Add after the guard, whose second operand grows along the row. The copy drops it.
 };
 
 struct GuardedRegion {
-  Gate entry;
-  std::vector<Block*> blocks;
-  std::vector<Gate> gates;
+  Guard entry;
+  Region blocks;
+  std::vector<Guard> guards;
 };
 
 Value testOfEdge(Function& function, Block* block, size_t edge) {
@@ -50,7 +53,7 @@ class RegionFinder {
         regions.push_back(std::move(*region));
       }
     }
-    for (GuardedRegion& region : regions) addGates(region);
+    for (GuardedRegion& region : regions) addGuards(region);
     return regions;
   }
 
@@ -60,7 +63,7 @@ class RegionFinder {
       GuardedRegion region{.entry = {check, std::vector<Value>(check->successors.size())},
                            .blocks = worthCopying(check->successors[edge])};
       Value test = region.blocks.empty() ? nullptr : testOfEdge(function_, check, edge);
-      if (!test || !isShared(test, check)) continue;
+      if (!test || !isSameInRow(test, check)) continue;
       region.entry.tests[edge] = test;
       for (Block* block : region.blocks) copied_ += block->instructions.size();
       return region;
@@ -68,34 +71,30 @@ class RegionFinder {
     return std::nullopt;
   }
 
-  // What a block dominates, in order; but nothing unless that is short, has an access, and involves no other thread.
-  std::vector<Block*> worthCopying(Block* first) const {
-    if (first->predecessors.size() > 1) return {};
-    std::vector<Block*> blocks{first};
+  // What a block dominates, in order; but nothing unless that is short, has a strided access, and does not depend on
+  // convergence.
+  Region worthCopying(const Block* first) const {
+    const Dominators& dominators = control_.dominators();
+    if (first->predecessors.size() > 1 || dominators.subtreeSize(first->id) > kMostCopied) return {};
+    const Region region = regionOf(function_, dominators.subtree(first->id));
     size_t length = copied_;
     bool accesses = false;
-    for (size_t index = 0; index < blocks.size(); ++index) {
-      length += blocks[index]->instructions.size();
-      if (length > kMostCopied) return {};
-      for (Value each : blocks[index]->instructions) {
-        if (each->synchronises() && each->op != Op::Atomic) return {};
-        accesses |= each->access.stride != 0;
-      }
-      for (uint32_t child : control_.dominators().children(blocks[index]->id))
-        blocks.push_back(function_.blocks[child].get());
+    for (Value each : instructionsOf(region)) {
+      if (++length > kMostCopied || each->seesConvergence()) return {};
+      accesses |= each->access.stride != 0;
     }
-    std::ranges::sort(blocks, {}, &Block::id);
-    return accesses ? blocks : std::vector<Block*>{};
+    return accesses ? region : Region{};
   }
 
-  bool isShared(Value test, const Block* user) const {
+  // Whether all threads of a row agree on it. A test's own instructions are newer than the analysis.
+  bool isSameInRow(Value test, const Block* user) const {
     if (!test->block) return true;
     if (test->id < known_) return uniformity_.ofValue(test, user->id) != Divergence::PerLane;
-    return std::ranges::all_of(test->operands, [&](Value operand) { return isShared(operand, user); });
+    return std::ranges::all_of(test->operands, [&](Value operand) { return isSameInRow(operand, user); });
   }
 
-  // A row can enter one of the original's loops only by its header.
-  void addGates(GuardedRegion& region) {
+  // A side exit may enter one of the original's loops only by its header, or that would be irreducible.
+  void addGuards(GuardedRegion& region) {
     const Loops& loops = control_.loops();
     const uint32_t around = loops.innermost(region.entry.block->id);
     auto canEnter = [&](const Block* block) {
@@ -105,19 +104,20 @@ class RegionFinder {
     auto isTripCount = [&](Value each) { return dividesByWarps(each) && firstInRow(function_, each->operands[0]); };
     bool awaitsTripCount = std::ranges::any_of(region.blocks, [&](Block* block) { return loops.isHeader(block->id); });
     for (Block* block : std::vector(region.blocks)) {
-      const bool hasGate = std::ranges::all_of(block->successors, canEnter);
+      const bool mayHaveGuard = std::ranges::all_of(block->successors, canEnter);
       if (awaitsTripCount && loops.innermost(block->id) == around) {
         const auto quotient = std::ranges::find_if(block->instructions, isTripCount);
         awaitsTripCount = quotient == block->instructions.end();
-        if (!awaitsTripCount) block = gateBefore(*quotient, region);
+        if (!awaitsTripCount) block = guardTripCount(*quotient, region);
       }
-      if (Value test = hasGate ? testOfEdge(function_, block, 0) : nullptr)
-        region.gates.push_back({block, {test, testOfEdge(function_, block, 1)}});
+      if (Value test = mayHaveGuard ? testOfEdge(function_, block, 0) : nullptr)
+        region.guards.push_back({block, {test, testOfEdge(function_, block, 1)}});
     }
   }
 
-  // nvcc divides for the trip count of a loop that it has unrolled. Returns the block that the quotient is now in.
-  Block* gateBefore(Value quotient, GuardedRegion& region) {
+  // nvcc divides for the trip count of a loop that it has unrolled. If the row's two ends get one quotient, the copy
+  // divides the row's base instead, and so has a uniform loop. Returns the block that the quotient is now in.
+  Block* guardTripCount(Value quotient, GuardedRegion& region) {
     Block* block = quotient->block;
     Block* rest =
         splitBlock(function_, *block, std::ranges::find(block->instructions, quotient) - block->instructions.begin());
@@ -127,7 +127,7 @@ class RegionFinder {
     Value offset = beforeEnd(function_, block, [&](Builder& builder) { return builder.sub(dividend, first); });
     Value sum = function_.create({.op = Op::Add, .type = kI32, .operands = {first, offset}, .block = rest});
     rest->instructions.insert(rest->instructions.begin(), quotient->operands[0] = sum);
-    region.gates.push_back({block, {same}, sum});
+    region.guards.push_back({block, {same}, sum});
     return rest;
   }
 
@@ -138,26 +138,26 @@ class RegionFinder {
   size_t copied_ = 0;
 };
 
-// In variable form. Each way out of the copy leads past an codeMotionBarrier. Otherwise LLVM would merge the copy with
-// the original from their ends, or join a gate's test to the branch after it, which lanes differ on.
+// In variable form. Each exit from the copy leads past a code motion barrier. Otherwise LLVM would merge the copy with
+// the original from their ends, or join a guard's test to the branch after it, which lanes differ on.
 class RegionCopy {
  public:
   RegionCopy(Function& function, const GuardedRegion& region) : function_(function) {
     for (Block* block : region.blocks) blocks_[block] = function.addBlock();
     for (Block* block : region.blocks) fill(block);
-    for (const Gate& gate : region.gates) {
-      blocks_[gate.block]->successors = gate.block->successors;
-      divert(blocks_[gate.block], gate);
-      if (gate.laneTerm) values_[gate.laneTerm]->operands[1] = function.constant(kI32, 0);
+    for (const Guard& guard : region.guards) {
+      blocks_[guard.block]->successors = guard.block->successors;
+      insertGuard(blocks_[guard.block], guard);
+      if (guard.laneTerm) values_[guard.laneTerm]->operands[1] = function.constant(kI32, 0);
     }
-    divert(region.entry.block, region.entry);
+    insertGuard(region.entry.block, region.entry);
   }
 
  private:
   Value copyOf(Value value) const { return values_.contains(value) ? values_.at(value) : value; }
-  Block* copyOf(Block* block) { return blocks_.contains(block) ? blocks_[block] : blocks_[block] = wayOutTo(block); }
+  Block* copyOf(Block* block) { return blocks_.contains(block) ? blocks_[block] : blocks_[block] = sideExitTo(block); }
 
-  Block* wayOutTo(Block* target) {
+  Block* sideExitTo(Block* target) {
     Block* first = function_.addBlock();
     Builder builder(function_, first);
     builder.codeMotionBarrier();
@@ -176,14 +176,14 @@ class RegionCopy {
     for (Block* successor : original->successors) into->successors.push_back(copyOf(successor));
   }
 
-  // Puts the gate's tests before the end of a block that leads into the original.
-  void divert(Block* block, const Gate& gate) {
+  // Puts the guard's tests before the end of a block that leads into the original.
+  void insertGuard(Block* block, const Guard& guard) {
     Block* end = splitBlock(function_, *block, block->instructions.size() - 1);
-    Block* next = wayOutTo(end);
-    for (size_t edge = gate.tests.size(); edge-- > 0;) {
-      if (!gate.tests[edge]) continue;
+    Block* next = sideExitTo(end);
+    for (size_t edge = guard.tests.size(); edge-- > 0;) {
+      if (!guard.tests[edge]) continue;
       Builder test(function_, function_.addBlock());
-      test.branch(copyOf(gate.tests[edge]), copyOf(end->successors[edge]), std::exchange(next, test.block()));
+      test.branch(copyOf(guard.tests[edge]), copyOf(end->successors[edge]), std::exchange(next, test.block()));
     }
     block->successors = {next};
   }

@@ -7,10 +7,10 @@
 namespace ferry::ir::passes {
 namespace {
 
-// Works out the base of every value that has a stride. Those that nothing comes to use are left for simplify.
-class Separation {
+// Computes the base of every value that has a stride. Those that nothing comes to use are left for simplify.
+class StrideExtraction {
  public:
-  explicit Separation(Function& function)
+  explicit StrideExtraction(Function& function)
       : function_(function), strides_(function), bases_(function.instructionCount()) {}
 
   void run() {
@@ -35,10 +35,8 @@ class Separation {
       instruction.operands[1] = baseOf(instruction.operands[1]);
     } else if ((instruction.type == kBool && instruction.op != Op::Phi) || instruction.op == Op::UDiv ||
                instruction.op == Op::LShr) {
-      // Then a loop's counter need not be a vector too, and row_tests.h can tell its ends.
-      for (Value& operand : instruction.operands) {
-        if (strides_.of(operand).exact) rebuild(builder, operand);
-      }
+      // As `base + stride * x`, a loop's counter need not be a vector too, and row_tests.h can bound it over a row.
+      for (Value& operand : instruction.operands) rebuild(builder, operand);
     }
   }
 
@@ -77,6 +75,6 @@ class Separation {
 
 }  // namespace
 
-void extractStrides(Function& function) { Separation(function).run(); }
+void extractStrides(Function& function) { StrideExtraction(function).run(); }
 
 }  // namespace ferry::ir::passes

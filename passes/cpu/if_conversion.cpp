@@ -8,17 +8,13 @@ namespace {
 
 constexpr size_t kMostSpeculated = 3;
 
-// Whether it is a few instructions between a branch and its other successor, that any lane may run.
+// Whether it is the side of a triangle, between a branch and its other successor, that is cheap and safe to speculate.
 bool isShortDetour(const Block& side, Block* join) {
-  auto isHarmless = [](Value each) {
+  auto isSpeculable = [](Value each) {
     return each->op == Op::Jump || !(each->has(kReads | kEffects | kDivision) || each->callee || each->op == Op::Phi);
   };
   return side.predecessors.size() == 1 && side.successors == std::vector{join} &&
-         side.instructions.size() <= kMostSpeculated + 1 && std::ranges::all_of(side.instructions, isHarmless);
-}
-
-size_t edgeFrom(const Block* from, const Block& to) {
-  return std::ranges::find(to.predecessors, from) - to.predecessors.begin();
+         side.instructions.size() <= kMostSpeculated + 1 && std::ranges::all_of(side.instructions, isSpeculable);
 }
 
 }  // namespace
@@ -35,7 +31,7 @@ void convertIfs(Function& function) {
         block->instructions.emplace_back(instruction)->block = block.get();
       side->instructions.erase(side->instructions.begin(), side->instructions.end() - 1);
       Builder builder(function, block.get());
-      const size_t directEdge = edgeFrom(block.get(), *join), detourEdge = edgeFrom(side, *join);
+      const size_t directEdge = join->edgeFrom(block.get()), detourEdge = join->edgeFrom(side);
       for (Value phi : join->phis()) {
         Value& direct = phi->operands[directEdge];
         Value byDetour = phi->operands[detourEdge];

@@ -1,7 +1,8 @@
-// Passes for a device whose lanes are those of a processor's vectors (abi::Target::vectorisesLanes), in their order.
+// Passes for a device whose lanes are the elements of a processor's vectors (abi::Target::Tuning::vectorisesLanes).
 //
-// Its compiler makes one access of 32 only where it can tell that the addresses are consecutive. Otherwise it gathers,
-// which costs about ten times as much.
+// The compiler that they serve is that of Intel's CPU runtime for OpenCL, 2026.2. It vectorises along LocalId.x, and
+// runs divergent code under a mask. It makes one vector access of a warp's 32 only where it can tell that the addresses
+// are consecutive. Otherwise it gathers, which costs about ten times as much.
 #pragma once
 
 #include "abi/target.h"
@@ -9,32 +10,35 @@
 
 namespace ferry::ir::passes {
 
-// Turns a branch around a few instructions into selects. A mask that crosses blocks is packed and unpacked each time.
+// If-conversion: turns a branch around a few instructions into selects. A mask that crosses blocks is packed and
+// unpacked each time.
 void convertIfs(Function& function);
 
 // Makes a warp skip a slow path that none of its lanes takes, such as the reduction of huge angles in NVIDIA's sine.
-// The compiler does so for a loop, but runs the code around the loop with all lanes off. So the path becomes a loop
-// that never repeats.
+// The compiler branches past a loop whose mask is empty, but runs the code around the loop anyway. So the whole path
+// becomes a loop that never repeats.
 void guardSlowPaths(Function& function);
 
-// Has the block launched as rows of a warp each, so that the compiler knows a thread's lane from its warp. A kernel
-// that cannot tell may get narrower sub-groups, and shorter rows. Sets Function::rowLength and subGroupSize.
+// Has the block launched as a two-dimensional work-group, with a warp in each row, so that the compiler can tell a
+// thread's lane (LocalId.x) from its warp (LocalId.y). A kernel that does not depend on which threads share a warp may
+// get narrower sub-groups, and shorter rows. Sets Function::rowLength and subGroupSize.
 void launchInRows(Function& function);
 
-// Takes the part of each address that grows with the lane out of it, into Access::stride.
+// Moves the part of each address that grows with LocalId.x into Access::stride, which the emitter adds last. The
+// compiler would lose sight of it in integer arithmetic.
 void extractStrides(Function& function);
 
-// Gives what a bounds check guards a copy, which needs no masks, for the rows whose threads all take the same way
-// through it. That is nearly all of them, in a strided loop too.
+// Region versioning: gives what a bounds check guards a copy that needs no masks, for the rows whose threads all take
+// the same path through it. That is nearly all of them, in a grid-stride loop too.
 void versionBoundsChecks(Function& function);
 
-// nvcc unrolls a loop by running the odd iterations first. Lanes may differ in how many those are, so the compiler
-// loses track of their addresses in the main loop. This runs both loops once for each number of odd iterations, with
-// the lanes that have that number. In a strided loop that is nearly always the whole warp.
+// nvcc unrolls a loop into a remainder loop and then a main loop. Lanes may differ in the remainder, so the compiler
+// loses track of their addresses in the main loop. This runs both loops once for each possible remainder, with the
+// lanes that have it. In a grid-stride loop that is nearly always the whole warp.
 void groupLanesByRemainder(Function& function);
 
-// Writes out integer division, minimum and maximum. The compiler would make calls of them, and it takes what a call
-// gives to differ from lane to lane.
+// Expands integer division, minimum and maximum. The compiler would make calls of them, and it takes the result of any
+// call to be divergent.
 void avoidLibraryCalls(Function& function, const abi::Target& target);
 
 // Turns a vector's load or store into those of integers, up to the 64 bits that a processor gathers. The compiler would
@@ -44,5 +48,11 @@ void splitVectorAccesses(Function& function);
 // Cuts long blocks into pieces. With 32 lanes to a processor's vectors they become tens of thousands of instructions,
 // and LLVM's back end takes time that grows with the square of that.
 void splitLongBlocks(Function& function);
+
+// Keeps each load of local memory within it, even on a path that no thread takes: see Bugs::speculatesLocalLoads.
+void clampLocalLoads(Function& function);
+
+// Keeps the compiler from taking any branch for an early exit: see Bugs::dropsEarlyExitThreads.
+void hideEarlyExits(Function& function);
 
 }  // namespace ferry::ir::passes

@@ -8,14 +8,14 @@
 namespace ferry::ir::passes {
 namespace {
 
-bool isPlace(Value value) { return value->op == Op::LocalId && value->immediate == 0; }
+bool isLocalIdX(Value value) { return value->op == Op::LocalId && value->immediate == 0; }
 
 int slopeOfTerm(Value term) {
-  if (isPlace(term)) return 1;
-  return term->op == Op::Mul && isPlace(term->operands[0]) && term->operands[1]->is(lowBits(kI32.bits())) ? -1 : 0;
+  if (isLocalIdX(term)) return 1;
+  return term->op == Op::Mul && isLocalIdX(term->operands[0]) && term->operands[1]->is(lowBits(kI32.bits())) ? -1 : 0;
 }
 
-// 1 or -1, or else 0.
+// 1 for `base + x`, -1 for `base - x`, and otherwise 0.
 int slopeOf(Value value) {
   if (value->op != Op::Add) return slopeOfTerm(value);
   const int slope = slopeOfTerm(value->operands[0]);
@@ -30,6 +30,7 @@ std::array<Value, 2> endsOf(Builder& builder, Value value) {
   return {builder.sub(first, span), first};
 }
 
+// A comparison is monotonic in x, so it has one outcome throughout if it does at both ends and the row does not wrap.
 Value always(Builder& builder, const Instruction& comparison, bool outcome, Op atMost) {
   const size_t side = slopeOf(comparison.operands[0]) ? 0 : 1;
   if (!slopeOf(comparison.operands[side]) || slopeOf(comparison.operands[1 - side])) return nullptr;

@@ -11,13 +11,13 @@ namespace ferry::ir::passes {
 // The base of a value that grows or falls by one with each step along the row; otherwise null.
 Value firstInRow(Function& function, Value value);
 
-// Whether the condition has this outcome. Null unless it compares such a value.
+// Whether the condition has this outcome throughout the row. Null unless it compares such a value.
 Value alwaysInRow(Builder& builder, Value condition, bool outcome);
 
 // Whether it is a UDiv or LShr whose divisor is likely to be a warp or more, so that neighbours mostly agree on it.
 bool dividesByWarps(Value value);
 
-// Whether that, of a value with a firstInRow, gives one result.
+// Whether such a quotient is the same throughout the row. Its dividend must have a firstInRow.
 Value sameInRow(Builder& builder, const Instruction& quotient);
 
 }  // namespace ferry::ir::passes

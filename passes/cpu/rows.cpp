@@ -9,11 +9,10 @@ namespace {
 
 constexpr uint32_t kHalfWarp = abi::kWarpSize / 2, kQuarterWarp = abi::kWarpSize / 4;
 
-// A volatile access may belong to code that counts on a warp's lock step.
-bool seesWarps(const Function& function) {
+// A volatile access or a system call may belong to code that counts on a warp's lock step.
+bool dependsOnWarps(const Function& function) {
   return std::ranges::any_of(function.instructions(), [](Value each) {
-    return each->op == Op::CallWithEffects ||
-           (each->synchronises() && each->op != Op::Barrier && each->op != Op::Atomic);
+    return each->op == Op::CallWithEffects || (each->seesConvergence() && each->op != Op::Barrier);
   });
 }
 
@@ -40,27 +39,17 @@ bool isMostlyAccesses(const Function& function) {
   return accesses * kGatherCost >= instructions;
 }
 
-// In a flat launch the compiler turns a bounds check into the bound of its loop over the threads, and needs no masks.
-// It cannot if threads meet or loop, and a flat launch hides the parts of an index that is taken apart.
-bool isBestFlat(const Function& function) {
-  return std::ranges::none_of(function.instructions(), [](Value each) {
-    const bool divides = each->op == Op::And || each->op == Op::LShr || each->op == Op::URem || each->op == Op::UDiv;
-    const bool loops = each->op == Op::Phi && each->block->predecessors.back()->id >= each->block->id;
-    return each->has(kConvergent) || loops || (divides && each->operands[0]->op == Op::LocalId);
-  });
-}
-
 }  // namespace
 
 void launchInRows(Function& function) {
   if (!function.blockShape) return;
   uint32_t length = abi::kWarpSize;
-  if (!seesWarps(function) && gainsFromHalfWarps(function)) {
+  if (!dependsOnWarps(function) && gainsFromHalfWarps(function)) {
     const uint32_t within = std::gcd(function.blockShape->x, abi::kWarpSize);  // Never spans two of the block's rows.
     if (within >= kHalfWarp || (within == kQuarterWarp && isMostlyAccesses(function))) length = within;
     function.subGroupSize = std::min(length, kHalfWarp);
   }
-  if (isBestFlat(function) || function.maxThreads % length) return;
+  if (function.maxThreads % length) return;
   function.rowLength = length;
   rewrite(function, [&](Builder& builder, Value instruction) -> Value {
     if (instruction->op != Op::LocalId) return nullptr;

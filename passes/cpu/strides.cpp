@@ -18,16 +18,16 @@ unsigned zerosIn(Strided value) { return std::min<unsigned>(value.zeros, std::co
 // What holds of both.
 Strided meet(Strided a, Strided b) {
   if (a.stride != b.stride) return {0, std::min(zerosIn(a), zerosIn(b))};
-  return {a.stride, std::min(a.zeros, b.zeros), a.exact && b.exact};
+  return {a.stride, std::min(a.zeros, b.zeros)};
 }
 
 }  // namespace
 
 Strides::Strides(const Function& function)
     : function_(function), values_(function.instructionCount()), limits_(values_.size()) {
-  // A loop's phi starts as what enters the loop. Real code bears that out, or refutes it, in a turn for each level.
+  // Optimistic: a loop's phi starts as what enters the loop. Each sweep confirms or lowers one level of nested loops.
   constexpr int kMaxSweeps = 8;
-  for (int turn = 0; turn < kMaxSweeps; ++turn) {
+  for (int sweeps = 0; sweeps < kMaxSweeps; ++sweeps) {
     if (sweep()) return;
   }
   std::ranges::fill(limits_, Strided{});
@@ -62,7 +62,7 @@ Strided Strides::of(Value value) const {
 unsigned Strides::zerosOf(Value value) const { return zerosIn(of(value)); }
 
 uint64_t Strides::laneBitsOf(Value value) const {
-  const auto [stride, zeros, exact] = of(value);
+  const auto [stride, zeros] = of(value);
   if (stride <= 0) return 0;
   const uint64_t last = function_.threadsInRow() - 1;
   const unsigned bits = std::bit_width(stride * last);
@@ -91,14 +91,12 @@ Strided Strides::infer(const Instruction& instruction) const {
 
   const Strided a = of(operands.front()), b = of(operands.back());
   const unsigned bits = instruction.type.bits();
-  auto sum = [&](int64_t sign) {
-    return Strided{a.stride + sign * b.stride, std::min(a.zeros, b.zeros), a.exact && b.exact};
-  };
+  auto sum = [&](int64_t sign) { return Strided{a.stride + sign * b.stride, std::min(a.zeros, b.zeros)}; };
   auto times = [&](int64_t factor) -> Strided {
     const unsigned zeros = std::countr_zero<uint64_t>(factor);
     if (factor < -kMaxStride || factor > kMaxStride || std::abs(a.stride * factor) > kMaxStride)
       return {0, std::min(kAllBits, zerosOf(operands[0]) + zeros)};
-    return {a.stride * factor, std::min(kAllBits, a.zeros + zeros), a.exact};
+    return {a.stride * factor, std::min(kAllBits, a.zeros + zeros)};
   };
   auto fitsUnder = [&](Value low, Value high) {
     return static_cast<unsigned>(std::bit_width(upperBound(function_, low))) <= zerosOf(high);
@@ -118,12 +116,10 @@ Strided Strides::infer(const Instruction& instruction) const {
       return {0, std::max(zerosOf(operands[0]), zerosOf(operands[1]))};
     case Op::URem:
       if (!byConstant || !constant || !laneBits || constant & laneBits) return {};
-      return {a.stride, std::min(a.zeros, b.zeros), a.exact};
-    case Op::Xor: return operands[1]->is(lowBits(bits)) ? Strided{-a.stride, 0, a.exact} : Strided{};
+      return {a.stride, std::min(a.zeros, b.zeros)};
+    case Op::Xor: return operands[1]->is(lowBits(bits)) ? Strided{-a.stride, 0} : Strided{};
     case Op::Trunc: return a;
     case Op::SExt:
-      if (!laneBits && a.stride > 0 && operands[0]->type == kI32) return {a.stride, a.zeros, false};
-      [[fallthrough]];
     case Op::ZExt: return laneBits ? a : Strided{0, zerosOf(operands[0])};
     default: return {};
   }
@@ -133,18 +129,19 @@ bool Strides::needsOnlyBase(const Instruction& instruction, unsigned operand) co
   if (instruction.operands.size() != 2) return false;
   const uint64_t laneBits = laneBitsOf(instruction.operands[operand]);
   Value other = instruction.operands[1 - operand];
-  if (!laneBits || !of(instruction.operands[operand]).exact || of(other).stride) return false;
-  const bool isWhole = (lowBits(zerosOf(other)) & laneBits) == laneBits;
-  const bool isJustShort = other->isConstant() && (other->immediate & laneBits) == laneBits;
+  if (!laneBits || of(other).stride) return false;
+  // Whether the other operand is a multiple of the span that x adds to the base, or one less than a multiple.
+  const bool isMultiple = (lowBits(zerosOf(other)) & laneBits) == laneBits;
+  const bool isMultipleLessOne = other->isConstant() && (other->immediate & laneBits) == laneBits;
   switch (instruction.op) {
     case Op::LShr:
     case Op::AShr: return operand == 0 && other->isConstant() && other->immediate >= uint64_t(std::bit_width(laneBits));
-    case Op::UDiv: return operand == 0 && isWhole;
-    case Op::And: return isWhole;
+    case Op::UDiv: return operand == 0 && isMultiple;
+    case Op::And: return isMultiple;
     case Op::ULt:
-    case Op::SLt: return operand == 0 ? isWhole : isJustShort;
+    case Op::SLt: return operand == 0 ? isMultiple : isMultipleLessOne;
     case Op::ULe:
-    case Op::SLe: return operand == 0 ? isJustShort : isWhole;
+    case Op::SLe: return operand == 0 ? isMultipleLessOne : isMultiple;
     default: return false;
   }
 }

@@ -12,12 +12,12 @@ namespace ferry::ir::passes {
 struct Strided {
   int64_t stride = 0;
   unsigned zeros = 0;  // So many of the base's low bits are zero.
-  // If not, it holds only while a signed 32-bit index is not within 65,536 of -2^31. That is fit for addresses alone.
-  bool exact = true;
 
   bool operator==(const Strided&) const = default;
 };
 
+// Affine analysis of integers along a row. Its results hold in wrapping arithmetic, so an extension keeps a stride only
+// if the low bits of the base prove that no row can wrap.
 class Strides {
  public:
   explicit Strides(const Function& function);

@@ -22,7 +22,7 @@ bool callsHelperLike(Value instruction, std::initializer_list<std::string_view> 
          });
 }
 
-bool isExtreme(Value instruction) {
+bool isMinOrMax(Value instruction) {
   return instruction->op == Op::FMin || instruction->op == Op::FMax ||
          callsHelperLike(instruction, {"ferry_min_f", "ferry_max_f"});
 }
@@ -63,7 +63,7 @@ bool obeysFlushMode(Value instruction) {
     case Op::FMul:
     case Op::FDiv: return !hasUnit;
     case Op::Fma: return !hasUnit || !has(kSingle.sign);
-    case Op::Call: return isExtreme(instruction);
+    case Op::Call: return isMinOrMax(instruction);
     default: return true;
   }
 }
@@ -80,10 +80,11 @@ bool canUnderflow(Value instruction) {
     case Op::Select:
     case Op::Phi: return false;
     case Op::FConvert: return instruction->operands[0]->type == kF64;
-    default: return !isExtreme(instruction) && !callsHelperLike(instruction, {"_ftz_"});
+    default: return !isMinOrMax(instruction) && !callsHelperLike(instruction, {"_ftz_"});
   }
 }
 
+// Which values may be subnormal.
 class Subnormals {
  public:
   explicit Subnormals(const Function& function) : possible_(function.instructionCount()) {

@@ -18,7 +18,7 @@ FloatRange rounded(double exact) {
   return exact < kLimit ? FloatRange{exact * (1 + kRelativeError) + kSubnormalError, false} : FloatRange{};
 }
 
-FloatRange either(FloatRange a, FloatRange b) { return {std::max(a.most, b.most), a.mayBeNan || b.mayBeNan}; }
+FloatRange join(FloatRange a, FloatRange b) { return {std::max(a.most, b.most), a.mayBeNan || b.mayBeNan}; }
 
 }  // namespace
 
@@ -64,15 +64,15 @@ FloatRange FloatRanges::infer(const Function& function, const Instruction& instr
       return operands[1]->isConstant() && std::isnormal(static_cast<float>(realOf(operands[1])))
                  ? rounded(most(0) / most(1))
                  : FloatRange{};
-    case Op::FMin: {
+    case Op::FMin: {  // A clamp: min(max(x, low), high).
       if (operands[0]->op != Op::FMax) return {};
-      const FloatRange limits = either(of(operands[0]->operands[1]), of(operands[1]));
+      const FloatRange limits = join(of(operands[0]->operands[1]), of(operands[1]));
       return limits.mayBeNan ? FloatRange{} : FloatRange{limits.most, of(operands[0]->operands[0]).mayBeNan};
     }
-    case Op::Select: return either(of(operands[1]), of(operands[2]));
+    case Op::Select: return join(of(operands[1]), of(operands[2]));
     case Op::Phi: {
       FloatRange all{0, false};
-      for (Value operand : operands) all = either(all, of(operand));
+      for (Value operand : operands) all = join(all, of(operand));
       return all;
     }
     default: return {};

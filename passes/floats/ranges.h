@@ -9,13 +9,14 @@ namespace ferry::ir::passes {
 
 // What is known of a floating-point value.
 struct FloatRange {
-  double most = std::numeric_limits<double>::infinity();  // Unless it is a NaN.
+  double most = std::numeric_limits<double>::infinity();  // A bound on its magnitude, unless it is a NaN.
   bool mayBeNan = true;
 
   bool isBelow(double limit) const { return !mayBeNan && most < limit; }
 };
 
-// Bounds the F32 and F64 values that come from constants, integers and clamps, whether or not products are fused.
+// Range analysis: bounds the F32 and F64 values that come from constants, integers and clamps, whether or not products
+// are fused.
 class FloatRanges {
  public:
   explicit FloatRanges(const Function& function);

@@ -1,7 +1,7 @@
-// Passes for Intel's GPUs (abi::Target::isIntelGpu), in their order.
+// Passes for Intel's GPUs, as IGC 1.0.12504 (ocloc 22.43) compiles for them.
 //
-// At a width of 32 a thread has a quarter or an eighth of the registers that nvcc counts on, and an access has no
-// field for an offset.
+// At a sub-group size of 32 a thread has a quarter or an eighth of the registers that nvcc counts on, and an access has
+// no field for an offset.
 #pragma once
 
 #include "abi/target.h"
@@ -9,16 +9,20 @@
 
 namespace ferry::ir::passes {
 
-// Lets a barrier order shared memory alone, unless it is needed between accesses to global memory. Sets Access::space.
+// Lets a barrier order shared memory alone, unless it is the last between two accesses to global memory that may
+// conflict. Sets Access::space.
 void narrowBarrierFences(Function& function);
 
 // Moves each pointer that a loop steps to the lowest address that an iteration uses, which then needs no addition.
 // nvcc leaves it in the middle.
 void rebaseLoopPointers(Function& function);
 
-// Shortens the lives of values wherever more would be live than a thread has registers for. What follows from the
-// thread's index is worked out again near each use.
+// Rematerialises addresses from the thread's index near their uses, when they would otherwise spill. nvcc keeps them
+// from one end of the kernel to the other.
 void rematerialiseIndices(Function& function, const abi::Target& target);
+
+// The compiler fuses `a + b` and a later `+ c` into one add3, however far apart, and so keeps both a and b live. This
+// hides the first sum behind an optimisation barrier, when that keeps the kernel from spilling.
 void keepSums(Function& function, const abi::Target& target);
 
 }  // namespace ferry::ir::passes

@@ -1,16 +1,24 @@
-// The cheap form of a bounds check before a barrier, for a device whose barriers wait for threads that have returned.
+// The cheap lowering of a bounds check before a barrier, for a device whose barriers wait for threads that have
+// returned. The technique is predication.
 //
-// A thread that would return becomes a *bystander* instead. It follows the block's uniform branches and attends its
-// barriers, and skips all else. Where threads leave, the block votes, and returns as one if none remains: so whatever
-// a bystander loads to decide a branch, some other thread loads too.
+// A thread that would return becomes *inactive* instead, like a helper lane of a fragment shader. It follows the
+// block's uniform branches and attends its barriers, and skips all else. At each early exit the block votes, and
+// returns as one if no thread is active: so whatever an inactive thread loads to decide a branch, an active one loads
+// too.
 #pragma once
+
+#include <vector>
 
 #include "ir/analysis/uniformity.h"
 
 namespace ferry::ir::passes {
 
-// For a function whose barriers are uniform but for its parting edges. Does nothing, and returns false, unless each
-// edge that matters is a plain return from a uniform block.
+// The blocks where some threads may take an early exit while others go on to a barrier.
+std::vector<uint32_t> findExitsBeforeBarriers(const ControlFlow& control, const Uniformity& uniformity);
+
+// For a function with no divergent barrier, and no spin loop: the barriers that this adds would hold up the thread that
+// such a loop waits for. Does nothing, and returns false, unless each of those exits is a plain return from a uniform
+// block.
 bool predicateEarlyExits(Function& function, const ControlFlow& control, const Uniformity& uniformity);
 
 }  // namespace ferry::ir::passes

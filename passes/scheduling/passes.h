@@ -10,4 +10,8 @@ namespace ferry::ir::passes {
 // (convergence.h); some get predication (early_exits.h); the rest get the resume loop (resume_loop.h).
 void lowerSynchronisation(Function& function, const abi::Target& target);
 
+// Makes a shuffle give 0 from a lane that does not run it: one that is elsewhere, has exited, or is beyond the block.
+// PTX leaves that value undefined, but NVIDIA's GPUs give 0, and reductions count on it.
+void zeroAbsentLanes(Function& function);
+
 }  // namespace ferry::ir::passes

@@ -7,6 +7,7 @@
 #include "abi/status.h"
 #include "abi/thread_state.h"
 #include "ir/builder.h"
+#include "passes/hubs.h"
 #include "passes/scheduling/convergence.h"
 #include "passes/ssa.h"
 
@@ -15,19 +16,19 @@ namespace {
 
 class ResumeLoop {
  public:
-  ResumeLoop(Function& function, SuspendPoints cuts, const abi::Target& target)
-      : function_(function), cuts_(std::move(cuts)), target_(target), builder_(function, nullptr) {}
+  ResumeLoop(Function& function, SuspendPoints points, const abi::Target& target)
+      : function_(function), points_(std::move(points)), target_(target), builder_(function, nullptr) {}
 
   void build() {
-    // A block may have back edges to several loops, so its terminator gets a block that no cut will split.
+    // A block may have back edges to several loops, so its terminator gets a block that no point will split.
     std::map<Block*, Block*> ends;
-    for (SuspendPoints::BackEdge& edge : cuts_.backEdges) {
+    for (SuspendPoints::BackEdge& edge : points_.backEdges) {
       Block*& end = ends[edge.from];
       if (!end) end = splitBlock(function_, *edge.from, edge.from->instructions.size() - 1);
       edge.from = end;
     }
     Block* prologue = function_.entry();
-    const std::vector<Block*> cuts = splitAtCuts();
+    const std::vector<Block*> points = splitAtPoints();
     demoteValues(function_);
     const size_t kernelsVariables = function_.variables.size();
 
@@ -45,8 +46,8 @@ class ResumeLoop {
     Builder(function_, round).jump(turn);
     endOfTurn_ = function_.addBlock();
 
-    for (const SuspendPoints::BackEdge& edge : cuts_.backEdges) cutEdge(edge);
-    for (Block* block : cuts) cut(*block);
+    for (const SuspendPoints::BackEdge& edge : points_.backEdges) suspendOn(edge);
+    for (Block* block : points) suspendAt(*block);
     const Hub hub{endOfTurn_, suspensions_};
     routeThroughHubs(function_, {&hub, 1}, kernelsVariables);
 
@@ -58,8 +59,8 @@ class ResumeLoop {
     builder_.moveTo(endOfTurn_);
     builder_.write(state_, builder_.opaque(builder_.read(state_)));
     if (!kinds_.empty()) performCollectives();
-    bool spins = std::ranges::any_of(cuts_.backEdges, &SuspendPoints::BackEdge::spins);
-    if (!kinds_.empty() || !std::ranges::all_of(cuts_.backEdges, &SuspendPoints::BackEdge::spins))
+    bool spins = std::ranges::any_of(points_.backEdges, &SuspendPoints::BackEdge::spins);
+    if (!kinds_.empty() || !std::ranges::all_of(points_.backEdges, &SuspendPoints::BackEdge::spins))
       repeatIf(anyLane(isIn(kFerryReady)), turn);
     repeatIf(endRound(spins), round);
     builder_.exit();
@@ -74,22 +75,22 @@ class ResumeLoop {
     Variable result;
   };
 
-  bool isCut(Value each) const {
-    return each->endsThread() || (each->id < cuts_.instructions.size() && cuts_.instructions[each->id]);
+  bool isPoint(Value each) const {
+    return each->endsThread() || (each->id < points_.instructions.size() && points_.instructions[each->id]);
   }
 
-  // Starts a block at each cut, and returns those. The entry keeps what comes before its first: those values need not
+  // Starts a block at each point, and returns those. The entry keeps what comes before its first: those values need not
   // be carried round the loop.
-  std::vector<Block*> splitAtCuts() {
-    std::vector<Block*> cuts;
+  std::vector<Block*> splitAtPoints() {
+    std::vector<Block*> points;
     splitBlock(function_, *function_.entry(), function_.entry()->instructions.size() - 1);
     for (size_t id = 0, count = function_.blocks.size(); id < count; ++id) {
       Block& block = *function_.blocks[id];
       for (size_t index = block.instructions.size(); index-- > 0;) {
-        if (isCut(block.instructions[index])) cuts.push_back(splitBlock(function_, block, index));
+        if (isPoint(block.instructions[index])) points.push_back(splitBlock(function_, block, index));
       }
     }
-    return cuts;
+    return points;
   }
 
   Value isIn(unsigned state) { return builder_.eq(builder_.read(state_), state); }
@@ -110,7 +111,7 @@ class ResumeLoop {
     builder_.moveTo(resumptions_.back());
   }
 
-  void cutEdge(const SuspendPoints::BackEdge& edge) {
+  void suspendOn(const SuspendPoints::BackEdge& edge) {
     builder_.moveTo(function_.addBlock());
     std::ranges::replace(edge.from->successors, edge.header, builder_.block());
     suspend(edge.spins ? kFerryYielded : kFerryReady);
@@ -144,9 +145,9 @@ class ResumeLoop {
     return votes_;
   }
 
-  // Only reads of the cut's operands come before it in its block.
-  void cut(Block& block) {
-    auto position = std::ranges::find_if(block.instructions, [&](Value each) { return isCut(each); });
+  // Replaces a point by a request to the scheduler. Only reads of its operands come before it in its block.
+  void suspendAt(Block& block) {
+    auto position = std::ranges::find_if(block.instructions, [&](Value each) { return isPoint(each); });
     Instruction& instruction = **position;
     std::vector<Value> rest(position + (instruction.type == kVoid), block.instructions.end());
     block.instructions.erase(position, block.instructions.end());
@@ -168,6 +169,7 @@ class ResumeLoop {
 
   void performCollectives() {
     Value state = builder_.read(state_), mask = builder_.read(mask_), all = builder_.allLanes();
+    // A collective is complete when each lane of its mask has exited, or waits at the same kind with the same mask.
     Value present = builder_.call("ferry_match_64", kI32, {all, builder_.concatenate(mask, state)}, Op::CallCollective);
     Value remaining = builder_.ballot(all, builder_.ne(state, +kFerryExited));
     Value complete = builder_.eq(builder_.bitAnd(builder_.bitAnd(mask, remaining), builder_.bitNot(present)), 0);
@@ -177,17 +179,25 @@ class ResumeLoop {
         std::ranges::transform(kinds_[index].operands, collective.operands.begin(),
                                [&](Variable each) { return builder_.read(each); });
         Value result = builder_.append(std::move(collective));
+        if (kinds_[index].model.op == Op::Shuffle) result = withoutStrangers(result);
         if (result->type != kVoid) builder_.write(kinds_[index].result, result);
         builder_.write(state_, +kFerryReady);
       });
     }
   }
 
+  // Lanes from several shuffles perform them together here. To each other they must seem absent, and so give 0.
+  Value withoutStrangers(Value shuffle) {
+    Value mask = shuffle->operands[0], source = shuffle->operands[2], site = builder_.read(resumeAt_);
+    Value isAtSameSite = builder_.eq(builder_.shuffle(mask, site, source), site);
+    return builder_.select(builder_.bitOr(isAtSameSite, builder_.isBitSet(mask, source)), shuffle, 0);
+  }
+
   void moveState(Value condition, unsigned from, unsigned to) {
     builder_.write(state_, builder_.select(builder_.bitAnd(condition, isIn(from)), to, builder_.read(state_)));
   }
 
-  // Returns whether there is to be another.
+  // Returns whether there is to be another round.
   Value endRound(bool spins) {
     if (spins && traps_) {  // The thread that this one waits for may have trapped.
       builder_.ifThen(isIn(kFerryYielded), [&] {
@@ -239,10 +249,13 @@ class ResumeLoop {
   }
 
   Function& function_;
-  SuspendPoints cuts_;
+  SuspendPoints points_;
   const abi::Target& target_;
   Builder builder_;
-  Variable state_{}, resumeAt_{}, mask_{}, request_{}, votes_{}, round_{};
+  Variable state_{}, resumeAt_{};  // A FerryThreadState, and an index into resumptions_.
+  Variable mask_{};                // Of the collective at which the thread waits.
+  Variable request_{}, votes_{};   // To and from the barrier at which it waits: see abi/thread_state.h.
+  Variable round_{};
   Block* endOfTurn_ = nullptr;
   std::vector<Block*> suspensions_, resumptions_;
   std::vector<Kind> kinds_;
@@ -251,8 +264,8 @@ class ResumeLoop {
 
 }  // namespace
 
-void buildResumeLoop(Function& function, SuspendPoints cuts, const abi::Target& target) {
-  ResumeLoop(function, std::move(cuts), target).build();
+void buildResumeLoop(Function& function, SuspendPoints points, const abi::Target& target) {
+  ResumeLoop(function, std::move(points), target).build();
 }
 
 }  // namespace ferry::ir::passes

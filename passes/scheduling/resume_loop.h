@@ -1,10 +1,10 @@
-// The general lowering of independent thread scheduling.
+// The general lowering of independent thread scheduling: each thread becomes a coroutine, and the kernel its scheduler.
 //
-// The kernel is cut at barriers, warp collectives and the back edges of spin loops (analysis/cuts.h), and becomes
+// Threads suspend at barriers, warp collectives and the back edges of spin loops (suspend_points.h). The kernel becomes
 //
-//     do {
-//       do {
-//         if (state == Ready) switch (resumeAt) { ...run to the next cut; set state and resumeAt... }
+//     do {                                                  // A round, for the whole block.
+//       do {                                                // A turn, for one warp.
+//         if (state == Ready) switch (resumeAt) { ...run to the next point; set state and resumeAt... }
 //         perform each collective whose members have all arrived
 //       } while (some lane of the warp is Ready);
 //       release each barrier whose threads have all arrived
@@ -18,6 +18,6 @@
 
 namespace ferry::ir::passes {
 
-void buildResumeLoop(Function& function, SuspendPoints cuts, const abi::Target& target);
+void buildResumeLoop(Function& function, SuspendPoints points, const abi::Target& target);
 
 }  // namespace ferry::ir::passes

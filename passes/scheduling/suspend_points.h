@@ -7,19 +7,20 @@
 
 namespace ferry::ir::passes {
 
-// Where the resume loop suspends threads. Each cut costs a trip round that loop and a phi operand for every live value.
+// Where the resume loop suspends threads. Each point costs a trip round that loop, and a phi operand for every live
+// value, so there are as few as may be.
 struct SuspendPoints {
   struct BackEdge {
     Block *from, *header;
-    bool spins;  // Else it is cut only so that no thread resumes in the middle of a loop.
+    bool spins;  // Otherwise it is a point only so that no thread resumes in the middle of a loop.
   };
 
   std::vector<bool> instructions;  // By id: every barrier, and some warp collectives.
   std::vector<BackEdge> backEdges;
 };
 
-// A collective needs a cut only where a warp may be *scattered*: from a cut that only some of its lanes take, up to
-// the next at which all of them must meet.
+// A collective is a point only where a warp may have *diverged* for good, so that lock step will not bring it together
+// again: from a point that only some of its lanes reach, up to the next at which all of them must meet.
 SuspendPoints chooseSuspendPoints(const ControlFlow& control, const Uniformity& uniformity,
                                   std::span<const uint32_t> spinLoops);
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "ir/analysis/spin_loops.h"
 #include "passes/rewrite.h"
 #include "passes/scheduling/convergence.h"
 #include "passes/scheduling/early_exits.h"
@@ -28,6 +29,7 @@ void simplifyNamedBarriers(Function& function) {
     if (instruction->op != Op::NamedBarrier) return nullptr;
     builder.barrier();
     if (kindOf(instruction) == BarrierKind::Sync) return builder.i32(0);
+    // A count: clear a shared word, add each thread's vote to it, and read it back.
     Value address = builder.i32(counter);
     Access access{.space = Space::Shared, .scope = Scope::Block};
     builder.store(address, builder.i32(0), access);
@@ -47,11 +49,14 @@ void lowerSynchronisation(Function& function, const abi::Target& target) {
   const ControlFlow control(function);
   const Uniformity uniformity(control);
   const std::vector<uint32_t> spinLoops = findSpinLoops(control);
-  auto starves = [&](uint32_t loop) { return !target.has.independentWarps || !spinsAsOneWarp(loop, uniformity); };
+  // A spinning thread holds up the rest of its warp, and on some devices the rest of its block.
+  auto starves = [&](uint32_t loop) {
+    return !target.has.independentWarps || uniformity.ofBlock(loop) == Divergence::PerLane;
+  };
   if (std::ranges::none_of(spinLoops, starves) && !hasDivergentBarrier(control, uniformity) &&
       !hasDivergentCollective(control, uniformity)) {
-    if (target.has.barrierSkipsExitedThreads || findEarlyExits(control, uniformity).empty()) return;
-    if (predicateEarlyExits(function, control, uniformity)) return;
+    if (target.has.barrierSkipsExitedThreads || findExitsBeforeBarriers(control, uniformity).empty()) return;
+    if (spinLoops.empty() && predicateEarlyExits(function, control, uniformity)) return;
   }
   buildResumeLoop(function, chooseSuspendPoints(control, uniformity, spinLoops), target);
 }
