@@ -45,9 +45,12 @@ enum class Hidden : uint8_t {
   GridWorkspace,  // Of a cooperative launch, else 0: %envreg1 is the high half of this address and %envreg2 the low.
   Output,         // The addresses of the context's FerryOutput and FerryHeap.
   Heap,
-  GridId,  // Counts the context's launches.
+  GridId,     // Counts the context's launches.
+  Timer,      // The address of the time in nanoseconds, which the driver keeps current. 0 if has.steadyCounter.
+  ClockRate,  // Cycles of %clock in a nanosecond, in fixed point.
 };
-inline constexpr Hidden kLastHidden = Hidden::GridId;
+inline constexpr Hidden kLastHidden = Hidden::ClockRate;
+inline constexpr unsigned kClockRateFractionBits = 16;
 
 // What a kernel is specialised on.
 struct Variant {

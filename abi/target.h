@@ -25,6 +25,7 @@ struct Target {
     bool loopHints = false;                  // SPV_INTEL_unstructured_loop_controls.
     bool maxWorkGroupSize = false;           // SPV_INTEL_kernel_attributes.
     bool dotAndBitInstructions = false;      // The extensions that devicelib/intel_gpu uses.
+    bool steadyCounter = false;              // Kernels can read a device-wide counter of a fixed rate.
 
     bool operator==(const Features&) const = default;
   };
@@ -83,7 +84,8 @@ inline std::optional<Target> findTarget(std::string_view name) {
                   .coherentVolatileLoads = true,
                   .constantSpace = true,
                   .loopHints = true,
-                  .maxWorkGroupSize = true};
+                  .maxWorkGroupSize = true,
+                  .steadyCounter = true};
     target.tuning = {.shallowInt8Products = true};
   } else if (name == "tgllp" || name == "dg2" || name == "pvc") {
     target.has = {.float64 = name == "pvc", .independentWarps = true, .loopHints = true, .dotAndBitInstructions = true};

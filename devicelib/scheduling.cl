@@ -8,9 +8,13 @@ uint ferry_opaque(uint value) {
   return hidden;
 }
 
-// SPIR-V 1.3 has no clock, so these give back the thread's own count. A target with a clock replaces them.
-ulong ferry_clock(ulong ticks) { return ticks + ferry_opaque(0); }
-ulong ferry_nanoseconds(ulong ticks) { return ticks + ferry_opaque(0); }
+// Reads the word of host memory that the driver keeps current. A target with a steady counter replaces this.
+// It is not an atomic load: IGC makes that a read-modify-write, which not every bus carries. The fence invalidates the
+// L1 cache, from which an Intel GPU may serve a volatile load.
+ulong ferry_nanoseconds(ulong timer) {
+  atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, memory_order_acquire, memory_scope_all_svm_devices);
+  return *(volatile global ulong*)timer;
+}
 
 // PTX lets a sleep last no time at all.
 void ferry_sleep(uint nanoseconds) { (void)nanoseconds; }

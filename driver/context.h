@@ -10,6 +10,7 @@
 #include "driver/memory.h"
 #include "driver/process.h"
 #include "driver/system_calls.h"
+#include "driver/timer.h"
 
 namespace ferry::driver {
 
@@ -76,6 +77,7 @@ class Context final : public Handled<CUcontext>, public std::enable_shared_from_
   std::atomic<CUfunc_cache> cachePreference = CU_FUNC_CACHE_PREFER_NONE;
   const std::shared_ptr<DescriptorPool> descriptors = std::make_shared<DescriptorPool>(device);
   SystemCalls systemCalls{device};
+  const std::shared_ptr<Timer> timer = std::make_shared<Timer>(device);
 
  private:
   struct Kept {

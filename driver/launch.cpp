@@ -63,7 +63,15 @@ void checkCooperative(const Launch& launch, const BuiltKernel& kernel) {
           CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE);
 }
 
-uint64_t hiddenValue(abi::Hidden which, const Launch& launch, uint32_t firstBlock, Address workspace, uint64_t gridId) {
+// The hidden arguments that are chosen as a launch is queued.
+struct LaunchValues {
+  uint32_t firstBlock = 0;
+  Address workspace = 0, timer = 0;
+  uint64_t gridId = 0;
+};
+
+uint64_t hiddenValue(abi::Hidden which, const Launch& launch, const LaunchValues& values) {
+  constexpr uint64_t kNanosecondsPerMillisecond = 1'000'000;
   const Module& module = *launch.function->module;
   Context& context = *module.context;
   switch (which) {
@@ -73,7 +81,7 @@ uint64_t hiddenValue(abi::Hidden which, const Launch& launch, uint32_t firstBloc
     case abi::Hidden::BlockX: return launch.block.x;
     case abi::Hidden::BlockY: return launch.block.y;
     case abi::Hidden::BlockZ: return launch.block.z;
-    case abi::Hidden::FirstBlockX: return firstBlock;
+    case abi::Hidden::FirstBlockX: return values.firstBlock;
     case abi::Hidden::DynamicSharedBytes: return launch.dynamicSharedBytes;
     case abi::Hidden::Variables: return module.variables();
     case abi::Hidden::Status: return context.statusAddress();
@@ -81,8 +89,12 @@ uint64_t hiddenValue(abi::Hidden which, const Launch& launch, uint32_t firstBloc
       context.systemCalls.flush();  // Makes room.
       return context.systemCalls.output(context.limit(CU_LIMIT_PRINTF_FIFO_SIZE));
     case abi::Hidden::Heap: return context.systemCalls.heap(context.limit(CU_LIMIT_MALLOC_HEAP_SIZE));
-    case abi::Hidden::GridWorkspace: return workspace;
-    case abi::Hidden::GridId: return gridId;
+    case abi::Hidden::GridWorkspace: return values.workspace;
+    case abi::Hidden::GridId: return values.gridId;
+    case abi::Hidden::Timer: return values.timer;
+    case abi::Hidden::ClockRate:
+      return (uint64_t{context.device.info().clockKilohertz} << abi::kClockRateFractionBits) /
+             kNanosecondsPerMillisecond;
   }
   fail(Failure::Internal, "the kernel asks for an unknown hidden argument");
 }
@@ -132,22 +144,27 @@ void queueWork(Stream& stream, const Launch& launch) {
   std::shared_ptr<const BuiltKernel> kernel = launch.function->build(launch.block, blocksAtOnce < launch.grid.x);
   const abi::KernelLayout& layout = kernel->layout;
 
-  Address workspace = 0;
+  LaunchValues values;
   if (launch.cooperative) {
     checkCooperative(launch, *kernel);
     const Block& block = stream.gridWorkspace();
-    workspace = block.start;
+    values.workspace = block.start;
     stream.onDevice([&block](runtime::Queue& queue) { queue.fill(block.start, 0, 1, block.bytes); });
   }
 
+  std::optional<Timer::Reader> timer;
+  if (std::ranges::count(layout.hidden, abi::Hidden::Timer) && !context.device.info().target.has.steadyCounter)
+    values.timer = timer.emplace(stream).word();
+
   launch.function->module->references.prepareLaunch(stream);
-  uint64_t gridId = ++context.launches;
+  values.gridId = ++context.launches;
   for (uint32_t first = 0; first < launch.grid.x; first += blocksAtOnce) {
+    values.firstBlock = first;
     std::vector<std::byte> arguments(layout.argumentBytes());
     std::copy_n(launch.parameters.begin(), std::min(launch.parameters.size(), arguments.size()), arguments.begin());
     std::byte* next = arguments.data() + layout.hiddenOffset;
     for (abi::Hidden which : layout.hidden) {
-      uint64_t value = hiddenValue(which, launch, first, workspace, gridId);
+      uint64_t value = hiddenValue(which, launch, values);
       next = std::copy_n(reinterpret_cast<const std::byte*>(&value), sizeof value, next);
     }
     runtime::Launch piece{{std::min(blocksAtOnce, launch.grid.x - first), launch.grid.y, launch.grid.z},

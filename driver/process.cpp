@@ -43,11 +43,20 @@ bool everythingIsIdle() {
   return true;
 }
 
+void stopTimers() {
+  for (const auto& device : devices()) {
+    for (const auto& context : device->contexts()) context->timer->stop();
+  }
+}
+
 // False if patience has run out.
 bool waitAtExit() {
   static const auto deadline = std::chrono::steady_clock::now() + kPatienceAtExit;
   while (!everythingIsIdle()) {
-    if (std::chrono::steady_clock::now() > deadline) return false;
+    if (std::chrono::steady_clock::now() > deadline) {
+      stopTimers();
+      return false;
+    }
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
   return true;

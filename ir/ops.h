@@ -126,7 +126,7 @@ enum Trait : uint8_t {
   OP(Fence,           Nullary,      None,     kEffects)                                                                \
   OP(Call,            Own,          None,     kPure)         /* Of the devicelib helper `callee`. */                   \
   OP(CallReading,     Own,          None,     kReads)        /* Of a helper that reads global memory. */               \
-  OP(CallWithEffects, Own,          None,     kReads | kEffects)                                                       \
+  OP(CallWithEffects, Own,          None,     kReads | kEffects)  /* With an `access.order`, a loop can wait on it. */ \
   OP(ActiveMask,      Nullary,      None,     kReads | kConvergent)                                                    \
   /* A warp collective waits for the lanes in its first operand, the member mask, that have not exited. */             \
   OP(Shuffle,         Own,          None,     kReads | kConvergent)    /* mask, i32, lane */                           \

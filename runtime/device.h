@@ -48,8 +48,9 @@ struct DeviceInfo {
 
 enum class MemoryKind : uint8_t {
   Device,
-  Host,     // Pinned; kernels reach it at the same address, and see the host's writes while they run.
-  Managed,  // Migrates; one address for host and device.
+  Host,      // Pinned; kernels reach it at the same address, and see the host's writes while they run.
+  Managed,   // Migrates; one address for host and device.
+  Uncached,  // As Host, and the device is asked not to cache it: for a word that kernels poll.
 };
 
 enum class PageAccess : uint8_t { None, Read, ReadWrite };

@@ -20,12 +20,26 @@ ir::Value blockCoordinate(Lowering& in, unsigned axis) {
   return in.add(index, in.resize(ir::kI32, in.hidden(abi::Hidden::FirstBlockX)));
 }
 
-// A device with no clock that kernels can read gives the thread's own count, which advances at each reading.
-ir::Value readClock(Lowering& in, const char* helper) {
-  constexpr unsigned kTicksPerReading = 4;
-  ir::Variable ticks = in.frame().kernel().ticks();
-  in.write(ticks, in.add(in.read(ticks), kTicksPerReading));
-  return in.call(helper, ir::kI64, {in.read(ticks)}, ir::Op::CallWithEffects);
+// It is ordered like a volatile load, so a loop that waits on it lets the block's other threads run.
+ir::Value readTimer(Lowering& in) {
+  return in.append({.op = ir::Op::CallWithEffects,
+                    .type = ir::kI64,
+                    .access = {.order = ir::Order::Relaxed, .scope = ir::Scope::System},
+                    .callee = "ferry_nanoseconds",
+                    .operands = {in.hidden(abi::Hidden::Timer)}});
+}
+
+// The timer, scaled to the clock rate that the device reports. The timer is far coarser than a cycle, and programs
+// divide by the difference of two readings, so each reading also exceeds the thread's last.
+ir::Value readClock(Lowering& in) {
+  constexpr unsigned kShift = abi::kClockRateFractionBits;
+  ir::Value time = readTimer(in), rate = in.hidden(abi::Hidden::ClockRate);
+  // (time * rate) >> kShift, in two parts since the product needs more than 64 bits.
+  ir::Value high = in.mul(in.lshr(time, kShift), rate), low = in.mul(in.bitAnd(time, (1U << kShift) - 1), rate);
+  ir::Value cycles = in.add(high, in.lshr(low, kShift));
+  ir::Variable last = in.frame().kernel().lastClockReading();
+  in.write(last, in.binary(ir::Op::UMax, cycles, in.add(in.read(last), 1)));
+  return in.read(last);
 }
 
 }  // namespace
@@ -51,10 +65,10 @@ ir::Value Lowering::special(const ptx::Operand& operand) {
     case LaneMaskGt: return lanesFrom(1);
     case LaneMaskLt: return bitNot(lanesFrom(0));
     case LaneMaskLe: return bitNot(lanesFrom(1));
-    case Clock: return readClock(*this, "ferry_clock");
-    case ClockHigh: return lshr(readClock(*this, "ferry_clock"), 32);
-    case Timer: return readClock(*this, "ferry_nanoseconds");
-    case TimerHigh: return lshr(readClock(*this, "ferry_nanoseconds"), 32);
+    case Clock: return readClock(*this);
+    case ClockHigh: return lshr(readClock(*this), 32);
+    case Timer: return readTimer(*this);
+    case TimerHigh: return lshr(readTimer(*this), 32);
     case DynamicSharedSize: return hidden(abi::Hidden::DynamicSharedBytes);
     case TotalSharedSize: return add(hidden(abi::Hidden::DynamicSharedBytes), function().sharedBytes);
     case WorkspaceHigh: return lshr(hidden(abi::Hidden::GridWorkspace), 32);

@@ -134,9 +134,9 @@ Value KernelLowering::allocateOnStack(Builder& builder, Value bytes, uint32_t al
   return start;
 }
 
-ir::Variable KernelLowering::ticks() {
-  if (!ticks_) ticks_ = prologue_.variable(prologue_.i64(0));
-  return *ticks_;
+ir::Variable KernelLowering::lastClockReading() {
+  if (!lastClockReading_) lastClockReading_ = prologue_.variable(prologue_.i64(0));
+  return *lastClockReading_;
 }
 
 }  // namespace ferry::frontend

@@ -41,7 +41,7 @@ class KernelLowering {
 
   ir::Variable stackTop();  // A local address. The stack grows upwards.
   ir::Value allocateOnStack(ir::Builder& builder, ir::Value bytes, uint32_t alignment);
-  ir::Variable ticks();
+  ir::Variable lastClockReading();
 
  private:
   struct Routine {
@@ -79,7 +79,7 @@ class KernelLowering {
   std::vector<RoutineCall> routineCalls_;
 
   std::optional<uint32_t> stack_, parameterCopy_;  // Slots.
-  std::optional<ir::Variable> stackTop_, ticks_;
+  std::optional<ir::Variable> stackTop_, lastClockReading_;
 };
 
 }  // namespace ferry::frontend

@@ -64,7 +64,9 @@ class ExitSlice {
     const Access& access = instruction.access;
     const bool isShareable = !access.invariant && (access.space == Space::Global || access.space == Space::Shared);
     const bool polls = instruction.op == Op::Load && isShareable && (access.order != Order::Weak || hasFence_);
-    return (polls || instruction.op == Op::Atomic) && !access.lockFree;
+    // A wait for the timer counts too: otherwise a block's warps would wait one after another.
+    const bool readsTimer = instruction.op == Op::CallWithEffects && access.order != Order::Weak;
+    return (polls || readsTimer || instruction.op == Op::Atomic) && !access.lockFree;
   }
 
   void addBranch(uint32_t block) { pending_.push_back(blocks_[block]->terminator()); }

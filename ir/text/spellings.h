@@ -24,7 +24,7 @@ inline constexpr std::string_view kAtomics[] = {"add",  "fadd", "and",  "or",   
 inline constexpr std::string_view kBarrierKinds[] = {"sync", "arrive", "count"};
 inline constexpr std::string_view kHiddens[] = {
     "grid_x",    "grid_y", "grid_z",         "block_x", "block_y", "block_z", "first_block_x", "dynamic_shared_bytes",
-    "variables", "status", "grid_workspace", "output",  "heap",    "grid_id"};
+    "variables", "status", "grid_workspace", "output",  "heap",    "grid_id", "timer",         "clock_rate"};
 static_assert(std::size(kHiddens) == static_cast<size_t>(abi::kLastHidden) + 1);
 
 // The words for each value of an immediate. There are none for one that is written as a number.

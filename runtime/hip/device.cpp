@@ -22,6 +22,7 @@ class Device final : public runtime::Device {
     void* start = nullptr;
     switch (kind) {
       case MemoryKind::Device: HIP_CALL(hipMalloc, &start, bytes); break;
+      case MemoryKind::Uncached:  // Coherent memory is not cached.
       case MemoryKind::Host: HIP_CALL(hipHostMalloc, &start, bytes, kHostPortable | kHostMapped | kHostCoherent); break;
       case MemoryKind::Managed: HIP_CALL(hipMallocManaged, &start, bytes, kAttachGlobal); break;
     }
@@ -31,7 +32,11 @@ class Device final : public runtime::Device {
   void free(MemoryKind kind, Address address) override {
     if (stopped()) return;
     OnDevice current(ordinal_);
-    kind == MemoryKind::Host ? HIP_CALL(hipHostFree, pointer(address)) : HIP_CALL(hipFree, pointer(address));
+    if (kind == MemoryKind::Host || kind == MemoryKind::Uncached) {
+      HIP_CALL(hipHostFree, pointer(address));
+    } else {
+      HIP_CALL(hipFree, pointer(address));
+    }
   }
 
   Address registerHostMemory(void* start, uint64_t bytes) override {

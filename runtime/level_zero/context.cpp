@@ -22,6 +22,7 @@ Context::Memory Context::allocate(MemoryKind kind, uint64_t bytes) const {
       // The driver may put off finding the pages. A lack of them must show here, and not in some later launch.
       ZE_CALL(zeContextMakeMemoryResident, handle(), device_, memory.get(), bytes);
       break;
+    case MemoryKind::Uncached: onHost.flags = ZE_HOST_MEM_ALLOC_FLAG_BIAS_UNCACHED; [[fallthrough]];
     case MemoryKind::Host: ZE_CALL(zeMemAllocHost, handle(), &onHost, bytes, kAlignment, Into(memory)); break;
     case MemoryKind::Managed:
       ZE_CALL(zeMemAllocShared, handle(), &onDevice, &onHost, bytes, kAlignment, device_, Into(memory));
