@@ -108,7 +108,7 @@ int compileFile(const CompileOptions& options) {
          options.file);
   }
   std::string_view only = kernels.size() == 1 ? kernels[0].facts.name.c_str() : "";
-  writeFile(options.output, compiler::exportKernels({*found.module, only, variant, target}, /*isLastUse=*/true));
+  writeFile(options.output, compiler::exportKernels({*found.module, only, variant, target}));
   return 0;
 }
 

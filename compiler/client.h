@@ -66,7 +66,6 @@ bool isCached(const KernelRequest& request, std::string_view compilerVersion);
 void markPrecompiled(const KernelRequest& general);
 
 // For `ferry compile`: one file with the kernel, or with all of them if the request names none, under their own names.
-// At the module's last use, the compiler frees it before it generates code.
-std::string exportKernels(const KernelRequest& request, bool isLastUse = false);
+std::string exportKernels(const KernelRequest& request);
 
 }  // namespace ferry::compiler

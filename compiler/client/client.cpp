@@ -40,9 +40,9 @@ bool dumps(const Job& job) {
   return (job.action == Action::Compile || job.action == Action::Export) && !settings().dumpDir.empty();
 }
 
-std::string perform(const Job& job, std::string_view image, std::string_view imageName, bool isLastUse = false) {
+std::string perform(const Job& job, std::string_view image, std::string_view imageName) {
   Digest key = keyOf(job);
-  Request request{.job = job, .imageName = std::string(imageName), .isLastUse = isLastUse};
+  Request request{.job = job, .imageName = std::string(imageName)};
   if (dumps(job)) {
     std::error_code ignored;
     request.dumpDir = std::filesystem::absolute(settings().dumpDir, ignored);
@@ -102,8 +102,8 @@ Job compileJob(const KernelRequest& request) {
   return precompiled && !cache.find(keyOf(exact)) ? general : exact;
 }
 
-std::string performOnKernel(const Job& job, const KernelRequest& request, bool isLastUse = false) {
-  return perform(job, request.module.image(), moduleOf(request).name, isLastUse);
+std::string performOnKernel(const Job& job, const KernelRequest& request) {
+  return perform(job, request.module.image(), moduleOf(request).name);
 }
 
 std::string prepareLink(std::string_view image) {
@@ -173,8 +173,8 @@ void markPrecompiled(const KernelRequest& general) {
   Cache::standard().store(keyOf(kernelJob(Action::Compile, general), Product::PrecompiledMark), "");
 }
 
-std::string exportKernels(const KernelRequest& request, bool isLastUse) {
-  return performOnKernel(kernelJob(Action::Export, request), request, isLastUse);
+std::string exportKernels(const KernelRequest& request) {
+  return performOnKernel(kernelJob(Action::Export, request), request);
 }
 
 }  // namespace ferry::compiler

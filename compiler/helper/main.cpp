@@ -8,9 +8,9 @@
 #include <algorithm>
 #include <cstdio>
 #include <list>
+#include <memory>
 #include <thread>
 
-#include "compiler/helper/memory.h"
 #include "compiler/helper/pipeline.h"
 #include "compiler/protocol/encoding.h"
 #include "devicelib/library.h"
@@ -25,7 +25,7 @@ constexpr int kIdleMilliseconds = 20'000;
 constexpr size_t kKeptPtxBytes = size_t{64} << 20;
 constexpr rlim_t kStackBytes = rlim_t{100} << 20;
 
-SharedModule fetchAndParse(const Request& request) {
+std::unique_ptr<const frontend::Module> fetchAndParse(const Request& request) {
   sendFrame(kSocket, encode(Reply{.kind = Reply::Kind::NeedsImage}));
   std::optional<std::string> image = receiveFrame(kSocket);
   if (!image) _exit(0);
@@ -35,14 +35,15 @@ SharedModule fetchAndParse(const Request& request) {
   frontend::ParseOptions options{.name = request.imageName,
                                  .systemCalls = devicelib::systemCalls(),
                                  .allowUndefined = request.job.action == Action::PrepareLink};
-  return std::make_shared<frontend::Module>(
+  return std::make_unique<frontend::Module>(
       frontend::image::extractPtx(*std::move(image), request.job.computeCapability), options);
 }
 
 // The modules that were used last, so that each kernel of one does not parse it again.
 class ParsedModules {
  public:
-  SharedModule get(const Request& request) {
+  // The reference lasts until the next call.
+  const frontend::Module& get(const Request& request) {
     auto found = std::ranges::find(modules_, request.job.image, &Entry::image);
     if (found != modules_.end()) {
       modules_.splice(modules_.begin(), modules_, found);
@@ -53,18 +54,13 @@ class ParsedModules {
         bytes_ -= modules_.back().module->text().size();
       }
     }
-    SharedModule module = modules_.front().module;
-    if (request.isLastUse) {
-      bytes_ -= module->text().size();
-      modules_.pop_front();
-    }
-    return module;
+    return *modules_.front().module;
   }
 
  private:
   struct Entry {
     Digest image;
-    SharedModule module;
+    std::unique_ptr<const frontend::Module> module;
   };
 
   std::list<Entry> modules_;
@@ -74,10 +70,10 @@ class ParsedModules {
 std::string resultOf(const Request& request, ParsedModules& modules) {
   const Job& job = request.job;
   switch (job.action) {
-    case Action::Load: return encode(modules.get(request)->facts());
+    case Action::Load: return encode(modules.get(request).facts());
     case Action::PrepareLink: return std::string(fetchAndParse(request)->text());
-    case Action::Check: checkKernel(*modules.get(request), job); return "";
-    case Action::Compile: return encode(compileKernel(*modules.get(request), request));
+    case Action::Check: checkKernel(modules.get(request), job); return "";
+    case Action::Compile: return encode(compileKernel(modules.get(request), request));
     case Action::Export: return exportKernels(modules.get(request), request);
   }
   encoding::failToDecode();
@@ -109,7 +105,6 @@ void enlargeStack() {
 }
 
 [[noreturn]] void serve() {
-  releaseUnusedMemory();
   std::thread(exitWithClient).detach();
   enlargeStack();
   ParsedModules modules;

@@ -2,7 +2,6 @@
 
 #include "amdgpu_emit/amdgpu_emit.h"
 #include "compiler/helper/dump.h"
-#include "compiler/helper/memory.h"
 #include "ir/text.h"
 #include "passes/pipeline.h"
 #include "spirv_emit/merge.h"
@@ -88,18 +87,16 @@ CompiledKernel compileKernel(const frontend::Module& module, const Request& requ
   return {std::string(bytesOfWords(kernel.words)), kernel.layout};
 }
 
-std::string exportKernels(SharedModule module, const Request& request) {
+std::string exportKernels(const frontend::Module& module, const Request& request) {
   const Job& job = request.job;
   std::vector<std::pair<std::string, KernelBuild>> kernels;
-  for (const abi::KernelFacts& facts : module->facts().kernels) {
+  for (const abi::KernelFacts& facts : module.facts().kernels) {
     if (!job.kernel.empty() && job.kernel != facts.name) continue;
     Request one = request;
     one.job.kernel = facts.name;
-    kernels.emplace_back(facts.name, KernelBuild(*module, one));
+    kernels.emplace_back(facts.name, KernelBuild(module, one));
   }
   if (kernels.empty()) fail(Failure::InvalidValue, "the module has no such kernel");
-  module.reset();
-  if (request.isLastUse) releaseUnusedMemory();
 
   if (isAmd(job)) {
     std::vector<std::string> relocatables;
@@ -108,7 +105,6 @@ std::string exportKernels(SharedModule module, const Request& request) {
       if (kernel.dump) kernel.codeObject();
       relocatables.push_back(std::move(kernel.relocatable));
     }
-    if (request.isLastUse) releaseUnusedMemory();
     return amdgpu::linkCodeObject(relocatables);
   }
   std::vector<spirv::NamedKernel> modules;

@@ -6,8 +6,6 @@
 
 namespace ferry::compiler {
 
-using SharedModule = std::shared_ptr<const frontend::Module>;
-
 // Throws what compileKernel would for the kernel's PTX, and makes no code.
 void checkKernel(const frontend::Module& module, const Job& job);
 
@@ -15,7 +13,6 @@ void checkKernel(const frontend::Module& module, const Job& job);
 CompiledKernel compileKernel(const frontend::Module& module, const Request& request);
 
 // The job's kernel, or all of the module's if it names none, as one file in which each has its name from the PTX.
-// It lets go of the module before it generates code.
-std::string exportKernels(SharedModule module, const Request& request);
+std::string exportKernels(const frontend::Module& module, const Request& request);
 
 }  // namespace ferry::compiler

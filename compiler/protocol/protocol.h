@@ -39,7 +39,6 @@ struct Request {
   std::string imageName;  // For messages.
   std::string dumpDir;
   bool dumpEachPass = false;
-  bool isLastUse = false;  // Of the image.
 };
 
 struct Reply {

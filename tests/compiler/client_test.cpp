@@ -104,12 +104,10 @@ TEST(Client, APrecompiledKernelServesTheShapesThatTheCacheLacks) {
 }
 
 TEST(Client, ASharedImageThatChangesIsRefused) {
-  killHelpers();  // So that one serves every call.
   auto text = std::make_shared<std::string>(freshKernel());
   auto module = loadModule(*text, "mine.ptx", text);
   EXPECT_EQ(module->image().data(), text->data());
-  // After its last use, the helper must ask for the image again.
-  EXPECT_FALSE(exportKernels({*module, "k", {}, *abi::findTarget("spirv")}, /*isLastUse=*/true).empty());
+  killHelpers();  // The next one must ask for the image.
   (*text)[text->find("%tid.y") + std::string_view("%tid.").size()] = 'z';
   EXPECT_THAT([&] { compileFor(*module); }, failsWith(Failure::System, "mine.ptx changed"));
 }
