@@ -77,7 +77,6 @@ class Kernel {
   virtual ~Kernel() = default;
   // What Device::loadNative takes. Empty if loading the compiler's own output is just as quick.
   virtual std::string nativeBinary() = 0;
-  virtual uint32_t registers() = 0;  // 0 if unknown.
   // How many blocks of a cooperative launch can run at once.
   virtual uint32_t residentBlocks(uint32_t threads, uint32_t dynamicSharedBytes) = 0;
 };

@@ -45,7 +45,6 @@ using StreamCallback = void (*)(StreamHandle, Result, void*);
   X(kMultiprocessorCount, hipDeviceAttributeMultiprocessorCount, 63) \
   X(kMaxSharedMemoryPerBlock, hipDeviceAttributeMaxSharedMemoryPerBlock, 74) \
   X(kWaveSize, hipDeviceAttributeWarpSize, 87) \
-  X(kRegisterCount, HIP_FUNC_ATTRIBUTE_NUM_REGS, 4) \
   X(kMemcpyDefault, hipMemcpyDefault, 4) \
   X(kStreamNonBlocking, hipStreamNonBlocking, 1) \
   X(kEventDisableTiming, hipEventDisableTiming, 2) \
@@ -120,7 +119,6 @@ struct AccessDescription {
   X(hipModuleLoadData, ModuleHandle*, const void*) \
   X(hipModuleUnload, ModuleHandle) \
   X(hipModuleGetFunction, FunctionHandle*, ModuleHandle, const char*) \
-  X(hipFuncGetAttribute, int*, int, FunctionHandle) \
   X(hipModuleOccupancyMaxActiveBlocksPerMultiprocessor, int*, FunctionHandle, int, size_t) \
   X(hipModuleLaunchKernel, FERRY_HIP_LAUNCH_PARAMETERS, void**) \
   X(hipStreamCreateWithPriority, StreamHandle*, unsigned, int) \

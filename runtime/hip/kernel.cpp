@@ -11,13 +11,6 @@ Kernel::Kernel(int ordinal, const DeviceInfo& info, std::string_view codeObject,
   HIP_CALL(hipModuleGetFunction, &function_, module_.get(), abi::kEntryPoint);
 }
 
-uint32_t Kernel::registers() {
-  OnDevice current(ordinal_);
-  int count = 0;
-  HIP_CALL(hipFuncGetAttribute, &count, kRegisterCount, function_);
-  return count;
-}
-
 uint32_t Kernel::residentBlocks(uint32_t threads, uint32_t dynamicSharedBytes) {
   OnDevice current(ordinal_);
   int blocks = 0;

@@ -10,7 +10,6 @@ class Kernel final : public runtime::Kernel {
   Kernel(int ordinal, const DeviceInfo& info, std::string_view codeObject, const abi::KernelLayout& layout);
 
   std::string nativeBinary() override { return {}; }
-  uint32_t registers() override;
   uint32_t residentBlocks(uint32_t threads, uint32_t dynamicSharedBytes) override;
 
   FunctionHandle function() const { return function_; }

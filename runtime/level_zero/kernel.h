@@ -11,7 +11,6 @@ class Kernel final : public runtime::Kernel {
   Kernel(const Context& context, ze_module_format_t format, std::string_view code, const abi::KernelLayout& layout);
 
   std::string nativeBinary() override;
-  uint32_t registers() override { return 0; }
   uint32_t residentBlocks(uint32_t threads, uint32_t dynamicSharedBytes) override;
 
   ze_kernel_handle_t handle() const { return kernel_.get(); }
