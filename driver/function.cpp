@@ -134,12 +134,13 @@ uint32_t Function::blocksThatFit(uint64_t threads, uint64_t dynamicSharedBytes) 
 
 uint32_t Function::blocksPerMultiprocessor(abi::Dim3 block, uint64_t dynamicSharedBytes) {
   uint32_t fit = blocksThatFit(block.volume(), dynamicSharedBytes);
-  // A processor's core runs one block at a time. Knowing so saves a build, in a shape that may never be launched.
-  if (fit <= 1 || module->context->device.info().target.tuning.vectorisesLanes) return std::min(fit, 1U);
+  const runtime::DeviceInfo& info = module->context->device.info();
+  // Answering here saves a build, in a shape that may never be launched.
+  if (fit <= 1 || info.oneBlockPerMultiprocessor) return std::min(fit, 1U);
   uint32_t resident =
       build(facts.requiredThreads.value_or(block))
           ->native->residentBlocks(static_cast<uint32_t>(block.volume()), static_cast<uint32_t>(dynamicSharedBytes));
-  return std::clamp(resident / module->context->device.info().multiprocessors, 1u, fit);
+  return std::clamp(resident / info.multiprocessors, 1u, fit);
 }
 
 std::shared_ptr<Function> findFunction(CUfunction handle, Context* context) {

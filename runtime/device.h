@@ -39,6 +39,7 @@ struct DeviceInfo {
   uint32_t memoryBusBits = 0;
   uint32_t cacheBytes = 0;
   uint32_t pciDomain = 0, pciBus = 0, pciDevice = 0;
+  bool oneBlockPerMultiprocessor = false;  // It runs a block to its end before it starts another, as a CPU's core does.
   bool integrated = false;
   bool managedMemory = false;
   bool registersHostMemory = false;

@@ -62,8 +62,7 @@ class Device final : public runtime::Device {
 
   void map(Address start, uint64_t bytes, runtime::PhysicalMemory& memory) override {
     std::scoped_lock lock(mutex_);
-    // Intel's GPU driver keeps one address for a physical allocation, and reports success for a second.
-    if (info().target.name != "cpu" && std::ranges::count(mappings_ | std::views::values, &memory)) {
+    if (!context_.properties().mapsMemoryTwice && std::ranges::count(mappings_ | std::views::values, &memory)) {
       fail(Failure::Unsupported, "{} cannot map one allocation at two addresses", info().name);
     }
     ZE_CALL(zeVirtualMemMap, context_.handle(), pointer(start), bytes, static_cast<PhysicalMemory&>(memory).handle(), 0,

@@ -142,7 +142,8 @@ Properties readProperties(ze_driver_handle_t driver, ze_device_handle_t device, 
 
   Properties result{.maxAllocationBytes = core.maxMemAllocSize,
                     .nanosecondsPerTick = 1e9 / static_cast<double>(core.timerResolution),
-                    .timestampBits = std::clamp(core.timestampValidBits, 32U, 64U)};
+                    .timestampBits = std::clamp(core.timestampValidBits, 32U, 64U),
+                    .mapsMemoryTwice = core.type != ZE_DEVICE_TYPE_GPU};
   DeviceInfo& info = result.info;
   info.name = core.name;
   std::ranges::copy(core.uuid.id, info.uuid.begin());
@@ -150,6 +151,7 @@ Properties readProperties(ze_driver_handle_t driver, ze_device_handle_t device, 
   info.multiprocessors = core.numSlices * core.numSubslicesPerSlice;
   info.threadsPerMultiprocessor = core.numEUsPerSubslice * core.numThreadsPerEU * abi::kWarpSize;
   info.clockKilohertz = core.coreClockRate * kKilohertzPerMegahertz;
+  info.oneBlockPerMultiprocessor = core.type == ZE_DEVICE_TYPE_CPU;
   info.integrated = core.flags & ZE_DEVICE_PROPERTY_FLAG_INTEGRATED;
 
   readDriver(driver, core.deviceId, info);

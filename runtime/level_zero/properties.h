@@ -12,6 +12,8 @@ struct Properties {
   uint64_t maxAllocationBytes = 0;  // A larger allocation must ask for relaxed limits.
   double nanosecondsPerTick = 0;
   uint32_t timestampBits = 64;
+  // Intel's GPU driver keeps one address for a physical allocation, and reports success for a second.
+  bool mapsMemoryTwice = false;
 };
 
 // Throws, with the reason, for a device that cannot run Ferry's kernels.
