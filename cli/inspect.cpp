@@ -53,7 +53,11 @@ int inspectFile(const InspectOptions& options) {
     std::ranges::move(modules, std::back_inserter(inspection.modules));
   }
   checkKernels(inspection);
-  options.json ? printAsJson(inspection) : printAsText(inspection, options.allKernels);
+  if (options.json) {
+    printAsJson(inspection);
+  } else {
+    printAsText(inspection, options.allKernels);
+  }
   return inspection.problemCount() ? kExitFailure : 0;
 }
 

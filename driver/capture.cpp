@@ -125,7 +125,7 @@ void merge(Dependencies& into, const Dependencies& more) {
 void waitInCapture(Stream& stream, Event& event) {
   std::shared_ptr<Capture> own = stream.capture.capture;
   if (!event.captured) {
-    if (event.mark())
+    if (event.syncPoint())
       own->spoil(CUDA_ERROR_STREAM_CAPTURE_ISOLATION, "a captured stream cannot wait for work outside the capture");
     return;
   }

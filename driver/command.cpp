@@ -24,7 +24,7 @@ void queueAny(Stream& stream, const Command& command) {
                    });
                  },
                  [&](const WaitForEvent& wait) {
-                   if (auto mark = wait.event->mark()) stream.await(std::move(mark));
+                   if (auto point = wait.event->syncPoint()) stream.await(std::move(point));
                  },
                  // A graph's launch sees to its children and its memory itself.
                  [](const auto&) {},

@@ -82,15 +82,15 @@ std::shared_ptr<Stream> Context::createStream(unsigned flags, int priority) {
   releaseFinished();
   auto stream = std::make_shared<Stream>(shared_from_this(), flags, priority);
   std::lock_guard lock(streamsMutex_);
-  for (const auto& mark : awaitedByAll_) stream->addUnordered(Stream::Wait{mark});
+  for (const auto& point : awaitedByAll_) stream->addUnordered(Stream::Wait{point});
   return streams_.emplace_back(std::move(stream));
 }
 
-void Context::awaitInAllStreams(std::shared_ptr<Mark> mark) {
+void Context::awaitInAllStreams(std::shared_ptr<SyncPoint> point) {
   std::lock_guard lock(streamsMutex_);
-  for (const auto& stream : streams_) stream->addUnordered(Stream::Wait{mark});
+  for (const auto& stream : streams_) stream->addUnordered(Stream::Wait{point});
   std::erase_if(awaitedByAll_, [](const auto& earlier) { return earlier->finished(); });
-  awaitedByAll_.push_back(std::move(mark));
+  awaitedByAll_.push_back(std::move(point));
 }
 
 std::vector<std::shared_ptr<Stream>> Context::streams() {
@@ -115,30 +115,30 @@ std::unique_lock<std::mutex> Context::orderWithLegacy(Stream& stream) {
   return lock;
 }
 
-Context::Marks Context::endOf(Stream& stream) {
-  Marks marks{stream.tail()};
-  if (!stream.blocking()) return marks;
+Context::SyncPoints Context::endOf(Stream& stream) {
+  SyncPoints points{stream.tail()};
+  if (!stream.blocking()) return points;
   std::lock_guard lock(streamsMutex_);
   for (const auto& other : streams_) {
-    if (&stream == legacy_.get() && other->aheadOfLegacy_) marks.push_back(other->tail());
+    if (&stream == legacy_.get() && other->aheadOfLegacy_) points.push_back(other->tail());
   }
-  return marks;
+  return points;
 }
 
-Context::Marks Context::endOfAllWork() {
-  Marks marks;
-  for (const auto& stream : streams()) marks.push_back(stream->tail());
-  return marks;
+Context::SyncPoints Context::endOfAllWork() {
+  SyncPoints points;
+  for (const auto& stream : streams()) points.push_back(stream->tail());
+  return points;
 }
 
-void Context::synchronize(const Marks& marks) {
+void Context::synchronize(const SyncPoints& points) {
   refuseInHostFunction();
-  for (const auto& mark : marks) mark->wait();
+  for (const auto& point : points) point->wait();
   afterWaiting();
 }
 
-bool Context::finished(const Marks& marks) {
-  if (!std::ranges::all_of(marks, &Mark::finished)) return false;
+bool Context::finished(const SyncPoints& points) {
+  if (!std::ranges::all_of(points, &SyncPoint::finished)) return false;
   afterWaiting();
   return true;
 }
@@ -152,19 +152,19 @@ void Context::afterWaiting() {
 
 void Context::waitForAllWork() {
   refuseInHostFunction();
-  for (const auto& mark : endOfAllWork()) mark->wait();
+  for (const auto& point : endOfAllWork()) point->wait();
   systemCalls.flush();
 }
 
-bool Context::idle() { return std::ranges::all_of(endOfAllWork(), &Mark::finished); }
+bool Context::idle() { return std::ranges::all_of(endOfAllWork(), &SyncPoint::finished); }
 
-void Context::keepUntil(std::shared_ptr<Mark> mark, std::shared_ptr<const void> object) {
+void Context::keepUntil(std::shared_ptr<SyncPoint> point, std::shared_ptr<const void> object) {
   std::vector<Kept> released;  // Are destroyed after the lock is released.
   std::lock_guard lock(keptMutex_);
   for (; !kept_.empty() && kept_.front().until->finished(); kept_.pop_front()) {
     released.push_back(std::move(kept_.front()));
   }
-  kept_.push_back({std::move(mark), std::move(object)});
+  kept_.push_back({std::move(point), std::move(object)});
 }
 
 void Context::releaseFinished() {

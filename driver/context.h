@@ -6,9 +6,9 @@
 
 #include "abi/status.h"
 #include "driver/images/descriptor.h"
-#include "driver/mark.h"
 #include "driver/memory.h"
 #include "driver/process.h"
+#include "driver/sync_point.h"
 #include "driver/system_calls.h"
 #include "driver/timer.h"
 
@@ -29,24 +29,24 @@ class Context final : public Handled<CUcontext>, public std::enable_shared_from_
   std::shared_ptr<Stream> legacyStream();
   std::shared_ptr<Stream> createStream(unsigned flags, int priority);
   // Streams that are made later wait too.
-  void awaitInAllStreams(std::shared_ptr<Mark> mark);
+  void awaitInAllStreams(std::shared_ptr<SyncPoint> point);
   // Makes a blocking stream wait for what the legacy stream's rule puts first. Hold the lock until its next step is
   // added.
   [[nodiscard]] std::unique_lock<std::mutex> orderWithLegacy(Stream& stream);
 
   // What to wait for to synchronise with one stream, or with all.
-  using Marks = std::vector<std::shared_ptr<Mark>>;
-  Marks endOf(Stream& stream);
-  Marks endOfAllWork();
+  using SyncPoints = std::vector<std::shared_ptr<SyncPoint>>;
+  SyncPoints endOf(Stream& stream);
+  SyncPoints endOfAllWork();
   // These are what the program calls a synchronisation: they also report how the work went.
-  void synchronize(const Marks& marks);
-  bool finished(const Marks& marks);
+  void synchronize(const SyncPoints& points);
+  bool finished(const SyncPoints& points);
   // These report nothing.
   void waitForAllWork();
   bool idle();
 
-  // Keeps something that queued work uses alive until the mark has passed.
-  void keepUntil(std::shared_ptr<Mark> mark, std::shared_ptr<const void> object);
+  // Keeps something that queued work uses alive until the sync point has passed.
+  void keepUntil(std::shared_ptr<SyncPoint> point, std::shared_ptr<const void> object);
 
   // The first failure of queued work sticks: every later call that uses the context gives it.
   void fault(const Outcome& outcome);
@@ -81,7 +81,7 @@ class Context final : public Handled<CUcontext>, public std::enable_shared_from_
 
  private:
   struct Kept {
-    std::shared_ptr<Mark> until;
+    std::shared_ptr<SyncPoint> until;
     std::shared_ptr<const void> object;
   };
 
@@ -97,7 +97,7 @@ class Context final : public Handled<CUcontext>, public std::enable_shared_from_
   std::shared_ptr<Stream> legacy_;
   std::vector<std::shared_ptr<Stream>> streams_;  // The legacy stream too.
   uint64_t legacySteps_ = 0;
-  Marks awaitedByAll_;
+  SyncPoints awaitedByAll_;
 
   std::mutex keptMutex_;
   std::deque<Kept> kept_;

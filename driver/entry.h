@@ -1,4 +1,4 @@
-// The one door through which every call enters the driver.
+// The entry point that all calls share. exports.cpp makes each symbol, such as cuLaunchKernel, from exports.def.
 #pragma once
 
 #include <cuda.h>

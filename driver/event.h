@@ -14,9 +14,9 @@ class Event final : public Handled<CUevent> {
       : context(std::move(context)), timed(!(flags & CU_EVENT_DISABLE_TIMING)) {}
 
   // Of the latest record; null before the first.
-  std::shared_ptr<Mark> mark() {
+  std::shared_ptr<SyncPoint> syncPoint() {
     std::lock_guard lock(mutex_);
-    return mark_;
+    return point_;
   }
 
   const std::shared_ptr<Context> context;
@@ -29,7 +29,7 @@ class Event final : public Handled<CUevent> {
   friend class Stream;  // Records it.
 
   QuickMutex mutex_;
-  std::shared_ptr<Mark> mark_;
+  std::shared_ptr<SyncPoint> point_;
 };
 
 }  // namespace ferry::driver

@@ -10,11 +10,12 @@
 namespace ferry::driver {
 namespace {
 
+// Has the signature of `body`, and passes the addresses of its arguments to enter(), which is compiled only once.
 template <const Call& call, auto body, class = decltype(body)>
-struct Door;
+struct Trampoline;
 
 template <const Call& call, auto body, class Result, class... Parameters>
-struct Door<call, body, Result (*)(Parameters...)> {
+struct Trampoline<call, body, Result (*)(Parameters...)> {
   template <size_t... index>
   static bool unpack([[maybe_unused]] const void* const* arguments, std::index_sequence<index...>) {
     if constexpr (std::is_void_v<Result>) {
@@ -27,7 +28,7 @@ struct Door<call, body, Result (*)(Parameters...)> {
 
   static bool run(const void* const* arguments) { return unpack(arguments, std::index_sequence_for<Parameters...>()); }
 
-  static CUresult open(Parameters... arguments) {
+  static CUresult forward(Parameters... arguments) {
     const void* addresses[] = {&arguments..., nullptr};
     return enter(call, run, addresses);
   }
@@ -51,11 +52,11 @@ CUresult reportMissing(const Call& call, std::atomic_flag& reported) {
 #define FORMS_ptds(symbol, id, text, ...) \
   FORMS(symbol, id, text, __VA_ARGS__) symbol(id##_ptds, text "_ptds", true, __VA_ARGS__)
 
-// The list does not spell out parameters, so a symbol is a jump to a template that has deduced them.
+// The list does not spell out parameters, so a symbol is a jump to a trampoline that has deduced them.
 #define SYMBOL(id, text, perThread, early, body)                  \
   constexpr Call id##_call{text, perThread, early};               \
   [[gnu::naked, gnu::visibility("default")]] void id() asm(text); \
-  void id() { asm("jmp %P0" : : "X"(&Door<id##_call, &api::body>::open)); }
+  void id() { asm("jmp %P0" : : "X"(&Trampoline<id##_call, &api::body>::forward)); }
 
 #define STUB(id, text, perThread, ...)                                                          \
   [[gnu::visibility("default"), gnu::section(FERRY_REFUSALS_SECTION)]] CUresult id() asm(text); \

@@ -106,7 +106,11 @@ Branch branchOf(const PlanStep& conditional) {
   for (const auto& body : conditional.children) {
     branch.beginBody();
     forEachStep(*body, [&](const PlanStep& step) {
-      step.children.empty() ? branch.add(step.command) : branch.add(branchOf(step));
+      if (step.children.empty()) {
+        branch.add(step.command);
+      } else {
+        branch.add(branchOf(step));
+      }
     });
   }
   return branch;
@@ -224,7 +228,11 @@ void GraphExec::launch(Stream& stream) {
       if (const auto* conditional = std::get_if<Conditional>(&command)) conditional->condition->reset(stream);
     });
     forEachStep(*plan_, [&](const PlanStep& step) {
-      step.children.empty() ? run(stream, step.command) : branchOf(step).queueOn(stream);
+      if (step.children.empty()) {
+        run(stream, step.command);
+      } else {
+        branchOf(step).queueOn(stream);
+      }
     });
   } catch (...) {
     lastLaunch_ = stream.tail();

@@ -46,7 +46,7 @@ class GraphExec final : public Handled<CUgraphExec> {
   std::shared_ptr<Plan> plan_;
   std::unordered_map<CUgraphNode, Step*> steps_;
   std::mutex launchMutex_;
-  std::shared_ptr<Mark> lastLaunch_;
+  std::shared_ptr<SyncPoint> lastLaunch_;
   uint64_t lastStream_ = 0;
 };
 

@@ -77,19 +77,19 @@ void MemoryMap::eraseIf(const std::function<bool(const Allocation&)>& doomed) {
 }
 
 std::shared_ptr<Allocation> MemoryMap::find(Address address) const {
-  const SeenAllocation* seen = see(address, thisThread());
-  return seen ? seen->allocation.lock() : nullptr;
+  const CachedAllocation* cached = findCached(address, thisThread());
+  return cached ? cached->allocation.lock() : nullptr;
 }
 
-const SeenAllocation* MemoryMap::lookUp(Address address) const {
+const CachedAllocation* MemoryMap::lookUp(Address address) const {
   std::shared_lock lock(mutex_);
   auto next = byStart_.upper_bound(address);
   if (next == byStart_.begin()) return nullptr;
   const auto& candidate = std::prev(next)->second;
   if (address >= candidate->end()) return nullptr;
-  const Device* plainOn = candidate->reservationBytes ? nullptr : &candidate->device;
+  const Device* accessibleOn = candidate->reservationBytes ? nullptr : &candidate->device;
   return &thisThread().allocations.add(candidate->start, candidate->bytes,
-                                       {candidate, removals_, candidate->end(), plainOn});
+                                       {candidate, removals_, candidate->end(), accessibleOn});
 }
 
 bool MemoryMap::overlaps(Address start, uint64_t bytes) const {

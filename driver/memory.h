@@ -106,19 +106,19 @@ class MemoryMap {
   std::shared_ptr<Allocation> find(Address address) const;
   bool overlaps(Address start, uint64_t bytes) const;
   // Whether the range lies within one of the device's allocations that can always be read and written.
-  [[gnu::always_inline]] bool holdsPlainly(const Device& device, Address start, uint64_t bytes,
-                                           ThreadState& thread) const {
-    const SeenAllocation* seen = see(start, thread);
-    return seen && seen->plainOn == &device && bytes <= seen->end - start;
+  [[gnu::always_inline]] bool isAlwaysAccessible(const Device& device, Address start, uint64_t bytes,
+                                                 ThreadState& thread) const {
+    const CachedAllocation* cached = findCached(start, thread);
+    return cached && cached->accessibleOn == &device && bytes <= cached->end - start;
   }
 
  private:
   // These give an entry of the calling thread's, or null.
-  [[gnu::always_inline]] const SeenAllocation* see(Address address, ThreadState& thread) const {
-    const SeenAllocation* seen = thread.allocations.find(address);
-    return seen && seen->removals == removals_ ? seen : lookUp(address);
+  [[gnu::always_inline]] const CachedAllocation* findCached(Address address, ThreadState& thread) const {
+    const CachedAllocation* cached = thread.allocations.find(address);
+    return cached && cached->removals == removals_ ? cached : lookUp(address);
   }
-  const SeenAllocation* lookUp(Address address) const;
+  const CachedAllocation* lookUp(Address address) const;
   bool overlapsLocked(Address start, uint64_t bytes) const;
 
   mutable std::shared_mutex mutex_;

@@ -5,8 +5,8 @@
 #include <array>
 #include <map>
 
-#include "driver/mark.h"
 #include "driver/memory.h"
+#include "driver/sync_point.h"
 
 namespace ferry::driver {
 
@@ -31,7 +31,7 @@ class Pool final : public Handled<CUmemoryPool>, public std::enable_shared_from_
   class Loan;
   struct Spare {
     std::unique_ptr<Block> block;
-    std::shared_ptr<Mark> unusedFrom;  // Null if it is unused already.
+    std::shared_ptr<SyncPoint> unusedFrom;  // Null if it is unused already.
     uint64_t stream = 0;
 
     bool unused() const { return !unusedFrom || unusedFrom->finished(); }

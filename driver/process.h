@@ -10,7 +10,7 @@
 #include <span>
 #include <vector>
 
-#include "driver/recent.h"
+#include "driver/lookup_cache.h"
 #include "driver/visitor.h"
 
 namespace ferry::driver {
@@ -49,11 +49,11 @@ Device& findDevice(CUdevice ordinal);
 void runInBackground(std::function<void()> work);
 
 // What a thread remembers of an entry in the MemoryMap.
-struct SeenAllocation {
+struct CachedAllocation {
   std::weak_ptr<Allocation> allocation;
   uint64_t removals = 0;  // The map's count at the time. The rest holds until that changes.
   uint64_t end = 0;
-  const Device* plainOn = nullptr;  // Its device, unless it is a mapping, whose protection can change.
+  const Device* accessibleOn = nullptr;  // Its device, unless it is a mapping, whose protection can change.
 };
 
 // An object that a thread may use without counting a reference, while its Visitor's term stays the same.
@@ -74,8 +74,8 @@ struct ThreadState {
   CUstreamCaptureMode captureMode = CU_STREAM_CAPTURE_MODE_GLOBAL;
   bool nullMeansPerThread = false;  // The call came through a _ptsz or _ptds symbol.
   bool inHostFunction = false;
-  Recent<std::weak_ptr<Object>> objects;
-  Recent<SeenAllocation> allocations;
+  LookupCache<std::weak_ptr<Object>> objects;
+  LookupCache<CachedAllocation> allocations;
   Loans<Stream> streams;
   Loans<Event> events;
 

@@ -6,43 +6,46 @@
 namespace ferry::driver {
 
 Stream::Stream(std::shared_ptr<Context> context, unsigned flags, int priority)
-    : flags(flags), priority(priority), context_(std::move(context)), tail_(std::make_shared<Mark>(*context_, false)) {
+    : flags(flags),
+      priority(priority),
+      context_(std::move(context)),
+      tail_(std::make_shared<SyncPoint>(*context_, false)) {
   tail_->submit(nullptr);
 }
 
 void Stream::onHost(HostWork work) { add(Step(std::in_place_type<HostWork>, std::move(work))); }
 
-void Stream::await(std::shared_ptr<Mark> mark) { add(Wait{std::move(mark)}); }
+void Stream::await(std::shared_ptr<SyncPoint> point) { add(Wait{std::move(point)}); }
 
-std::shared_ptr<Mark> Stream::record(bool timed) {
-  Turn turn(*this);
-  return addMark(timed);
+std::shared_ptr<SyncPoint> Stream::record(bool timed) {
+  StepLock adding(*this);
+  return addSyncPoint(timed);
 }
 
 void Stream::record(Event& event) {
-  Turn turn(*this);
-  // That may wait for the device, and meanwhile other threads may ask about the event.
+  StepLock adding(*this);
+  // Making room may wait for the device, so it comes before the event's lock, which queries of the event need.
   if (!draining_ && queue_) context_->faultOnFailure([&] { queue_->makeRoom(); });
   std::lock_guard lock(event.mutex_);
-  std::shared_ptr<Mark>& mark = event.mark_;
+  std::shared_ptr<SyncPoint>& point = event.point_;
   // Programs record one event again and again. If nothing else refers to its last record, that can simply be moved.
-  if (!draining_ && runtime::isUnshared(mark, mark == tail_ ? 2 : 1) && mark->belongsTo(*context_)) {
-    signal(*mark);
-    tail_ = mark;
+  if (!draining_ && runtime::isUnshared(point, point == tail_ ? 2 : 1) && point->belongsTo(*context_)) {
+    signal(*point);
+    tail_ = point;
   } else {
-    mark = addMark(event.timed);
+    point = addSyncPoint(event.timed);
   }
   if (event.captured) event.captured = false;
 }
 
-std::shared_ptr<Mark> Stream::addMark(bool timed) {
-  push(Signal{std::make_shared<Mark>(*context_, timed)});
+std::shared_ptr<SyncPoint> Stream::addSyncPoint(bool timed) {
+  push(Signal{std::make_shared<SyncPoint>(*context_, timed)});
   return tail_;
 }
 
-std::shared_ptr<Mark> Stream::tail() {
+std::shared_ptr<SyncPoint> Stream::tail() {
   std::lock_guard lock(mutex_);
-  return tail_ ? tail_ : addMark(false);
+  return tail_ ? tail_ : addSyncPoint(false);
 }
 
 bool Stream::heldByHost() {
@@ -63,14 +66,14 @@ void Stream::add(Step step) {
 }
 
 void Stream::addUnordered(Step step) {
-  if (auto* wait = std::get_if<Wait>(&step); wait && wait->mark->finished()) return;
+  if (auto* wait = std::get_if<Wait>(&step); wait && wait->point->finished()) return;
   std::lock_guard lock(mutex_);
   push(std::move(step));
 }
 
 void Stream::push(Step step) {
   auto* signal = std::get_if<Signal>(&step);
-  tail_ = signal ? signal->mark : nullptr;
+  tail_ = signal ? signal->point : nullptr;
   if (!draining_ && !needsHost(step)) return perform(step);
   if (!draining_) {
     runInBackground([self = shared_from_this()] { self->drain(); });
@@ -83,7 +86,7 @@ void Stream::hold(DeviceWork work) { held_.emplace_back(std::in_place_type<Devic
 
 bool Stream::needsHost(const Step& step) const {
   if (const auto* wait = std::get_if<Wait>(&step)) {
-    return !wait->mark->submitted() || &wait->mark->device != &context_->device;
+    return !wait->point->submitted() || &wait->point->device != &context_->device;
   }
   return std::holds_alternative<HostWork>(step);
 }
@@ -91,11 +94,11 @@ bool Stream::needsHost(const Step& step) const {
 void Stream::perform(Step& step) {
   if (auto* work = std::get_if<DeviceWork>(&step)) {
     if (!context_->failed()) (*work)(queue());
-  } else if (auto* point = std::get_if<Signal>(&step)) {
-    signal(*point->mark);
+  } else if (auto* record = std::get_if<Signal>(&step)) {
+    signal(*record->point);
   } else if (auto* wait = std::get_if<Wait>(&step)) {
-    if (&wait->mark->device != &context_->device) return wait->mark->wait();
-    if (const auto& event = wait->mark->event()) queue().waitFor(event);
+    if (&wait->point->device != &context_->device) return wait->point->wait();
+    if (const auto& event = wait->point->event()) queue().waitFor(event);
   } else {
     if (queue_) context_->faultOnFailure([&] { queue_->synchronize(); });
     context_->readStatus();
@@ -103,12 +106,12 @@ void Stream::perform(Step& step) {
   }
 }
 
-void Stream::signal(Mark& mark) {
+void Stream::signal(SyncPoint& point) {
   try {
-    mark.submitTo(queue());
+    point.submitTo(queue());
   } catch (...) {
     context_->fault(currentFailure());
-    mark.submit(nullptr);
+    point.submit(nullptr);
   }
 }
 

@@ -37,7 +37,7 @@ class Stream final : public Handled<CUstream>, public std::enable_shared_from_th
   template <std::invocable<runtime::Queue&> Work>
   [[gnu::always_inline]] void onDevice(Work&& work) {
     // Only work that has to be held becomes a DeviceWork, which allocates.
-    Turn turn(*this);
+    StepLock adding(*this);
     tail_.reset();
     if (draining_) [[unlikely]] {
       hold(std::forward<Work>(work));
@@ -46,12 +46,12 @@ class Stream final : public Handled<CUstream>, public std::enable_shared_from_th
     }
   }
   void onHost(HostWork work);
-  void await(std::shared_ptr<Mark> mark);
-  std::shared_ptr<Mark> record(bool timed);
+  void await(std::shared_ptr<SyncPoint> point);
+  std::shared_ptr<SyncPoint> record(bool timed);
   void record(Event& event);
 
   // The end of the work so far. Asking for it orders nothing.
-  std::shared_ptr<Mark> tail();
+  std::shared_ptr<SyncPoint> tail();
   bool heldByHost();
 
   // The program has let go of it. Its work still runs.
@@ -72,16 +72,16 @@ class Stream final : public Handled<CUstream>, public std::enable_shared_from_th
   friend class Context;
 
   struct Signal {
-    std::shared_ptr<Mark> mark;
+    std::shared_ptr<SyncPoint> point;
   };
   struct Wait {
-    std::shared_ptr<Mark> mark;
+    std::shared_ptr<SyncPoint> point;
   };
   using Step = std::variant<DeviceWork, HostWork, Signal, Wait>;
 
-  // The right to add one step.
-  struct Turn {
-    explicit Turn(Stream& stream) : order(stream.takeOrder()), steps(stream.mutex_) {}
+  // Held while one step is added: the context's lock if the stream is ordered with the legacy stream, then its own.
+  struct StepLock {
+    explicit StepLock(Stream& stream) : order(stream.takeOrder()), steps(stream.mutex_) {}
     std::unique_lock<std::mutex> order;
     std::lock_guard<QuickMutex> steps;
   };
@@ -89,7 +89,7 @@ class Stream final : public Handled<CUstream>, public std::enable_shared_from_th
   std::unique_lock<std::mutex> takeOrder() {
     return blocking() ? context_->orderWithLegacy(*this) : std::unique_lock<std::mutex>();
   }
-  std::shared_ptr<Mark> addMark(bool timed);
+  std::shared_ptr<SyncPoint> addSyncPoint(bool timed);
   void add(Step step);
   void addUnordered(Step step);
   void push(Step step);
@@ -98,7 +98,7 @@ class Stream final : public Handled<CUstream>, public std::enable_shared_from_th
   void perform(Step& step);
   void drain();
   [[gnu::cold]] void createQueue();
-  void signal(Mark& mark);
+  void signal(SyncPoint& point);
   runtime::Queue& queue() {
     if (!queue_) createQueue();
     return *queue_;
@@ -116,7 +116,7 @@ class Stream final : public Handled<CUstream>, public std::enable_shared_from_th
   std::unique_ptr<runtime::Queue> queue_;  // While draining_, only the draining thread uses it.
   std::deque<Step> held_;
   bool draining_ = false;
-  std::shared_ptr<Mark> tail_;  // Null if work has been added since the last mark.
+  std::shared_ptr<SyncPoint> tail_;  // Null if work has been added since the last sync point.
 };
 
 // Whether it is the null stream or one of its kin.

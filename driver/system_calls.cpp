@@ -118,7 +118,11 @@ void SystemCalls::flush() {
     if (record.place >= end) break;
     std::string contents = ring.take(record);
     if (end - record.place > ring.size()) continue;  // A later record has overwritten part of it.
-    record.kind == kFerryAssertRecord ? assertions += assertionText(contents) : printed += printedText(contents);
+    if (record.kind == kFerryAssertRecord) {
+      assertions += assertionText(contents);
+    } else {
+      printed += printedText(contents);
+    }
   }
   writeAndFlush(stdout, printed);
   writeAndFlush(stderr, assertions);

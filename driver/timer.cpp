@@ -27,7 +27,7 @@ Timer::Reader::Reader(Stream& stream) : stream_(stream), timer_(*stream.context(
 
 Timer::Reader::~Reader() {
   stream_.context().faultOnFailure([&] {
-    std::shared_ptr<Mark> end = stream_.tail();
+    std::shared_ptr<SyncPoint> end = stream_.tail();
     std::lock_guard lock(timer_.mutex_);
     timer_.unfinished_.push_back(std::move(end));
   });

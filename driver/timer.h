@@ -8,8 +8,8 @@
 #include <deque>
 #include <optional>
 
-#include "driver/mark.h"
 #include "driver/memory.h"
+#include "driver/sync_point.h"
 
 namespace ferry::driver {
 
@@ -43,7 +43,7 @@ class Timer : public std::enable_shared_from_this<Timer> {
   std::mutex mutex_;
   std::optional<Block> word_;
   unsigned readers_ = 0;
-  std::deque<std::shared_ptr<Mark>> unfinished_;  // The ends of the launches that read the word.
+  std::deque<std::shared_ptr<SyncPoint>> unfinished_;  // The ends of the launches that read the word.
   bool ticking_ = false, stopped_ = false;
 };
 

@@ -179,9 +179,9 @@ void api::ctxRecordEvent(CUcontext handle, CUevent eventHandle) {
   auto event = find<Event>(eventHandle);
   require(event->context == context, "the event belongs to another context", CUDA_ERROR_INVALID_HANDLE);
   refuseIfCapturing(*context);
-  Context::Marks marks = context->endOfAllWork();
+  Context::SyncPoints points = context->endOfAllWork();
   auto joiner = context->createStream(CU_STREAM_NON_BLOCKING, kLeastPriority);
-  for (auto& mark : marks) joiner->await(std::move(mark));
+  for (auto& point : points) joiner->await(std::move(point));
   joiner->record(*event);
   joiner->abandon();
 }
@@ -191,7 +191,7 @@ void api::ctxWaitEvent(CUcontext handle, CUevent eventHandle) {
   auto event = find<Event>(eventHandle);
   refuseIfCapturing(*context);
   refuseIfCaptured(*event);
-  if (auto mark = event->mark()) context->awaitInAllStreams(std::move(mark));
+  if (auto point = event->syncPoint()) context->awaitInAllStreams(std::move(point));
 }
 
 void api::ctxEnablePeerAccess(CUcontext peer, unsigned flags) {

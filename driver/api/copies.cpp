@@ -26,8 +26,8 @@ void copyInStream(CUmemorytype toType, Address to, CUmemorytype fromType, Addres
   const MemoryMap& memory = memoryMap();
   withStream(handle, thread, [&](Stream& stream) {
     const Device& device = stream.context().device;
-    if (bytes && !commandsAreWatched() && memory.holdsPlainly(device, to, bytes, thread) &&
-        memory.holdsPlainly(device, from, bytes, thread)) [[likely]] {
+    if (bytes && !commandsAreWatched() && memory.isAlwaysAccessible(device, to, bytes, thread) &&
+        memory.isAlwaysAccessible(device, from, bytes, thread)) [[likely]] {
       return stream.onDevice([=](runtime::Queue& queue) { queue.copyAllocated(to, from, bytes); });
     }
     submit(stream, Copy{linearCopy(toType, to, fromType, from, bytes), Completion::Asynchronous});

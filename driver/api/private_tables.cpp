@@ -1,4 +1,4 @@
-// cuGetExportTable, the door to NVIDIA's private interfaces. Ferry has none, and says who asked and what to do.
+// cuGetExportTable, which gives NVIDIA's private interfaces. Ferry has none, and says who asked and what to do.
 #include <dlfcn.h>
 #include <execinfo.h>
 

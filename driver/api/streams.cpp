@@ -20,17 +20,17 @@ void checkStreamAttribute(CUstreamAttrID which) {
 int clampPriority(int priority) { return std::clamp(priority, kGreatestPriority, kLeastPriority); }
 
 // What a call that looks at a stream or an event from the host must wait for.
-Context::Marks observe(Stream& stream) {
+Context::SyncPoints observe(Stream& stream) {
   refuseIfCapturing(stream);
   refuseIfUnsafeDuringCapture();
   return stream.context().endOf(stream);
 }
 
-Context::Marks observe(Event& event) {
+Context::SyncPoints observe(Event& event) {
   refuseIfCaptured(event);
   refuseIfUnsafeDuringCapture();
-  auto mark = event.mark();
-  return mark ? Context::Marks{mark} : Context::Marks{};
+  auto point = event.syncPoint();
+  return point ? Context::SyncPoints{point} : Context::SyncPoints{};
 }
 
 bool isExternal(Stream& stream, unsigned flags, unsigned external) {
@@ -208,7 +208,7 @@ void api::eventSynchronize(CUevent handle) {
 bool api::eventElapsedTime(float* milliseconds, CUevent startHandle, CUevent endHandle) {
   float& elapsed = required(milliseconds);
   auto start = find<Event>(startHandle), end = find<Event>(endHandle);
-  Context::Marks from = observe(*start), to = observe(*end);
+  Context::SyncPoints from = observe(*start), to = observe(*end);
   require(start->timed && end->timed && !from.empty() && !to.empty(), "an event is untimed or has not been recorded",
           CUDA_ERROR_INVALID_HANDLE);
   require(start->context == end->context, "the events belong to different contexts", CUDA_ERROR_INVALID_HANDLE);

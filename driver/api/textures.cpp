@@ -44,7 +44,7 @@ void destroyImage(ImageObject::Handle handle) {
   auto object = tryFind<T>(handle);
   if (!object) return;
   if (auto context = object->context.lock()) {
-    for (auto& mark : context->endOfAllWork()) context->keepUntil(std::move(mark), object);
+    for (auto& point : context->endOfAllWork()) context->keepUntil(std::move(point), object);
   }
   withdraw(*object);
 }

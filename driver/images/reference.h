@@ -61,7 +61,7 @@ class References {
 
   std::map<const abi::VariableFacts*, Variable> variables_;
   std::mutex mutex_;
-  std::shared_ptr<Mark> written_;
+  std::shared_ptr<SyncPoint> written_;
   std::map<uint64_t, std::weak_ptr<Stream>> readers_;  // By id, those with launches since the last write.
 };
 

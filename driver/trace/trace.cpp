@@ -81,7 +81,7 @@ void writeSpan(std::string_view name, uint64_t track, Clock::time_point start, C
 
 // One moment on both the device's clock and the host's. It is a context's child only so that it ends with it.
 struct ClockReading final : Handled<uint64_t> {
-  std::shared_ptr<Mark> onDevice;
+  std::shared_ptr<SyncPoint> onDevice;
   Clock::time_point onHost;
 };
 
@@ -102,7 +102,7 @@ std::shared_ptr<ClockReading> recentReading(Timeline& timeline, Context& context
   if (reading && Clock::now() - reading->onHost < kUntilClocksDrift) return reading;
   if (reading) withdraw(*reading);
   reading = std::make_shared<ClockReading>();
-  reading->onDevice = std::make_shared<Mark>(context, true);
+  reading->onDevice = std::make_shared<SyncPoint>(context, true);
   reading->onDevice->submit(context.device.recordNow());
   reading->onHost = Clock::now();
   timeline.readings[context.id] = publish(reading, &context)->handle();
@@ -133,7 +133,7 @@ struct WorkSpan {
     });
   }
 
-  static Clock::duration between(Mark& earlier, Mark& later) {
+  static Clock::duration between(SyncPoint& earlier, SyncPoint& later) {
     std::chrono::duration<double, std::milli> time(later.event()->millisecondsSince(*earlier.event()));
     return std::chrono::round<Clock::duration>(time);
   }
@@ -142,7 +142,7 @@ struct WorkSpan {
   Arguments arguments;
   Track* track = nullptr;
   std::shared_ptr<ClockReading> reading;
-  std::shared_ptr<Mark> start, end;
+  std::shared_ptr<SyncPoint> start, end;
 };
 
 // Leaves the name empty for a command that only orders others.

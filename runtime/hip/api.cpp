@@ -102,7 +102,11 @@ void waitUntil(const std::function<bool()>& finished) {
   constexpr int kWaitedPerSleep = 32;
   for (auto start = steady_clock::now(); !finished();) {
     nanoseconds sleep = (steady_clock::now() - start) / kWaitedPerSleep;
-    sleep < kShortestSleep ? std::this_thread::yield() : std::this_thread::sleep_for(std::min(sleep, kLongestSleep));
+    if (sleep < kShortestSleep) {
+      std::this_thread::yield();
+    } else {
+      std::this_thread::sleep_for(std::min(sleep, kLongestSleep));
+    }
   }
 }
 

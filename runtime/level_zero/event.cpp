@@ -7,18 +7,18 @@
 
 namespace ferry::runtime::level_zero {
 
-std::shared_ptr<EventStrip> EventSupply::take() {
+std::shared_ptr<EventBatch> EventSupply::take() {
   std::unique_lock lock(mutex_);
   if (free_.empty()) addBlock();
-  EventStrip* strip = free_.back();
+  EventBatch* batch = free_.back();
   free_.pop_back();
   lock.unlock();
-  return {strip, [this](EventStrip* released) { recycle(released); }};
+  return {batch, [this](EventBatch* released) { recycle(released); }};
 }
 
 void EventSupply::addBlock() {
   auto block = std::make_unique<Block>();
-  auto count = static_cast<uint32_t>(block->strips.size() * EventStrip::kEvents);
+  auto count = static_cast<uint32_t>(block->batches.size() * EventBatch::kEvents);
   block->words = context_.allocate(MemoryKind::Host, count * sizeof(uint64_t));
   ze_event_pool_desc_t pool{
       .stype = ZE_STRUCTURE_TYPE_EVENT_POOL_DESC, .flags = ZE_EVENT_POOL_FLAG_HOST_VISIBLE, .count = count};
@@ -29,24 +29,24 @@ void EventSupply::addBlock() {
   // A list that waits for another's event drops its cached data only if the wait has a scope too.
   ze_event_desc_t description{
       .stype = ZE_STRUCTURE_TYPE_EVENT_DESC, .signal = ZE_EVENT_SCOPE_FLAG_HOST, .wait = ZE_EVENT_SCOPE_FLAG_HOST};
-  for (EventStrip& strip : block->strips) {
-    for (Event& event : strip.events) {
+  for (EventBatch& batch : block->batches) {
+    for (Event& event : batch.events) {
       ZE_CALL(zeEventCreate, block->pool.get(), &description, Into(event.handle_));
       event.properties_ = &context_.properties();
-      event.strip_ = &strip;
+      event.batch_ = &batch;
       event.word_ = static_cast<uint64_t*>(block->words.get()) + description.index++;
     }
   }
-  for (EventStrip& strip : blocks_.emplace_back(std::move(block))->strips) free_.push_back(&strip);
+  for (EventBatch& batch : blocks_.emplace_back(std::move(block))->batches) free_.push_back(&batch);
 }
 
-void EventSupply::recycle(EventStrip* strip) {
-  for (Event& event : std::span(strip->events).first(std::exchange(strip->used, 0))) {
+void EventSupply::recycle(EventBatch* batch) {
+  for (Event& event : std::span(batch->events).first(std::exchange(batch->used, 0))) {
     if (api.zeEventHostReset(event.handle()) != ZE_RESULT_SUCCESS) return;
     event.finished_.store(false, std::memory_order_relaxed);
   }
   std::scoped_lock lock(mutex_);
-  free_.push_back(strip);
+  free_.push_back(batch);
 }
 
 bool Event::finished() {

@@ -1,5 +1,5 @@
-// Every command signals an event. A queue takes events a strip at a time, so that most commands allocate and lock
-// nothing, and a strip is used again once nobody refers to any of its events.
+// Every command signals an event. A queue takes events a batch at a time, so that most commands allocate and lock
+// nothing, and a batch is used again once nobody refers to any of its events.
 #pragma once
 
 #include <atomic>
@@ -9,14 +9,14 @@
 
 namespace ferry::runtime::level_zero {
 
-struct EventStrip;
+struct EventBatch;
 
 class Event final : public runtime::Event {
  public:
   ze_event_handle_t handle() const { return handle_.get(); }
   // Host memory for the command that signals this: for a timed record to write, or for a fill to read.
   uint64_t* word() const { return word_; }
-  const EventStrip& strip() const { return *strip_; }
+  const EventBatch& batch() const { return *batch_; }
 
   // Does not ask the device.
   bool knownToHaveFinished() const { return finished_; }
@@ -28,14 +28,14 @@ class Event final : public runtime::Event {
   friend class EventSupply;
 
   const Properties* properties_ = nullptr;
-  const EventStrip* strip_ = nullptr;
+  const EventBatch* batch_ = nullptr;
   Owned<ze_event_handle_t, &Api::zeEventDestroy> handle_;
   uint64_t* word_ = nullptr;
   std::atomic<bool> finished_ = false;
 };
 
-struct EventStrip {
-  // Not more, because a program that keeps one event keeps its whole strip.
+struct EventBatch {
+  // Not more, because a program that keeps one event keeps its whole batch.
   static constexpr size_t kEvents = 32;
 
   std::array<Event, kEvents> events;
@@ -47,21 +47,21 @@ class EventSupply {
   explicit EventSupply(const Context& context) : context_(context) {}
 
   // Hold it for as long as an unfinished command may signal one of its events, or wait for one.
-  std::shared_ptr<EventStrip> take();
+  std::shared_ptr<EventBatch> take();
 
  private:
   struct Block {
     Context::Memory words;
     Owned<ze_event_pool_handle_t, &Api::zeEventPoolDestroy> pool;
-    std::array<EventStrip, 8> strips;
+    std::array<EventBatch, 8> batches;
   };
 
   void addBlock();
-  void recycle(EventStrip* strip);
+  void recycle(EventBatch* batch);
 
   const Context& context_;
   std::mutex mutex_;
-  std::vector<EventStrip*> free_;
+  std::vector<EventBatch*> free_;
   std::vector<std::unique_ptr<Block>> blocks_;
 };
 

@@ -28,26 +28,26 @@ Queue::~Queue() {
   if (last_) api.zeEventHostSynchronize(last_->handle(), std::numeric_limits<uint64_t>::max());
 }
 
-void Queue::openStretch() {
-  auto firstEventOf = [&](size_t stretch) -> Event& { return inFlight_[stretch].strip->events.front(); };
-  if (inFlight_.size() * EventStrip::kEvents >= kMaxCommandsInFlight) firstEventOf(inFlight_.size() / 2).wait();
-  // The first command of a stretch still refers to the last event of the one before.
+void Queue::openSegment() {
+  auto firstEventOf = [&](size_t segment) -> Event& { return inFlight_[segment].batch->events.front(); };
+  if (inFlight_.size() * EventBatch::kEvents >= kMaxCommandsInFlight) firstEventOf(inFlight_.size() / 2).wait();
+  // The first command of a segment still refers to the last event of the one before.
   bool drained = last_ && last_->knownToHaveFinished();
   while (inFlight_.size() > 1 && (drained || firstEventOf(1).finished())) inFlight_.pop_front();
-  open_ = inFlight_.emplace_back(events_.take()).strip.get();
+  open_ = inFlight_.emplace_back(events_.take()).batch.get();
 }
 
 template <class Call>
 void Queue::append(Call call, const Event* other) {
   makeRoom();
-  EventStrip& strip = *open_;
-  Event& done = strip.events[strip.used];
+  EventBatch& batch = *open_;
+  Event& done = batch.events[batch.used];
   ze_event_handle_t waits[2];
   uint32_t waitCount = 0;
   if (last_) waits[waitCount++] = last_->handle();
   if (other) waits[waitCount++] = other->handle();
   call(done, done.handle(), waitCount, waitCount ? waits : nullptr);
-  ++strip.used;
+  ++batch.used;
   last_ = &done;
 }
 
@@ -118,14 +118,14 @@ void Queue::recordInto(std::shared_ptr<runtime::Event>& event, bool timed) {
     append([&](Event& done, auto... order) {
       ZE_CALL(zeCommandListAppendWriteGlobalTimestamp, list_.get(), done.word(), order...);
     });
-  } else if (!last_ || !open_->used) {  // A refused command may have opened a stretch.
+  } else if (!last_ || !open_->used) {  // A refused command may have opened a segment.
     appendBarrier(nullptr);
   }
-  // An event keeps its strip, so a hold on this one can be passed on.
-  if (event && &static_cast<Event&>(*event).strip() == open_) {
+  // A pointer to an event shares ownership of its batch. If the old one has this batch, its reference is reused.
+  if (event && &static_cast<Event&>(*event).batch() == open_) {
     event = {std::move(event), last_};
   } else {
-    event = {inFlight_.back().strip, last_};
+    event = {inFlight_.back().batch, last_};
   }
 }
 

@@ -19,17 +19,17 @@ class Queue final : public runtime::Queue {
   void launch(runtime::Kernel& kernel, const Launch& launch) override;
   void recordInto(std::shared_ptr<runtime::Event>& event, bool timed) override;
   void waitFor(const std::shared_ptr<runtime::Event>& event) override;
-  // The next command will then belong to the last stretch.
+  // The next command will then belong to the last segment.
   void makeRoom() override {
-    if (!open_ || open_->used == EventStrip::kEvents) openStretch();
+    if (!open_ || open_->used == EventBatch::kEvents) openSegment();
   }
   bool idle() override;
   void synchronize() override;
 
  private:
-  // What some consecutive commands refer to until they have finished.
-  struct Stretch {
-    std::shared_ptr<EventStrip> strip;
+  // The consecutive commands that share one batch of events. It keeps what they use alive until they have finished.
+  struct Segment {
+    std::shared_ptr<EventBatch> batch;
     std::vector<std::shared_ptr<runtime::Event>> awaited;
   };
 
@@ -38,12 +38,12 @@ class Queue final : public runtime::Queue {
   template <class Call>
   void append(Call call, const Event* other = nullptr);
   void appendBarrier(const Event* other);
-  void openStretch();
+  void openSegment();
 
   EventSupply& events_;
   ArgumentStage argumentStage_;
-  std::deque<Stretch> inFlight_;
-  EventStrip* open_ = nullptr;  // That of the last stretch.
+  std::deque<Segment> inFlight_;
+  EventBatch* open_ = nullptr;  // That of the last segment.
   Event* last_ = nullptr;       // Null before the first command.
   Owned<ze_command_list_handle_t, &Api::zeCommandListDestroy> list_;
 };

@@ -30,18 +30,18 @@ constexpr int kThreadTile = 4;  // A thread computes a square of C of this side.
 constexpr int kThreadsPerSide = kTileSize / kThreadTile;
 static_assert(kThreadsPerSide * kThreadsPerSide == kBlockThreads);
 
-// What one thread takes from a line of a tile, in one read.
+// The neighbouring elements that one thread takes from a tile, aligned for a vector load.
 template <class W>
-struct alignas(16) Strip {
+struct alignas(16) TileVector {
   W at[kThreadTile];
 };
 
-// The padding spreads the lines over the banks.
+// Each row is padded, to avoid bank conflicts in shared memory.
 template <class W>
-using Tile = Strip<W>[kTileDepth][kThreadsPerSide + 1];
+using Tile = TileVector<W>[kTileDepth][kThreadsPerSide + 1];
 
-// Moves kTileSize rows of A, or of B's transpose, to shared memory a tile at a time. A tile passes through registers,
-// so that the next is on its way while this one is multiplied.
+// Moves kTileSize rows of A, or of B's transpose, to shared memory a tile at a time. Tiles are prefetched into
+// registers, so that the next one loads while this one is multiplied.
 template <class In, class W>
 struct TileLoader {
   static constexpr int kShare = kTileSize * kTileDepth / kBlockThreads;
@@ -99,7 +99,7 @@ FERRY_DEVICE void gemm(const Operands& operands) {
     b.fetch(done + kTileDepth, result.depth);
 #pragma unroll 4
     for (int k = 0; k < kTileDepth; ++k) {
-      Strip<W> x = left[k][down], y = right[k][across];
+      TileVector<W> x = left[k][down], y = right[k][across];
 #pragma unroll
       for (int i = 0; i < kThreadTile * kThreadTile; ++i) {
         sums[i] = sums[i] + x.at[i % kThreadTile] * y.at[i / kThreadTile];

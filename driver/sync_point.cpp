@@ -1,29 +1,29 @@
-#include "driver/mark.h"
+#include "driver/sync_point.h"
 
 #include "driver/context.h"
 
 namespace ferry::driver {
 
-Mark::Mark(Context& context, bool timed)
+SyncPoint::SyncPoint(Context& context, bool timed)
     : device(context.device), timed(timed), owner_(&context), context_(context.weak_from_this()) {}
 
-void Mark::submit(std::shared_ptr<runtime::Event> event) {
+void SyncPoint::submit(std::shared_ptr<runtime::Event> event) {
   event_ = std::move(event);
   if (!event_) finished_ = true;
   announce();
 }
 
-void Mark::announce() {
+void SyncPoint::announce() {
   submitted_ = true;
   submitted_.notify_all();
 }
 
-const std::shared_ptr<runtime::Event>& Mark::event() {
+const std::shared_ptr<runtime::Event>& SyncPoint::event() {
   submitted_.wait(false);
   return event_;
 }
 
-bool Mark::finished() {
+bool SyncPoint::finished() {
   try {
     if (submitted_ && !finished_ && event_->finished()) finished_ = true;
   } catch (...) {
@@ -32,7 +32,7 @@ bool Mark::finished() {
   return finished_;
 }
 
-void Mark::wait() {
+void SyncPoint::wait() {
   try {
     if (event() && !finished_) event_->wait();
     finished_ = true;
@@ -41,17 +41,17 @@ void Mark::wait() {
   }
 }
 
-void Mark::noteFailure() {
+void SyncPoint::noteFailure() {
   if (auto context = context_.lock()) context->fault(currentFailure());
   finished_ = true;
 }
 
-void releaseAfter(std::shared_ptr<Mark> mark, std::shared_ptr<const void> object) noexcept {
-  if (!mark || mark->finished()) return;
+void releaseAfter(std::shared_ptr<SyncPoint> point, std::shared_ptr<const void> object) noexcept {
+  if (!point || point->finished()) return;
   try {
-    runInBackground([mark, object] { mark->wait(); });
+    runInBackground([point, object] { point->wait(); });
   } catch (...) {
-    mark->wait();
+    point->wait();
   }
 }
 

@@ -7,15 +7,16 @@
 
 namespace ferry::driver {
 
-// A point in a stream. It exists from the call that asks for it, but the device learns of it only once the host has
-// let the work before it go. Nothing here throws: a failure becomes the context's sticky error, and ends the wait.
-class Mark {
+// A point in a stream, which finishes when all earlier work has. It exists from the call that asks for it, and gets its
+// device event only when the stream submits that work, which a host function may delay.
+// Nothing here throws: a failure becomes the context's sticky error, and ends the wait.
+class SyncPoint {
  public:
-  Mark(Context& context, bool timed);
+  SyncPoint(Context& context, bool timed);
 
-  // With null, the mark counts as finished.
+  // With null, the sync point counts as finished.
   void submit(std::shared_ptr<runtime::Event> event);
-  // Puts the mark at the end of the queue. One that nobody else refers to may have been submitted before.
+  // Puts the sync point at the end of the queue. One that nobody else refers to may have been submitted before.
   void submitTo(runtime::Queue& queue) {
     queue.recordInto(event_, timed);
     finished_.store(false, std::memory_order_relaxed);
@@ -43,8 +44,8 @@ class Mark {
   std::atomic<bool> submitted_ = false, finished_ = false;
 };
 
-// Keeps an object alive until the mark has passed, on a thread of its own if need be. Context::keepUntil is cheaper,
-// but lets go only when the program next synchronises.
-void releaseAfter(std::shared_ptr<Mark> mark, std::shared_ptr<const void> object) noexcept;
+// Keeps an object alive until the sync point has passed, on a thread of its own if need be. Context::keepUntil is
+// cheaper, but lets go only when the program next synchronises.
+void releaseAfter(std::shared_ptr<SyncPoint> point, std::shared_ptr<const void> object) noexcept;
 
 }  // namespace ferry::driver

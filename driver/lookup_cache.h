@@ -6,10 +6,10 @@
 
 namespace ferry::driver {
 
-// What one thread has lately found in a table that all threads share, so that finding it again takes no lock. It does
-// not learn of removals: the caller checks that what it gets is still in the table.
+// One thread's cache of look-ups in a table that all threads share, so that a repeated look-up takes no lock. Nothing
+// invalidates an entry: the caller checks that what it gets is still in the table.
 template <class Value>
-class Recent {
+class LookupCache {
  public:
   // Null unless it has the value whose keys include this one. The pointer lasts until the next add().
   [[gnu::always_inline]] const Value* find(uint64_t key) const {
