@@ -4,27 +4,28 @@
 
 #define WARP __attribute__((unused)) uint mask, uint lane
 
-// A kernel may have hundreds of these instructions, and Intel's compilers take time that grows with the square of its
-// size. The one for GPUs ignores the hint, so it must not see how often a loop turns. amdgpu_emit undoes both.
+// Loops stay rolled: a kernel may have hundreds of these instructions, and Intel's compilers take time that grows with
+// the square of its size. amdgpu_emit removes the hint.
 #define ROLLED _Pragma("nounroll")
 
-// Four, since no even lane is odd.
+// The words in a row of a tile. Always 4, but computed with a ballot so that IGC (as in ocloc 22.43), which ignores
+// `nounroll`, cannot see the trip count and unroll the loop. amdgpu_emit replaces it with the constant.
 uint ferry_mma_words_in_line(uint lane) { return 4 + (ballot32(lane & 1) & 0x55555555); }
 
-// A lane gets one 16-bit element from each of two lines.
+// Transposes an 8x8 tile of 16-bit elements. A lane gets one element from each of two rows.
 uint ferry_mma_transpose(WARP, uint tile) {
   uint owner = 8 * (lane & 3) + (lane >> 3), shift = 4 * (lane & 4);
   uint low = shuffle32(tile, owner), high = shuffle32(tile, owner + 4);
   return (low >> shift & 0xffff) | (high >> shift) << 16;
 }
 
-// Each eight lanes have the addresses of the lines of one tile.
+// ldmatrix. Lanes 8t to 8t+7 give the addresses of the rows of tile t.
 uint4 ferry_mma_load_tiles(WARP, local uint* base, uint address, uint count, uint transposes) {
   local uint* quarter = base + (lane & 3);
   uint4 tiles = 0;
   ROLLED for (int tile = count - 1; tile >= 0; --tile) {
-    int line = shuffle32(address, 8 * tile + (lane >> 2));
-    uint word = *(local uint*)((local uchar*)quarter + line);
+    int row = shuffle32(address, 8 * tile + (lane >> 2));
+    uint word = *(local uint*)((local uchar*)quarter + row);
     tiles = (uint4)(transposes ? ferry_mma_transpose(mask, lane, word) : word, tiles.s0, tiles.s1, tiles.s2);
   }
   return tiles;
@@ -60,20 +61,20 @@ LOCAL uint dotXor(uint a, uint b, uint sum) { return sum + popcount(a ^ b); }
 
 // The products of one slice and of two. For each slice, `a` has a word of the lane's upper and lower row, and `b` a
 // word of its column.
-#define PRODUCTS(name, Sums, dot)                                              \
-  Sums ferry_mma_##name(WARP, uint2 a, uint b, Sums c) {                       \
-    uint words = ferry_mma_words_in_line(lane);                                \
-    ROLLED for (uint word = 0; word < words; ++word) { STEP(a, b, word, dot) } \
-    return c;                                                                  \
-  }                                                                            \
-  Sums ferry_mma_##name##_twice(WARP, uint4 a, uint2 b, Sums c) {              \
-    uint words = 2 * ferry_mma_words_in_line(lane);                            \
-    ROLLED for (uint word = 0; word < words; ++word) {                         \
-      uint2 rows = word < 4 ? a.lo : a.hi;                                     \
-      uint columns = word < 4 ? b.x : b.y;                                     \
-      STEP(rows, columns, word & 3, dot)                                       \
-    }                                                                          \
-    return c;                                                                  \
+#define PRODUCTS(name, Accumulator, dot)                                        \
+  Accumulator ferry_mma_##name(WARP, uint2 a, uint b, Accumulator c) {          \
+    uint words = ferry_mma_words_in_line(lane);                                 \
+    ROLLED for (uint word = 0; word < words; ++word) { STEP(a, b, word, dot) }  \
+    return c;                                                                   \
+  }                                                                             \
+  Accumulator ferry_mma_##name##_twice(WARP, uint4 a, uint2 b, Accumulator c) { \
+    uint words = 2 * ferry_mma_words_in_line(lane);                             \
+    ROLLED for (uint word = 0; word < words; ++word) {                          \
+      uint2 rows = word < 4 ? a.lo : a.hi;                                      \
+      uint columns = word < 4 ? b.x : b.y;                                      \
+      STEP(rows, columns, word & 3, dot)                                        \
+    }                                                                           \
+    return c;                                                                   \
   }
 
 PRODUCTS(f16, float4, dotF16)
@@ -88,13 +89,13 @@ PRODUCTS(xor, uint4, dotXor)
 
 // mma.m8n8k4 on f16 is four products, each in a quad of the lower half warp and the same quad of the upper. A lane
 // holds one of the eight rows of A and one of the columns of B.
-LOCAL uint2 quadPairLine(uint lane, uint2 line, uint index) {
+LOCAL uint2 fetchRowOrColumn(uint lane, uint2 own, uint index) {
   uint owner = (lane & 12) + (index & 3) + 4 * (index & 4);
-  return (uint2)(shuffle32(line.x, owner), shuffle32(line.y, owner));
+  return (uint2)(shuffle32(own.x, owner), shuffle32(own.y, owner));
 }
 
 float ferry_mma_quad_pair(WARP, uint2 a, uint2 b, uint row, uint column, float c) {
-  a = quadPairLine(lane, a, row);
-  b = quadPairLine(lane, b, column);
+  a = fetchRowOrColumn(lane, a, row);
+  b = fetchRowOrColumn(lane, b, column);
   return dotF16(a.y, b.y, dotF16(a.x, b.x, c));
 }

@@ -1,11 +1,13 @@
 // What the files of the matrix family share.
 //
-// A warp holds a matrix in tiles of eight lines. The quad of lanes 4g to 4g+3 has line g of a tile, and each of its
-// lanes a quarter of that. The lines of A and of the accumulator are rows; those of B are columns.
+// A *fragment* is a lane's part of A, B or the accumulator (C and D). The layout below is PTX's for mma; PTX leaves
+// that of wmma open. B is described as its transpose, so its "rows" are its columns and k runs along a row of both.
+//
+// A warp holds a matrix in tiles of eight rows. The *quad* of lanes 4g to 4g+3 has row g of a tile, and each of its
+// lanes a quarter of that. PTX calls g groupID, and the lane's place in its quad threadID_in_group.
 //   - A lane's part of a tile of A or B is one register. The tiles that share their values of k are a *slice*.
 //   - Its part of a tile of the accumulator is two elements.
-// Registers count through the two tiles of 16 rows first, then through the slices, and then through further lines.
-// PTX prescribes this for mma, and leaves it open for wmma.
+// Registers count through the two tiles of 16 rows first, then through the slices, and then through further rows.
 #pragma once
 
 #include <vector>
@@ -14,7 +16,7 @@
 
 namespace ferry::frontend::matrix {
 
-inline constexpr unsigned kTileLines = 8;
+inline constexpr unsigned kTileRows = 8;
 inline constexpr unsigned kQuad = 4;
 
 using Registers = std::vector<ir::Value>;
@@ -40,8 +42,8 @@ inline unsigned registerCount(unsigned elements, const ptx::Type& element) {
 inline constexpr unsigned kHalfFragmentRegisters = 8;
 
 inline ir::Value everyLane(Lowering& in) { return in.i32(~0U); }
-inline ir::Value lineOfLane(Lowering& in) { return in.lshr(in.lane(), 2); }
-inline ir::Value quarterOfLane(Lowering& in) { return in.bitAnd(in.lane(), kQuad - 1); }
+inline ir::Value quadOfLane(Lowering& in) { return in.lshr(in.lane(), 2); }
+inline ir::Value laneInQuad(Lowering& in) { return in.bitAnd(in.lane(), kQuad - 1); }
 
 // Calls devicelib's ferry_mma_HELPER, for the whole warp.
 ir::Value callHelper(Lowering& in, std::string_view helper, ir::Type result, std::initializer_list<ir::Value> operands);

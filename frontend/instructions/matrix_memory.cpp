@@ -7,42 +7,43 @@ namespace {
 using ir::Value;
 
 // How one of wmma's matrices lies in memory, and which parts of it are the lane's.
-class Fragment {
+class FragmentLayout {
  public:
-  Fragment(Lowering& in, unsigned addressOperand) : in_(in), element_(in.type()), place_(in.place(addressOperand)) {
+  FragmentLayout(Lowering& in, unsigned addressOperand)
+      : in_(in), element_(in.type()), place_(in.place(addressOperand)) {
     Shape shape = shapeOf(in);
     bool isA = in.has("a"), isB = in.has("b");
     isAccumulator_ = !isA && !isB;
     unsigned rows = isB ? shape.k : shape.m, columns = isA ? shape.k : shape.n;
-    bool linesAreRows = isAccumulator_ ? !shape.isTransposed() : isA;
-    lines_ = linesAreRows ? rows : columns;
-    length_ = linesAreRows ? columns : rows;
+    bool heldTransposed = isAccumulator_ ? shape.isTransposed() : isB;
+    rows_ = heldTransposed ? columns : rows;
+    columns_ = heldTransposed ? rows : columns;
     isRight_ = shape.isTransposed() ? isA : isB;
-    linesAreContiguous_ = linesAreRows == in.has("row");
+    rowsAreContiguous_ = heldTransposed != in.has("row");
     constexpr unsigned kStrideOperand = 2;
     stride_ = in.operandCount() > kStrideOperand ? in.source(kStrideOperand) : in.i32(in.has("row") ? columns : rows);
   }
 
   bool repeats() const { return element_ == "f16" && !isAccumulator_; }
-  unsigned registers() const { return registerCount(lines_ * length_, element_); }
+  unsigned registers() const { return registerCount(rows_ * columns_, element_); }
   // What is moved at once: a whole register where its elements are neighbours in memory, or else one element.
-  ir::Type unit() const { return linesAreContiguous_ ? registerType(element_) : ir::integerOfBits(element_.bits); }
+  ir::Type unit() const { return rowsAreContiguous_ ? registerType(element_) : ir::integerOfBits(element_.bits); }
   unsigned unitsPerRegister() const { return registerType(element_).bits() / unit().bits(); }
 
   // The places of the lane's units, in the order of its registers.
   std::vector<Place> places() const {
     unsigned perLane = isAccumulator_ ? 2 : registerType(element_).bits() / element_.bits;
-    unsigned tileLength = kQuad * perLane;
-    unsigned linesTogether = isRight_ ? kTileLines : std::min(lines_, 2 * kTileLines);
-    Value firstPosition = in_.mul(quarterOfLane(in_), perLane);
+    unsigned tileColumns = kQuad * perLane;
+    unsigned rowsTogether = isRight_ ? kTileRows : std::min(rows_, 2 * kTileRows);
+    Value firstColumn = in_.mul(laneInQuad(in_), perLane);
 
     std::vector<Place> result;
-    for (unsigned group = 0; group < lines_; group += linesTogether) {
-      for (unsigned tile = 0; tile < length_; tile += tileLength) {
-        for (unsigned line = group; line < group + linesTogether; line += kTileLines) {
+    for (unsigned group = 0; group < rows_; group += rowsTogether) {
+      for (unsigned tile = 0; tile < columns_; tile += tileColumns) {
+        for (unsigned row = group; row < group + rowsTogether; row += kTileRows) {
           for (unsigned element = 0; element < perLane; element += unit().bits() / element_.bits) {
-            Index across{lineOfLane(in_), line}, along{firstPosition, tile + element};
-            result.push_back(linesAreContiguous_ ? placeOf(across, along) : placeOf(along, across));
+            Index rowIndex{quadOfLane(in_), row}, columnIndex{firstColumn, tile + element};
+            result.push_back(rowsAreContiguous_ ? placeOf(rowIndex, columnIndex) : placeOf(columnIndex, rowIndex));
           }
         }
       }
@@ -71,10 +72,10 @@ class Fragment {
   Lowering& in_;
   const ptx::Type& element_;
   Place place_;
-  Value stride_;  // In elements.
-  unsigned lines_, length_;
-  bool isAccumulator_, linesAreContiguous_;
-  bool isRight_;  // It is the factor whose tiles do not come in pairs.
+  Value stride_;             // In elements.
+  unsigned rows_, columns_;  // As the warp holds the matrix: see matrix.h.
+  bool isAccumulator_, rowsAreContiguous_;
+  bool isRight_;  // It has the place of mma's B, whose tiles do not come in pairs.
 };
 
 }  // namespace
@@ -93,7 +94,7 @@ void loadTiles(Lowering& in) {
 void transposeTile(Lowering& in) { in.result(callHelper(in, "transpose", ir::kI32, {in.source(1)})); }
 
 void loadFragment(Lowering& in) {
-  Fragment fragment(in, 1);
+  FragmentLayout fragment(in, 1);
   Registers registers, units;
   for (const Place& place : fragment.places()) {
     units.push_back(in.load(fragment.unit(), place.address, place.access));
@@ -108,7 +109,7 @@ void loadFragment(Lowering& in) {
 }
 
 void storeFragment(Lowering& in) {
-  Fragment fragment(in, 0);
+  FragmentLayout fragment(in, 0);
   Registers registers = registersOf(in, 1, fragment.registers());
   unsigned perRegister = fragment.unitsPerRegister();
   for (unsigned index = 0; const Place& place : fragment.places()) {

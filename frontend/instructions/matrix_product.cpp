@@ -11,38 +11,38 @@ using ir::Value;
 
 enum ProductOperand : uint8_t { kD, kA, kB, kC, kMetadata, kSelector };
 
-// The registers of 16 rows of A, two for each slice; or of 8 columns of B, one for each.
-struct Factor {
+// An A or B fragment: the registers of 16 rows of A, two for each slice; or of 8 columns of B, one for each.
+struct Fragment {
   const ptx::Type* element;
   Registers registers;
 };
 
-// A value for each element: an f16 is widened, so that a sum is rounded to it once.
-Registers readSums(Lowering& in, const ptx::Type& element, unsigned elements) {
-  Registers sums;
+// One value for each element of C. An f16 is widened to f32, so that the result is rounded only once.
+Registers readAccumulator(Lowering& in, const ptx::Type& element, unsigned elements) {
+  Registers accumulator;
   for (Value value : registersOf(in, kC, registerCount(elements, element))) {
     if (element == "f16") {
       for (unsigned bit : {0, 16})
-        sums.push_back(in.convert(ir::Op::FConvert, ir::kF32, in.field(ir::kF16, value, bit)));
+        accumulator.push_back(in.convert(ir::Op::FConvert, ir::kF32, in.field(ir::kF16, value, bit)));
     } else {
-      sums.push_back(in.bitcast(element.held, value));
+      accumulator.push_back(in.bitcast(element.held, value));
     }
   }
-  return sums;
+  return accumulator;
 }
 
-void writeSums(Lowering& in, const Registers& sums) {
-  if (in.type() != "f16") return in.results(kD, sums);
-  auto narrow = [&](size_t index) { return in.asInteger(in.convert(ir::Op::FConvert, ir::kF16, sums[index])); };
+void writeAccumulator(Lowering& in, const Registers& accumulator) {
+  if (in.type() != "f16") return in.results(kD, accumulator);
+  auto narrow = [&](size_t index) { return in.asInteger(in.convert(ir::Op::FConvert, ir::kF16, accumulator[index])); };
   Registers pairs;
-  for (size_t index = 0; index < sums.size(); index += 2) {
+  for (size_t index = 0; index < accumulator.size(); index += 2) {
     Value low = narrow(index);
     pairs.push_back(in.concatenate(low, narrow(index + 1)));
   }
   in.results(kD, pairs);
 }
 
-// One half of the elements in a word, at twice their width. Which half does not matter, so long as A and B agree.
+// Widens every other element of a word to twice its width. That permutes k, which is harmless since A and B agree.
 Value widenHalf(Lowering& in, const ptx::Type& element, Value word, unsigned half) {
   if (element == "e4m3") {
     auto widen = [&](unsigned byte) {
@@ -51,27 +51,27 @@ Value widenHalf(Lowering& in, const ptx::Type& element, Value word, unsigned hal
     Value low = widen(half);
     return in.concatenate(low, widen(half + 2));
   }
-  if (element == "e5m2") return in.bitAnd(in.shl(word, 8 - 8 * half), 0xff00ff00);  // An f16 cut short.
+  if (element == "e5m2") return in.bitAnd(in.shl(word, 8 - 8 * half), 0xff00ff00);  // e5m2 is the high byte of an f16.
   Value nibbles = in.bitAnd(in.lshr(word, 4 * half), 0x0f0f0f0f);
   if (!element.isSigned()) return nibbles;
   return in.bitOr(nibbles, in.mul(in.bitAnd(nibbles, 0x08080808), 0xf0 / 0x08));
 }
 
 // The same numbers, in a type that devicelib multiplies.
-Factor simplify(Lowering& in, Factor factor, unsigned registersPerSlice) {
-  const ptx::Type& element = *factor.element;
+Fragment toHelperType(Lowering& in, Fragment fragment, unsigned registersPerSlice) {
+  const ptx::Type& element = *fragment.element;
   if (element == "tf32") {
     constexpr uint32_t kTf32Bits = 0xffffe000;  // NVIDIA's hardware ignores the others.
-    for (Value& word : factor.registers) word = in.bitAnd(word, kTf32Bits);
-    return {ptx::findType("f32"), factor.registers};
+    for (Value& word : fragment.registers) word = in.bitAnd(word, kTf32Bits);
+    return {ptx::findType("f32"), fragment.registers};
   }
   bool isFp8 = element == "e4m3" || element == "e5m2";
-  if (!isFp8 && element.bits != 4) return factor;
+  if (!isFp8 && element.bits != 4) return fragment;
 
-  Factor wide{ptx::findType(isFp8 ? "f16" : element.isSigned() ? "s8" : "u8"), {}};
-  for (size_t slice = 0; slice < factor.registers.size(); slice += registersPerSlice) {
+  Fragment wide{ptx::findType(isFp8 ? "f16" : element.isSigned() ? "s8" : "u8"), {}};
+  for (size_t slice = 0; slice < fragment.registers.size(); slice += registersPerSlice) {
     for (unsigned half : {0, 1}) {
-      for (Value word : std::span(factor.registers).subspan(slice, registersPerSlice)) {
+      for (Value word : std::span(fragment.registers).subspan(slice, registersPerSlice)) {
         wide.registers.push_back(widenHalf(in, element, word, half));
       }
     }
@@ -90,23 +90,23 @@ Value addSaturating(Lowering& in, Value a, Value b) {
   return in.resize(ir::kI32, saturateInteger(in, sum, true, {.bits = 32, .isSigned = true}));
 }
 
-// Adds the product to the four sums of a 16x8 tile.
-Registers multiplyTile(Lowering& in, Factor a, Factor b, const Registers& start) {
-  a = simplify(in, std::move(a), 2);
-  b = simplify(in, std::move(b), 1);
-  bool inPairs = b.registers.size() % 2 == 0;  // Each call is a loop, so fewer make less code.
+// Adds the product to a 16x8 tile of the accumulator, of which a lane has four elements.
+Registers multiplyTile(Lowering& in, Fragment a, Fragment b, const Registers& start) {
+  a = toHelperType(in, std::move(a), 2);
+  b = toHelperType(in, std::move(b), 1);
+  bool inPairs = b.registers.size() % 2 == 0;  // Each call is a loop, so two slices a call halve the code.
   size_t step = inPairs ? 2 : 1;
   std::string helper = helperFor(in, *a.element, *b.element) + (inPairs ? "_twice" : "");
   // A product of integers cannot overflow by itself.
   bool saturates = in.has("satfinite");
 
-  Value sums = in.vector(saturates ? Registers(start.size(), in.i32(0)) : start);
+  Value accumulator = in.vector(saturates ? Registers(start.size(), in.i32(0)) : start);
   for (size_t slice = 0; slice < b.registers.size(); slice += step) {
-    sums = callHelper(in, helper, sums->type,
-                      {in.vector(std::span(a.registers).subspan(2 * slice, 2 * step)),
-                       in.vector(std::span(b.registers).subspan(slice, step)), sums});
+    accumulator = callHelper(in, helper, accumulator->type,
+                             {in.vector(std::span(a.registers).subspan(2 * slice, 2 * step)),
+                              in.vector(std::span(b.registers).subspan(slice, step)), accumulator});
   }
-  Registers result = in.elements(sums);
+  Registers result = in.elements(accumulator);
   for (size_t index = 0; saturates && index < result.size(); ++index) {
     result[index] = addSaturating(in, start[index], result[index]);
   }
@@ -114,21 +114,21 @@ Registers multiplyTile(Lowering& in, Factor a, Factor b, const Registers& start)
 }
 
 // m8n8k4 on f64 is defined as a chain of fma instructions, in their rounding mode.
-Registers multiplyDoubles(Lowering& in, Value a, Value b, Registers sums) {
+Registers multiplyDoubles(Lowering& in, Value a, Value b, Registers accumulator) {
   const Reals reals(in, in.type());
-  auto fetch = [&](Value bits, Value line, unsigned k) {
-    Value owner = in.add(in.mul(line, kQuad), k);
+  auto fetch = [&](Value bits, Value row, unsigned k) {
+    Value owner = in.add(in.mul(row, kQuad), k);
     Value low = in.shuffle(everyLane(in), in.field(ir::kI32, bits, 0), owner);
     return in.bitcast(ir::kF64, in.concatenate(low, in.shuffle(everyLane(in), in.field(ir::kI32, bits, 32), owner)));
   };
   for (unsigned k = 0; k < kQuad; ++k) {
-    Value left = fetch(a, lineOfLane(in), k);
-    for (unsigned index = 0; index < sums.size(); ++index) {
-      Value right = fetch(b, in.add(in.mul(quarterOfLane(in), 2), index), k);
-      sums[index] = reals.rounded(ir::Op::Fma, "fma", {left, right, sums[index]});
+    Value left = fetch(a, quadOfLane(in), k);
+    for (unsigned index = 0; index < accumulator.size(); ++index) {
+      Value right = fetch(b, in.add(in.mul(laneInQuad(in), 2), index), k);
+      accumulator[index] = reals.rounded(ir::Op::Fma, "fma", {left, right, accumulator[index]});
     }
   }
-  return sums;
+  return accumulator;
 }
 
 // The part with this index, of `parts` equal ones.
@@ -137,33 +137,33 @@ Registers partOf(const Registers& registers, size_t index, size_t parts) {
   return {part.begin(), part.end()};
 }
 
-Registers multiply(Lowering& in, Shape shape, Factor a, const Factor& b, Registers sums) {
-  if (*a.element == "f64") return multiplyDoubles(in, a.registers[0], b.registers[0], sums);
-  if (shape.m == kTileLines) {  // One slice of eight rows: the upper half of a tile.
+Registers multiply(Lowering& in, Shape shape, Fragment a, const Fragment& b, Registers accumulator) {
+  if (*a.element == "f64") return multiplyDoubles(in, a.registers[0], b.registers[0], accumulator);
+  if (shape.m == kTileRows) {  // One slice of eight rows: the upper half of a tile.
     a.registers.push_back(in.i32(0));
-    sums.resize(4, in.i32(0));
-    return partOf(multiplyTile(in, a, b, sums), 0, 2);
+    accumulator.resize(4, in.i32(0));
+    return partOf(multiplyTile(in, a, b, accumulator), 0, 2);
   }
 
   Registers result;
-  unsigned down = shape.m / (2 * kTileLines), across = shape.n / kTileLines;
+  unsigned down = shape.m / (2 * kTileRows), across = shape.n / kTileRows;
   for (unsigned tile = 0; tile < down * across; ++tile) {
     Registers part = multiplyTile(in, {a.element, partOf(a.registers, tile / across, down)},
                                   {b.element, partOf(b.registers, tile % across, across)},
-                                  partOf(sums, tile, size_t{down} * across));
+                                  partOf(accumulator, tile, size_t{down} * across));
     result.insert(result.end(), part.begin(), part.end());
   }
   return result;
 }
 
-Factor readFactor(Lowering& in, ProductOperand operand, unsigned elements) {
+Fragment readFragment(Lowering& in, ProductOperand operand, unsigned elements) {
   const ptx::Type& element = in.type(operand);
   return {&element, registersOf(in, operand, registerCount(elements, element))};
 }
 
 // A sparse A keeps two of every four units, and four bits of metadata say which. A unit has 16 bits if the elements
 // have 16 or 32, and otherwise 8. A slice of what is kept stands for two slices of the whole.
-Factor expandSparse(Lowering& in, const Factor& sparse) {
+Fragment expandSparse(Lowering& in, const Fragment& sparse) {
   bool wideUnits = sparse.element->bits >= 16;
   auto slices = static_cast<unsigned>(sparse.registers.size() / 2);
   unsigned metadataLanes = wideUnits ? slices : 2 * slices;
@@ -171,13 +171,13 @@ Factor expandSparse(Lowering& in, const Factor& sparse) {
   if (selector >= kQuad / metadataLanes) in.invalid(format("the selector must be below {}", kQuad / metadataLanes));
 
   auto fromQuad = [&](Value value, ir::Input quarter) {
-    return in.shuffle(everyLane(in), value, in.add(in.mul(lineOfLane(in), kQuad), quarter));
+    return in.shuffle(everyLane(in), value, in.add(in.mul(quadOfLane(in), kQuad), quarter));
   };
   Value metadata = in.source(kMetadata);
-  Factor dense{sparse.element, {}};
+  Fragment dense{sparse.element, {}};
   for (unsigned slice = 0; slice < 2 * slices; ++slice) {
     // The lane's word is one of the two that a kept word stands for.
-    Value quarter = in.add(in.lshr(quarterOfLane(in), 1), slice % 2 * 2), second = in.bitAnd(in.lane(), 1);
+    Value quarter = in.add(in.lshr(laneInQuad(in), 1), slice % 2 * 2), second = in.bitAnd(in.lane(), 1);
     for (unsigned tile : {0, 1}) {
       unsigned index = slice / 2 * 2 + tile;
       Value kept = fromQuad(sparse.registers[index], quarter);
@@ -202,14 +202,14 @@ Factor expandSparse(Lowering& in, const Factor& sparse) {
   return dense;
 }
 
-// A line of four f16 in each lane, from a quad that holds those lines across its lanes.
+// Transposes the 4x4 matrix of f16 of which each lane of a quad holds one row.
 Value transposeInQuad(Lowering& in, const Registers& words) {
   Registers elements;
   for (unsigned quarter = 0; quarter < kQuad; ++quarter) {
-    Value owner = in.add(in.mul(lineOfLane(in), kQuad), quarter);
+    Value owner = in.add(in.mul(quadOfLane(in), kQuad), quarter);
     Value low = in.shuffle(everyLane(in), words[0], owner);
-    Value line = in.concatenate(low, in.shuffle(everyLane(in), words[1], owner));
-    elements.push_back(in.resize(ir::kI16, in.lshr(line, in.mul(quarterOfLane(in), 16))));
+    Value row = in.concatenate(low, in.shuffle(everyLane(in), words[1], owner));
+    elements.push_back(in.resize(ir::kI16, in.lshr(row, in.mul(laneInQuad(in), 16))));
   }
   return in.bitcast(ir::kI32.vector(2), in.concatenate(elements));
 }
@@ -218,14 +218,14 @@ Value transposeInQuad(Lowering& in, const Registers& words) {
 
 void multiplyDense(Lowering& in) {
   auto [m, n, k] = shapeOf(in);
-  Factor a = readFactor(in, kA, m * k), b = readFactor(in, kB, k * n);
-  writeSums(in, multiply(in, {m, n, k}, a, b, readSums(in, in.type(kC), m * n)));
+  Fragment a = readFragment(in, kA, m * k), b = readFragment(in, kB, k * n);
+  writeAccumulator(in, multiply(in, {m, n, k}, a, b, readAccumulator(in, in.type(kC), m * n)));
 }
 
 void multiplySparse(Lowering& in) {
   auto [m, n, k] = shapeOf(in);
-  Factor a = expandSparse(in, readFactor(in, kA, m * k / 2)), b = readFactor(in, kB, k * n);
-  writeSums(in, multiply(in, {m, n, k}, a, b, readSums(in, in.type(kC), m * n)));
+  Fragment a = expandSparse(in, readFragment(in, kA, m * k / 2)), b = readFragment(in, kB, k * n);
+  writeAccumulator(in, multiply(in, {m, n, k}, a, b, readAccumulator(in, in.type(kC), m * n)));
 }
 
 void multiplyFragments(Lowering& in) {
@@ -233,31 +233,32 @@ void multiplyFragments(Lowering& in) {
   // This form names only the types of D and C.
   bool isHalf = in.type().isFloat() && !in.has("bf16") && !in.has("tf32") && !in.has("f64");
   auto read = [&](ProductOperand operand, unsigned elements) {
-    if (!isHalf) return readFactor(in, operand, elements);
-    Factor factor{ptx::findType("f16"), registersOf(in, operand, kHalfFragmentRegisters)};
-    factor.registers.resize(registerCount(elements, *factor.element));
-    return factor;
+    if (!isHalf) return readFragment(in, operand, elements);
+    Fragment fragment{ptx::findType("f16"), registersOf(in, operand, kHalfFragmentRegisters)};
+    fragment.registers.resize(registerCount(elements, *fragment.element));
+    return fragment;
   };
-  Factor a = read(kA, shape.m * shape.k), b = read(kB, shape.k * shape.n);
-  Registers sums = readSums(in, in.type(isHalf ? 1 : kC), shape.m * shape.n);
-  writeSums(in, shape.isTransposed() ? multiply(in, shape.transposed(), b, a, sums) : multiply(in, shape, a, b, sums));
+  Fragment a = read(kA, shape.m * shape.k), b = read(kB, shape.k * shape.n);
+  Registers accumulator = readAccumulator(in, in.type(isHalf ? 1 : kC), shape.m * shape.n);
+  writeAccumulator(in, shape.isTransposed() ? multiply(in, shape.transposed(), b, a, accumulator)
+                                            : multiply(in, shape, a, b, accumulator));
 }
 
 // The first tensor cores' form, m8n8k4 on f16, has layouts of its own; see devicelib/matrix.cl.
 void multiplyQuadPairs(Lowering& in) {
-  constexpr unsigned kSums = 8, kLayoutOfA = 3, kLayoutOfB = 4;
+  constexpr unsigned kElements = 8, kLayoutOfA = 3, kLayoutOfB = 4;
   if (in.type(kD) == "f16" && in.type(kC) == "f32") in.invalid("D must be f32 if C is");
-  auto read = [&](ProductOperand operand, bool holdsALine) {
+  auto read = [&](ProductOperand operand, bool isAlongK) {
     Registers words = registersOf(in, operand, 2);
-    return holdsALine ? in.vector(words) : transposeInQuad(in, words);
+    return isAlongK ? in.vector(words) : transposeInQuad(in, words);
   };
   Value a = read(kA, in.modifier(kLayoutOfA) == "row"), b = read(kB, in.modifier(kLayoutOfB) == "col");
-  Registers start = readSums(in, in.type(kC), kSums * abi::kWarpSize), sums;
+  Registers start = readAccumulator(in, in.type(kC), kElements * abi::kWarpSize), accumulator;
 
-  // In f16 a lane has a row. In f32 it has the same, but with bit 1 of the lane and of the index exchanged.
+  // With an f16 accumulator a lane has one row. With f32, bit 1 of the lane and bit 1 of the element's index swap.
   Value laneBit = in.bitAnd(in.lane(), 2);
-  Value ownRow = in.add(quarterOfLane(in), in.bitAnd(in.lshr(in.lane(), 2), 4));
-  for (unsigned index = 0; index < kSums; ++index) {
+  Value ownRow = in.add(laneInQuad(in), in.bitAnd(in.lshr(in.lane(), 2), 4));
+  for (unsigned index = 0; index < kElements; ++index) {
     Value row = ownRow, column = in.i32(index), sum = start[index];
     if (in.type(kD) == "f32") {
       row = in.bitOr(in.bitAnd(ownRow, ~2U), index & 2);
@@ -267,9 +268,9 @@ void multiplyQuadPairs(Lowering& in) {
       Value other = in.shuffle(everyLane(in), in.asInteger(start[index ^ 2]), in.bitXor(in.lane(), 2));
       sum = in.select(in.eq(laneBit, index & 2), sum, in.bitcast(ir::kF32, other));
     }
-    sums.push_back(callHelper(in, "quad_pair", ir::kF32, {a, b, row, column, sum}));
+    accumulator.push_back(callHelper(in, "quad_pair", ir::kF32, {a, b, row, column, sum}));
   }
-  writeSums(in, sums);
+  writeAccumulator(in, accumulator);
 }
 
 }  // namespace ferry::frontend::matrix
