@@ -27,8 +27,8 @@ bool describeKind(DeviceChoice choice, std::string_view kind) {
   return !found.devices.empty();
 }
 
-// A vendor's library chooses its drivers once in a process, and a broken one may crash.
-bool describeKindApart(DeviceChoice choice, std::string_view kind) {
+// Runs in a child process, since a vendor's library chooses its drivers once in a process, and a broken one may crash.
+bool describeKindInChild(DeviceChoice choice, std::string_view kind) {
   std::fflush(stdout);
   pid_t child = fork();
   if (child == 0) {
@@ -55,7 +55,7 @@ int listDevices() {
   bool any = false, gpu = false, cpu = false;
   for (const auto& [kind, choice] : kDeviceChoices) {
     if (choice == DeviceChoice::Auto || (wanted != DeviceChoice::Auto && wanted != choice)) continue;
-    if (!describeKindApart(choice, kind)) continue;
+    if (!describeKindInChild(choice, kind)) continue;
     any = true;
     gpu |= choice == DeviceChoice::Intel || choice == DeviceChoice::Amd;
     cpu |= choice == DeviceChoice::Cpu;

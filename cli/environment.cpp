@@ -16,7 +16,7 @@ void prependTo(const char* variable, const std::string& entry) {
     fail(Failure::System, "{} cannot hold {}, which has a colon in it; move Ferry to another folder", variable, entry);
   }
   const char* rest = std::getenv(variable);
-  if (rest && format("{}:", rest).starts_with(entry + ':')) return;  // Ferry runs within Ferry.
+  if (rest && format("{}:", rest).starts_with(entry + ':')) return;  // A nested `ferry run`.
   setenv(variable, (rest && *rest ? format("{}:{}", entry, rest) : entry).c_str(), true);
 }
 

@@ -231,7 +231,7 @@ class CommandLine {
     return chosen;
   }
 
-  // A mistyped option also shows as a required one that is missing, which would be the worse message.
+  // Reports an unknown argument first. CLI11 would report a mistyped option as a required one that is missing.
   std::optional<std::string> describeStrayWord() const {
     for (const CLI::App* command : chosenCommands()) {
       Words stray = command->remaining(), subcommands = subcommandNames(*command);

@@ -1,4 +1,4 @@
-// How the commands speak.
+// The commands' output: lines, errors and progress bars.
 #pragma once
 
 #include <cstdint>
@@ -23,7 +23,7 @@ void complain(std::string_view message);
 std::string formatBytes(uint64_t bytes);                         // "1.5 MiB"
 std::string countOf(uint64_t count, std::string_view singular);  // "3 kernels"
 std::string indent(std::string_view text, size_t spaces);
-// Text from a file, without the control characters that would command a terminal.
+// Text from a file, without the control characters that start escape sequences.
 std::string printable(std::string_view text);
 
 // A bar on standard error, if that is a terminal, until it is destroyed. Any thread may advance it.

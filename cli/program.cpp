@@ -85,7 +85,7 @@ void addFoldersOfVariable(std::vector<fs::path>& folders, const char* variable) 
   if (const char* list = std::getenv(variable)) addFolders(folders, list);
 }
 
-// ld.so passes over such a file, and a library path may well hold a folder of them.
+// ld.so skips 32-bit libraries, and a library path often lists a folder of them.
 bool is32Bit(const fs::path& path) { return MappedFile(path).bytes().starts_with(ELFMAG "\1"); }
 
 std::optional<fs::path> findIn(const std::vector<fs::path>& folders, std::string_view name) {
@@ -166,9 +166,9 @@ void findMissingImports(const ElfView& program, std::string_view prefix, const s
   }
 }
 
-// A static runtime is linked whole, so its symbols do not say what is used. The program's calls and jumps do.
+// A static runtime is linked whole, so its symbols do not say what is used. This scans the code for calls of them.
 void findMissingCalls(const ElfView& program, const std::string& replacement, ProgramNeeds& needs) {
-  constexpr std::string_view kCallAndJump = "\xe8\xe9";  // Each is followed by its target's distance from its end.
+  constexpr std::string_view kCallAndJump = "\xe8\xe9";  // The x86 opcodes of call rel32 and jmp rel32.
   auto exports = exportsOf(replacement);
   std::map<uint64_t, std::string_view> refused;
   std::vector<ElfView::Symbol> callers;

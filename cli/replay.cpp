@@ -15,7 +15,7 @@ namespace {
 namespace capture = abi::capture;
 using std::filesystem::path;
 
-// A capture comes from elsewhere, and a file in it could be a link to one that has no end.
+// A capture comes from elsewhere, and a file in it could be a link to a device such as /dev/zero.
 std::string readCaptured(const path& file) {
   std::error_code error;
   uint64_t bytes = file_size(file, error);

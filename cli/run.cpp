@@ -10,7 +10,7 @@
 namespace ferry::cli {
 
 int runProgram(const std::vector<std::string>& command) {
-  // As a shell has them.
+  // The exit statuses that POSIX gives a shell for these.
   constexpr int kExitCannotRun = 126, kExitNotFound = 127;
 
   const std::string& program = command.front();

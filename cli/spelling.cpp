@@ -9,7 +9,7 @@
 namespace ferry::cli {
 namespace {
 
-// The fewest insertions, deletions, replacements and swaps of neighbours that turn one word into the other.
+// The Damerau-Levenshtein distance: insertions, deletions, replacements and swaps of neighbours.
 size_t editDistance(std::string_view a, std::string_view b) {
   std::vector cost(a.size() + 1, std::vector<size_t>(b.size() + 1));
   for (size_t i = 0; i <= a.size(); ++i) {

@@ -5,8 +5,8 @@
 
 namespace ferry::compiler {
 
-// Marks a stretch of compiling, Ferry's or a vendor's. When these add up to two seconds, a terminal is told once why
-// the program waits.
+// A scope guard around a compile, Ferry's or a vendor's. When those add up to two seconds, a notice on the terminal
+// says once why the program waits.
 class WaitingNotice {
  public:
   WaitingNotice();

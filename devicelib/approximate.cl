@@ -13,21 +13,22 @@ LOCAL bool isTiny(float a) { return fabs(a) < FLT_MIN; }
 
 LOCAL float flush(float a) { return isTiny(a) ? as_float(as_uint(a) & as_uint(-0.0f)) : a; }
 
-// A factor after which neither `a` nor its reciprocal is subnormal.
-LOCAL float moderator(float a) {
+// A power of two that scales `a` so that neither it nor its reciprocal is subnormal.
+LOCAL float rangeScale(float a) {
   float magnitude = fabs(a);
   return magnitude < FLT_MIN ? SCALE : magnitude > 1 / FLT_MIN ? 1 / SCALE : 1;
 }
 
-// True division takes an Intel GPU some hundred instructions. The native reciprocal may have as few as 11 good bits,
-// which one step triples, and may flush too early.
+// The native reciprocal and one third-order Newton step, since true division takes an Intel GPU some hundred
+// instructions. The estimate may have as few as 11 good bits, which the step triples. It is clamped, since it may flush
+// a result that is normal.
 float ferry_rcp_approx_ftz_f32(float a) {
   float magnitude = fabs(a), estimate = fmax(native_recip(magnitude), FLT_MIN), error = fma(-magnitude, estimate, 1);
   float refined = fma(fma(error, error, error), estimate, estimate);
   return copysign(isTiny(a) ? INFINITY : magnitude > 1 / FLT_MIN ? 0 : refined, a);
 }
 
-float ferry_rcp_approx_f32(float a) { return moderator(a) * ferry_rcp_approx_ftz_f32(a * moderator(a)); }
+float ferry_rcp_approx_f32(float a) { return rangeScale(a) * ferry_rcp_approx_ftz_f32(a * rangeScale(a)); }
 
 // The reciprocal of a divisor above 2^126 flushes, which is how the ISA has it.
 float ferry_div_approx_ftz_f32(float a, float b) { return flush(flush(a) * ferry_rcp_approx_ftz_f32(b)); }
@@ -37,7 +38,7 @@ float ferry_div_approx_f32(float a, float b) {
   return a * factor * ferry_rcp_approx_ftz_f32(b * factor);
 }
 
-float ferry_div_full_f32(float a, float b) { return a * moderator(b) * ferry_rcp_approx_ftz_f32(b * moderator(b)); }
+float ferry_div_full_f32(float a, float b) { return a * rangeScale(b) * ferry_rcp_approx_ftz_f32(b * rangeScale(b)); }
 
 float ferry_div_full_ftz_f32(float a, float b) {
   float factor = fabs(b) > 1 / FLT_MIN ? 0.25f : 1;
@@ -52,10 +53,10 @@ float ferry_sqrt_approx_f32(float a) {
 
 float ferry_rsqrt_approx_ftz_f32(float a) { return rsqrt(flush(a)); }
 
-// OpenCL's own takes subnormals, so scaling them here would have it done twice.
+// OpenCL's rsqrt scales subnormals itself.
 float ferry_rsqrt_approx_f32(float a) { return rsqrt(a); }
 
-// A minimax polynomial over one octave around 1. OpenCL's own logarithm is ten times as long on an Intel GPU.
+// A minimax polynomial over one octave around 1. OpenCL's log2 takes ten times the instructions on an Intel GPU.
 float ferry_lg2_approx_ftz_f32(float a) {
   int exponent = (int)(as_uint(a) - as_uint(M_SQRT1_2_F)) >> MANTISSA_BITS;
   float x = as_float(as_uint(a) - (exponent << MANTISSA_BITS)) - 1;
@@ -69,9 +70,10 @@ float ferry_lg2_approx_f32(float a) {
   return ferry_lg2_approx_ftz_f32(a * (isTiny(a) ? SCALE : 1)) - (isTiny(a) ? SCALE_BITS : 0);
 }
 
-// A polynomial over one octave. On a CPU, OpenCL's own is a call that spills every vector register.
+// A polynomial for the fraction, times 2 to the integer part. On a CPU, OpenCL's exp2 is a call that spills every
+// vector register.
 float ferry_ex2_approx_ftz_f32(float a) {
-  const float kLowest = FLT_MIN_EXP - 2, kHighest = FLT_MAX_EXP;  // Their scales are 0 and infinity.
+  const float kLowest = FLT_MIN_EXP - 2, kHighest = FLT_MAX_EXP;  // These give 0 and infinity.
   float clamped = kLowest > a ? kLowest : a;
   clamped = kHighest < clamped ? kHighest : clamped;
   float whole = floor(clamped), x = clamped - whole;
@@ -85,8 +87,8 @@ float ferry_ex2_approx_f32(float a) {
   return ferry_ex2_approx_ftz_f32(a + (underflows ? SCALE_BITS : 0)) * (underflows ? 1 / SCALE : 1);
 }
 
-// sin(a - halfTurns * pi), negated if `whole` is odd, where that angle is within pi / 2. OpenCL's own sine carries a
-// reduction for huge angles, which the ISA does not ask for; its native one promises nothing.
+// sin(a - halfTurns * pi), negated if `whole` is odd: a Cody-Waite reduction to within pi / 2, then a polynomial.
+// OpenCL's sin also reduces huge angles, which the ISA does not ask for, and native_sin has no error bound.
 LOCAL float reducedSine(float a, float halfTurns, float whole) {
   const float kRestOfPi = -0x1.777a5cp-24f;
   float x = fma(-halfTurns, kRestOfPi, fma(-halfTurns, M_PI_F, a));
@@ -119,7 +121,7 @@ float ferry_tanh_approx_f32(float a) {
 
 double ferry_rsqrt_approx_f64(double a) { return rsqrt(a); }
 
-// These see and give only the upper word of an f64. Its mantissa fits an f32, and its exponent is dealt with apart.
+// The approximate f64 forms take and give only the upper word. Its mantissa is computed in f32, and its exponent apart.
 #define UPPER_SIGN 0x80000000u
 #define UPPER_MANTISSA_BITS 20
 #define UPPER_SMALLEST_NORMAL (1 << UPPER_MANTISSA_BITS)
@@ -128,7 +130,7 @@ double ferry_rsqrt_approx_f64(double a) { return rsqrt(a); }
 #define UPPER_NAN 0x7fffffffu
 #define EXTRA_BITS (MANTISSA_BITS - UPPER_MANTISSA_BITS)
 
-// Between an f32 near 1, and how far above 1 the upper word of the same value lies.
+// Convert between an f32 near 1 and the upper word of the same value as f64, less that of 1.0.
 LOCAL float fromUpper(int aboveOne) { return as_float(as_int(1.0f) + (aboveOne << EXTRA_BITS)); }
 LOCAL int toUpper(float a) { return (as_int(a) - as_int(1.0f)) >> EXTRA_BITS; }
 

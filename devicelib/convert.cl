@@ -33,7 +33,7 @@ uint ferry_cvt_u32_f32(float a) {
   return a >= 0x1p32f ? UINT_MAX : (uint)positive;
 }
 
-// What to add to bits before the lowest `dropped` are cut off.
+// The rounding bias: adding it before the lowest `dropped` bits are cut off rounds to nearest even.
 LOCAL uint biasToNearest(uint bits, int dropped) { return (1 << (dropped - 1)) - 1 + (bits >> dropped & 1); }
 
 // The result is held as f32.
@@ -45,15 +45,15 @@ float ferry_cvt_bf16_f32(float a, uint rounding) {
   return as_float((a != a ? (uint)nanOf(F32) : bits + bias) & 0xffff0000);
 }
 
-// To nearest, and no further than `largest`.
+// To an 8-bit format: rounds to nearest even, and saturates at `largest`.
 LOCAL uint narrowToByte(float a, Format format, float largest) {
   int dropped = F32.mantissaBits - format.mantissaBits;
   uint rebias = (biasOf(F32) - biasOf(format)) << F32.mantissaBits;
   float magnitude = fabs(a) < largest ? fabs(a) : largest;
   uint normal = (as_uint(magnitude) + biasToNearest(as_uint(magnitude), dropped) - rebias) >> dropped;
-  // Adding a number whose last place is worth the smallest subnormal leaves their count in its mantissa.
-  uint smallestNormal = rebias + (1 << F32.mantissaBits), counter = smallestNormal + (dropped << F32.mantissaBits);
-  uint subnormal = as_uint(magnitude + as_float(counter)) - counter;
+  // Subnormals are rounded by adding a magic number, whose ulp is the format's smallest subnormal.
+  uint smallestNormal = rebias + (1 << F32.mantissaBits), magic = smallestNormal + (dropped << F32.mantissaBits);
+  uint subnormal = as_uint(magnitude + as_float(magic)) - magic;
   uint sign = as_uint(a) >> 24 & (uint)signOf(format);
   return a != a ? (uint)nanOf(format) : sign | (as_uint(magnitude) < smallestNormal ? subnormal : normal);
 }

@@ -6,7 +6,7 @@
 
 float ferry_cvt_bf16_f32(float a, uint rounding);
 
-LOCAL float redirect(float nearest, bool negative, bool exactIsBelow, bool exactIsAbove, uint rounding) {
+LOCAL float roundDirected(float nearest, bool negative, bool exactIsBelow, bool exactIsAbove, uint rounding) {
   bool away = roundsAway(negative, rounding);
   bool tooSmall = negative ? exactIsBelow : exactIsAbove, tooLarge = negative ? exactIsAbove : exactIsBelow;
   return rounding == kFerryNearestEven ? nearest
@@ -16,36 +16,36 @@ LOCAL float redirect(float nearest, bool negative, bool exactIsBelow, bool exact
 // Whether a * b + c is below zero. If it underflows, its zero still has its sign; an exact zero is positive.
 LOCAL bool isNegative(float a, float b, float c) { return as_uint(fma(a, b, c)) - as_uint(-0.0f) <= as_uint(INFINITY); }
 
-// When the exact result less `nearest` has the sign of a * b + c.
-LOCAL float redirectBy(float nearest, float a, float b, float c, uint rounding) {
-  return redirect(nearest, as_int(nearest) < 0, isNegative(a, b, c), isNegative(-a, b, -c), rounding);
+// For an operation whose residual, the exact result less `nearest`, has the sign of a * b + c.
+LOCAL float roundByResidual(float nearest, float a, float b, float c, uint rounding) {
+  return roundDirected(nearest, as_int(nearest) < 0, isNegative(a, b, c), isNegative(-a, b, -c), rounding);
 }
 
 float ferry_add_f32(float a, float b, uint rounding) {
-  float sum = rounding == kFerryDown ? -(-a - b) : a + b;  // Only downwards do opposites cancel to -0.
+  float sum = rounding == kFerryDown ? -(-a - b) : a + b;  // x + -x is -0 only when rounding down.
   bool ordered = fabs(a) > fabs(b);
   float smaller = ordered ? b : a, added = sum - (ordered ? a : b);
-  return redirect(sum, as_int(sum) < 0, (smaller < added), (smaller > added), rounding);
+  return roundDirected(sum, as_int(sum) < 0, (smaller < added), (smaller > added), rounding);
 }
 
-float ferry_mul_f32(float a, float b, uint rounding) { return redirectBy(a * b, a, b, -(a * b), rounding); }
+float ferry_mul_f32(float a, float b, uint rounding) { return roundByResidual(a * b, a, b, -(a * b), rounding); }
 
 float ferry_div_f32(float a, float b, uint rounding) {
   float quotient = a / b;
-  return redirectBy(quotient, -quotient, fabs(b), b < 0 ? -a : a, rounding);
+  return roundByResidual(quotient, -quotient, fabs(b), b < 0 ? -a : a, rounding);
 }
 
 float ferry_sqrt_f32(float a, uint rounding) {
   float root = sqrt(a);
-  return redirectBy(root, -root, root, fabs(a), rounding);
+  return roundByResidual(root, -root, root, fabs(a), rounding);
 }
 
-// For a product under half of `c`, and a finite `c` far above the subnormals: then the result has the sign of `c`,
-// their difference is exact, and there is no NaN. NVIDIA's expf has one, with a constant `c`.
+// The fast path, for a product under half of `c` and a finite `c` far above the subnormals. The result then has the
+// sign of `c`, their difference is exact, and there is no NaN. NVIDIA's expf has such an fma, with a constant `c`.
 float ferry_fma_small_product_f32(float a, float b, float c, uint rounding) {
   float nearest = fma(a, b, c);
   bool below = as_int(fma(a, b, c - nearest)) < 0, above = as_int(fma(-a, b, nearest - c)) < 0;
-  return redirect(nearest, c < 0, below, above, rounding);
+  return roundDirected(nearest, c < 0, below, above, rounding);
 }
 
 float ferry_fma_f32(float a, float b, float c, uint rounding) {
@@ -56,14 +56,16 @@ float ferry_fma_f32(float a, float b, float c, uint rounding) {
 
 // Of bf16 values held as f32.
 float ferry_fma_bf16(float a, float b, float c) {
-  // Rounding twice is wrong only if the first lands on a tie. With so few bits that takes a `c` that was all but lost.
+  // Double rounding, to f32 and then to bf16, is wrong only if the first is inexact and lands on a tie of the second.
+  // The product is exact in f32, so that needs a `c` far below it. The residual then says which way to break the tie.
   float nearest = fma(a, b, c), error = fma(a, b, -nearest) + c;
   bool falseTie = (as_uint(nearest) & 0xffff) == 0x8000 && fabs(error) > 0;
   int step = (as_int(error) ^ as_int(nearest)) < 0 ? -1 : 1;
   return ferry_cvt_bf16_f32(as_float(as_uint(nearest) + (falseTie ? step : 0)), kFerryNearestEven);
 }
 
-// Any NaN loses, and -0 is below +0. A call inside a conditional expression would stay behind a branch.
+// min and max ignore a NaN operand, and order -0 below +0. The call is outside the conditional expression so that
+// the latter becomes a select and not a branch.
 #define EXTREME(name, T, Bits, plain, combine)                                   \
   T ferry_##name(T a, T b) {                                                     \
     T unequal = plain(a, b);                                                     \

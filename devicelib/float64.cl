@@ -26,7 +26,8 @@ ulong ferry_mul_f64(ulong a, ulong b, uint rounding) {
 // Both terms lie below 2^126, so their signed sum fits. Subnormals need no care: a term that loses bits is still far
 // below the last place of the other.
 ulong ferry_fma_f64(ulong aBits, ulong bBits, ulong cBits, uint rounding) {
-  Real a = unpack(F64, aBits), b = unpack(F64, bBits), c = unpack(F64, cBits), product = productOutline(a, b);
+  Real a = unpack(F64, aBits), b = unpack(F64, bBits), c = unpack(F64, cBits),
+       product = productWithoutSignificand(a, b);
   Wide first = (Wide)(a.significand * b.significand, mul_hi(a.significand, b.significand));
   Wide second = (Wide)(0, c.significand >> 1);
   int addendExponent = c.exponent - 63, exponent = max(product.exponent, addendExponent);
@@ -46,8 +47,8 @@ ulong ferry_fma_f64(ulong aBits, ulong bBits, ulong cBits, uint rounding) {
   return pack(F64, completeSum(sum, product, c, rounding), rounding);
 }
 
-// Division and the square root find their digits in f32, each near enough that the exact remainder, which may be
-// negative, stays small. Its high bits cancel, so it can be computed modulo 2^64.
+// Division and the square root are high-radix digit recurrences. Each digit is estimated in f32, closely enough that
+// the exact remainder, which may be negative, stays small. Its high bits cancel, so it can be computed modulo 2^64.
 LOCAL long nearestDigit(long remainder, float scale) { return (int)rint((float)remainder * scale); }
 
 LOCAL ulong withRemainder(ulong estimate, long remainder) { return (estimate - (remainder < 0)) | (remainder != 0); }
@@ -93,7 +94,7 @@ ulong ferry_sqrt_f64(ulong bits, uint rounding) {
 
 LOCAL bool isNanBits(ulong a) { return (a & ~signOf(F64)) > infinityOf(F64); }
 
-// Rises with the value. Both zeros give 0.
+// An integer key that orders as the values do. Both zeros give 0.
 LOCAL long rankOf(ulong a) { return (long)a < 0 ? signOf(F64) - a : a; }
 
 // A FerryOrdering.

@@ -4,7 +4,7 @@
 #include "abi/texel.h"
 #include "devicelib/helper.h"
 
-// For vectors. OpenCL's own functions would keep them whole; these are split into scalars when the library is built,
+// Vector operations that LLVM can scalarise when the library is built, as it cannot calls of OpenCL's built-ins,
 // so that a channel that a kernel ignores costs nothing.
 #define CONVERT(Type, vector) __builtin_convertvector(vector, Type)
 #define FMA __builtin_elementwise_fma

@@ -1,8 +1,8 @@
-// What the resume loop needs, and the helpers through which time passes.
+// Named barriers for the resume loop, and the timer.
 #include "abi/thread_state.h"
 #include "devicelib/threads.h"
 
-// Its argument, but no optimiser knows so.
+// An optimisation barrier: returns its argument through a volatile variable.
 uint ferry_opaque(uint value) {
   volatile uint hidden = value;
   return hidden;
@@ -19,7 +19,7 @@ ulong ferry_nanoseconds(ulong timer) {
 // PTX lets a sleep last no time at all.
 void ferry_sleep(uint nanoseconds) { (void)nanoseconds; }
 
-// The state of the block's barriers, as words of shared memory. Only thread 0 touches more than its warp's mail.
+// The state of the block's barriers, in shared memory. Each warp has a mailbox; only thread 0 touches the rest.
 enum {
   kMail = 0,      // For each warp: its post to thread 0, and then the reply.
   kArrived = 32,  // For each barrier: the warps that have arrived, counted.
@@ -30,7 +30,7 @@ enum {
 };
 _Static_assert(kAlive < kFerryBarrierWords, "the front end reserves too little");
 
-// A post is a request, with these above it.
+// A warp's post is its barrier request (abi/thread_state.h), with these fields above it.
 enum { kPostVotesShift = 16, kPostArrives = 1 << 24, kPostAlive = 1 << 25 };
 
 LOCAL void releaseBarrier(local uint* words, uint id) {

@@ -32,14 +32,14 @@ typedef struct {
 // So low that a product of zero is the smaller term of any sum.
 #define EXPONENT_OF_ZERO (-8192)
 
-// Shifts are done a word at a time: on an Arc, one of 64 bits by a variable count is three branches.
+// Shifts are done in 32-bit words, since IGC emulates a 64-bit shift by a variable count with three branches on an Arc.
 LOCAL ulong shiftLeft(ulong value, int count) {
   uint2 words = as_uint2(value);
   words = count & 32 ? (uint2)(0, words.x) : words;
   return as_ulong((uint2)(words.x << count, words.y << count | words.x >> 1 >> ~count));
 }
 
-// Of 128 bits, by less than that.
+// Shifts 128 bits by less than 128, and ORs the bits that fall out into the lowest.
 LOCAL uint4 shiftWordsRightSticky(uint4 words, int count) {
   words = count & 64 ? (uint4)(words.z | ((words.x | words.y) != 0), words.w, 0, 0) : words;
   words = count & 32 ? (uint4)(words.y | (words.x != 0), words.z, words.w, 0) : words;
@@ -73,7 +73,7 @@ LOCAL Real unpack(Format format, ulong bits) {
 
 LOCAL bool roundsAway(bool negative, uint rounding) { return rounding == (negative ? kFerryDown : kFerryUp); }
 
-// Drops at least two bits of a magnitude.
+// Shifts a magnitude by at least 2, and rounds it by its guard and sticky bits.
 LOCAL ulong shiftRightRounding(ulong value, int count, bool negative, uint rounding) {
   ulong quarters = shiftRightSticky(value, count - 2);
   ulong increment = rounding == kFerryNearestEven ? 1 + (quarters >> 2 & 1) : roundsAway(negative, rounding) ? 3 : 0;
@@ -92,17 +92,17 @@ LOCAL ulong pack(Format format, Real a, uint rounding) {
   return a.isNan ? nanOf(format) : withSign(format, a.negative, a.isInfinite ? infinityOf(format) : magnitude);
 }
 
-// All of a product but its significand, whose factors' scale it takes.
-LOCAL Real productOutline(Real a, Real b) {
+// A product's sign, exponent and special cases. The caller multiplies the significands.
+LOCAL Real productWithoutSignificand(Real a, Real b) {
   return (Real){.negative = a.negative != b.negative,
                 .isInfinite = a.isInfinite || b.isInfinite,
                 .isNan = a.isNan || b.isNan || (a.isInfinite && isZero(b)) || (isZero(a) && b.isInfinite),
                 .exponent = isZero(a) || isZero(b) ? EXPONENT_OF_ZERO : a.exponent + b.exponent};
 }
 
-// Exact enough for normalized factors, and for any of f32.
+// Keeps the high 64 bits and a sticky bit. That rounds correctly if the factors are normalized, or came from f32.
 LOCAL Real multiply(Real a, Real b) {
-  Real product = productOutline(a, b);
+  Real product = productWithoutSignificand(a, b);
   product.exponent += 64;
   product.significand = mul_hi(a.significand, b.significand) | (a.significand * b.significand != 0);
   return product;
@@ -118,7 +118,7 @@ LOCAL Real completeSum(Real sum, Real a, Real b, uint rounding) {
   return sum;
 }
 
-// Of terms with a few low bits to spare, each normalized or else as it was unpacked.
+// Each term must be normalized or freshly unpacked, and have a few low bits of zeros to serve as guard bits.
 LOCAL Real add(Real a, Real b, uint rounding) {
   bool ordered = a.exponent > b.exponent;
   int exponent = max(a.exponent, b.exponent);

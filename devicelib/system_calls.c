@@ -21,7 +21,7 @@ DRIVER_ADDRESS(status, struct FerryStatus)
 DRIVER_ADDRESS(output, struct FerryOutput)
 DRIVER_ADDRESS(heap, struct FerryHeap)
 
-// A record is composed twice: first only to learn its size, then into the ring.
+// A record is written in two passes: the first only measures it, and the second puts it in the ring.
 typedef struct {
   GLOBAL unsigned char* ring;
   unsigned mask;
@@ -54,7 +54,7 @@ LOCAL void putCharacters(Record* record, const char* text, unsigned most) {
   }
 }
 
-// Ends one composing of the record, and says whether another must follow.
+// After the first pass, reserves room and returns 1. After the second, publishes the record and returns 0.
 LOCAL int composeAgain(Record* record, enum FerryRecordKind kind) {
   if (record->size) {
     *(GLOBAL Word*)inRing(record, sizeof(Word)) = record->size | (Word)kind << 32;
@@ -131,7 +131,8 @@ void __assertfail(const char* condition, const char* file, unsigned line, const 
   __asm__ volatile("exit;");
 }
 
-// A block is a run of granules, of which the first holds their number. Neighbouring free runs are one run by nature.
+// A lock-free bitmap allocator, with one bit for each granule, so free neighbours need no merging. A block is a run of
+// granules, of which the first holds their number.
 enum { kWordBits = 64 };
 
 LOCAL GLOBAL Word* bitsAt(Word granule) { return (GLOBAL Word*)(heap() + 1) + granule / kWordBits; }
@@ -165,10 +166,13 @@ void* malloc(Word bytes) {
   Word total = heap()->granules;
   if (bytes > (total - 1) * kFerryGranuleBytes) return 0;
   Word count = 1 + (bytes + kFerryGranuleBytes - 1) / kFerryGranuleBytes, last = total - count;
-  // If the blocks lie side by side, as they do at first, the count of taken granules is the first free one.
+  // The search starts at the count of taken granules. Until something is freed, that makes it a bump allocator.
   Word first = __atomic_fetch_add(&heap()->taken, count, __ATOMIC_RELAXED), origin = first;
   for (int wrapped = 0;;) {
-    if (first > last && !wrapped) wrapped = 1, first = 0;
+    if (first > last && !wrapped) {
+      wrapped = 1;
+      first = 0;
+    }
     if (wrapped && (first > last || first >= origin)) break;
     Word next = claim(first, first + count);
     if (!next) {

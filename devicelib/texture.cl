@@ -40,14 +40,14 @@ uint4 ferry_texture_sample(ulong handle, uint form, float4 point, uint layer, in
     Level level = &image->levels[position / kFerryWholeWeight + (coarse && coarseWeight)];
     Footprint footprint = footprintOf(image, level, form, point, layer, offset, image->filtersTexels);
     uint whole = coarse ? coarseWeight : kFerryWholeWeight - coarseWeight;
-    // Floats are read twice: the negative steps survey them.
+    // Floats are read twice: the negative steps find their common exponent.
 #pragma nounroll
     for (int step = blends && image->kind == kFerryFloat ? -taps : 0; step < taps; ++step) {
       uint tap = step & (taps - 1);
       texel = readTexel(image, tapAddress(image, footprint, form, tap));
       if (!blends) continue;
       uint weight = tapWeight(footprint, form, whole, tap);
-      blend = step < 0 ? survey(blend, texel, weight, coarse) : add(image, blend, texel, weight);
+      blend = step < 0 ? scanExponent(blend, texel, weight, coarse) : add(image, blend, texel, weight);
     }
   }
   return blends ? finish(image, blend) : presentTexel(image, texel);

@@ -18,8 +18,8 @@ LOCAL Blend emptyBlend(void) { return (Blend){0, 0, -0.0f}; }
 
 LOCAL uint4 exponentOf(uint4 texel) { return texel >> kFerryFloatFractionBits & kSpecialExponent; }
 
-// Floats are surveyed before they are added.
-LOCAL Blend survey(Blend blend, uint4 texel, uint weight, bool afterOthers) {
+// The first of two passes over float texels: finds the common exponent. `afterOthers` rescales the sum so far to it.
+LOCAL Blend scanExponent(Blend blend, uint4 texel, uint weight, bool afterOthers) {
   if (weight == 0) return blend;
   uint4 exponent = MAX(blend.exponent, exponentOf(texel));
   if (afterOthers) blend.sum >>= CONVERT(long4, MIN(exponent - blend.exponent, (uint4)63));
@@ -35,10 +35,10 @@ LOCAL int4 alignedTo(uint4 exponent, uint4 texel, bool isHalf) {
 }
 
 // Unsigned 32-bit integers are shifted into the range of the signed ones, so that one multiplication serves all.
-LOCAL uint recentring(Image image) { return image->kind == kFerryUnsigned ? 1u << 31 : 0; }
+LOCAL uint signBias(Image image) { return image->kind == kFerryUnsigned ? 1u << 31 : 0; }
 
 LOCAL Blend add(Image image, Blend blend, uint4 texel, uint weight) {
-  int4 term = as_int4(texel ^ recentring(image));
+  int4 term = as_int4(texel ^ signBias(image));
   if (image->kind == kFerryFloat) term = alignedTo(blend.exponent, texel, holdsHalves(image));
   // Repeating a code's bits widens it to 16.
   if (image->channelBits == kFerryPackedBits) term = (int4)(term.xyz << 6 | term.xyz >> 4, term.w * 0x5555);
@@ -48,7 +48,7 @@ LOCAL Blend add(Image image, Blend blend, uint4 texel, uint weight) {
 
 LOCAL uint4 finishFloats(Blend blend, bool isHalf) {
   const float kUnit = 1.0f / (1ul << (kFerryFloatFractionBits + kGuardBits + kFerryWeightBits));
-  // Conversions round to even, so a bit below all that count sends ties away from zero.
+  // Conversions round ties to even. A sticky bit below the significant ones makes them round away from zero.
   long4 magnitude = blend.sum < 0 ? -blend.sum : blend.sum;
   float4 high = CONVERT(float4, CONVERT(int4, magnitude >> 16)),
          low = CONVERT(float4, CONVERT(int4, magnitude) & 0xffff);
@@ -64,7 +64,7 @@ LOCAL uint4 finish(Image image, Blend blend) {
   if (image->kind == kFerryFloat) return finishFloats(blend, holdsHalves(image));
   if (image->kind < kFerryFloat) {
     long tie = image->channelBits == 32 ? 0 : kFerryWholeWeight / 2;
-    return CONVERT(uint4, (blend.sum + tie) >> kFerryWeightBits) ^ recentring(image);
+    return CONVERT(uint4, (blend.sum + tie) >> kFerryWeightBits) ^ signBias(image);
   }
   // The result is a 16-bit code, whatever the format.
   int4 sum = CONVERT(int4, blend.sum);

@@ -55,7 +55,7 @@ LOCAL Span spanAround(Image image, Level level, uint axis, float coordinate, int
 
 LOCAL int resolveIndex(uint mode, int size, int index) {
   if (repeats(mode)) {
-    // Integer division is long on every device. The half keeps this quotient well away from whole numbers.
+    // Divides in f32, since integer division is slow. Adding a half keeps rounding errors from changing the floor.
     int period = mode == kFerryMirror ? 2 * size : size;
     index -= period * (int)floor((index + 0.5f) * (1.0f / period));
     index = min(index, 2 * size - 1 - index);

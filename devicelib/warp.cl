@@ -1,7 +1,7 @@
-// Warp collectives. The lanes that call one together may form several teams, each named by its member mask.
+// Warp collectives. The lanes that call one together may form several groups, each named by its member mask.
 #include "devicelib/threads.h"
 
-// The members whose value equals the caller's. Each turn settles the lanes that agree with the first one left.
+// The members whose value equals the caller's. Each iteration takes the lanes that equal the first one left.
 #define MATCH(bits, T)                             \
   uint ferry_match_##bits(uint mask, T value) {    \
     uint peers = 0;                                \
@@ -20,7 +20,7 @@
 MATCH(32, uint)
 MATCH(64, ulong)
 
-// A whole warp takes five steps; any other team hears from each lane that is present.
+// A whole warp does a butterfly reduction. Any other group loops over the active lanes, and combines its members.
 #define REDUCE(name, T, identity, combined)                         \
   uint ferry_reduce_##name(uint mask, uint value, uint lane) {      \
     T a = value;                                                    \

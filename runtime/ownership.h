@@ -10,7 +10,7 @@ namespace ferry::runtime {
 template <class T>
 bool isUnshared(const std::shared_ptr<T>& object, long references = 1) {
   if (object.use_count() != references) return false;
-  // What the former owners did must come first. TSan knows no fences, but a copy orders it too.
+  // Acquires the former owners' writes. TSan does not model fences, so there a change of the count does that.
 #if __has_feature(thread_sanitizer)
   std::shared_ptr<T>(object).reset();
 #else

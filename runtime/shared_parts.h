@@ -30,7 +30,7 @@ class Into {
 // Static and dynamic together; 0 for a kernel that takes none. Throws if the device has less.
 uint32_t sharedBytesOfLaunch(const DeviceInfo& device, const abi::KernelLayout& layout, uint32_t dynamicSharedBytes);
 
-// Brings to the device, for one queue, the argument blocks that are too large to pass by value. The queue must have
+// Stages in device memory a queue's argument blocks that are too large to pass by value. The queue must have
 // finished when this is destroyed.
 class ArgumentStage {
  public:

@@ -57,7 +57,7 @@ void makePrivateFolder(const fs::path& folder) {
   mkdir(folder.c_str(), S_IRWXU);
 }
 
-// A write past `ulimit -f` raises a signal that would end the application.
+// A write past `ulimit -f` raises SIGXFSZ, which would end the application.
 bool withinFileSizeLimit(uint64_t bytes) {
   rlimit limit{};
   return getrlimit(RLIMIT_FSIZE, &limit) != 0 || bytes <= limit.rlim_cur;
@@ -98,7 +98,7 @@ std::optional<std::string> Cache::find(Digest key) const {
   struct stat status = {};
   if (!file || fstat(file.get(), &status) != 0 || static_cast<uint64_t>(status.st_size) > limitBytes_)
     return std::nullopt;
-  // An entry is code that this process will run.
+  // An entry is code that this process will run, so another user's is not trusted.
   if (status.st_uid != geteuid() && status.st_uid != 0) return std::nullopt;
 
   std::string bytes(status.st_size, '\0');
@@ -127,8 +127,8 @@ void Cache::store(Digest key, std::string_view payload) const {
   if (used > limitBytes_) shrinkTo(limitBytes_ / 4 * 3);
 }
 
-// The ledger grows by a byte for each block that is stored. An append is atomic, so its length adds up the work of all
-// processes, and nothing lists the folder until that passes the limit.
+// The ledger is a lock-free counter that all processes share: a file to which each appends a byte for every block that
+// it stores. Appends are atomic, so its length bounds the cache's size, and the folder is listed only past the limit.
 uint64_t Cache::addToLedger(uint64_t bytes) const {
   Descriptor ledger(
       open(ledgerPath().c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NONBLOCK, S_IRUSR | S_IWUSR));

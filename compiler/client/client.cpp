@@ -23,7 +23,7 @@ void checkImageSize(uint64_t bytes) {
   fail(Failure::InvalidImage, "the module has {} bytes; the limit is {} MiB", bytes, kMaxImageBytes >> 20);
 }
 
-// No magic number holds a NUL, and a text may end within its first four bytes.
+// Stops at a NUL, so as not to read past a text of under four bytes. No magic number holds one.
 std::string_view magicAt(const char* bytes) { return {bytes, strnlen(bytes, sizeof(uint32_t))}; }
 
 bool isWrapper(const char* bytes) { return valueAt<uint32_t>(magicAt(bytes)) == abi::FatbinWrapper::kMagic; }
@@ -142,7 +142,7 @@ std::string link(std::span<const std::string> images) {
   std::string joined;
   for (const std::string& image : images) (joined += prepareLink(image)) += '\n';
   perform(imageJob(Action::Load, joined), joined, kUnnamedImage);
-  // Within the size, since applications copy the image by its size and load it by its address.
+  // The NUL counts in the size, since applications copy the image by its size and then load it by its address alone.
   joined += '\0';
   return joined;
 }

@@ -86,7 +86,7 @@ std::string askHelper(const Request& request, std::string_view image) {
     std::optional<Reply> reply;
     try {
       reply = worker.process.exchange(request, image);
-      // An older helper may have left for want of work, or been killed, so only a new one's end is blamed on this job.
+      // A reused helper may have timed out or been killed, so the job is retried. A fresh one's death is a crash.
       if (!reply && worker.images.empty()) failOnCrash(request, worker.process);
     } catch (...) {
       pool.discard(worker);

@@ -40,7 +40,7 @@ std::string readBuildId() {
   }
 }
 
-// An application may have closed its standard streams, and go on writing to their numbers.
+// Moves a descriptor above 2. An application may have closed its standard streams, and still write to them.
 Descriptor aboveStandardStreams(Descriptor made) {
   Descriptor moved(made ? fcntl(made.get(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1) : -1);
   if (!moved) fail(Failure::CompilerFailed, "cannot connect to Ferry's compiler: {}", std::strerror(errno));
@@ -154,10 +154,10 @@ void HelperProcess::disown() {
   pid_ = 0;
 }
 
-// Some applications close every descriptor, and then ours are the numbers of their own files.
+// Some applications close every descriptor. Ours may then have been reused for their files, so the inode is checked.
 bool HelperProcess::ownsDescriptors() const { return socket_ && inodeOf(socket_) == socketInode_; }
 
-// Gives no status if the application has taken it, or ignores SIGCHLD.
+// Gives no exit status if the application has reaped the helper, or ignores SIGCHLD.
 std::optional<int> HelperProcess::stop() {
   if (!pid_) return std::nullopt;
   // The helper ends at once when its socket does. No signal is sent: the id may be another process's by now.

@@ -22,7 +22,7 @@ class HelperProcess {
   // Gives nothing if the helper has ended.
   std::optional<Reply> exchange(const Request& request, std::string_view image);
 
-  // How it ended, with its last words.
+  // Its exit status or signal, and what it last printed.
   std::string describeEnd();
 
   // For the child of a fork: lets go of the helper, which stays its parent's.

@@ -39,7 +39,7 @@ spirv::Words buildSpirv(const ir::Function& kernel, const abi::Target& target, D
   return words;
 }
 
-// One kernel on its way: SPIR-V, and for AMD the relocatable object made from it.
+// One kernel's intermediate results: SPIR-V, and for AMD the relocatable object made from it.
 struct KernelBuild {
   KernelBuild(const frontend::Module& module, const Request& request) : dump(request, module.text()) {
     ir::Function kernel = translate(module, request, dump);

@@ -1,5 +1,5 @@
 // Values as bytes, for the helper's socket and for the cache. Both ends are one build of Ferry, so there are no tags
-// and no versions: a struct is its fields in order, found without listing them.
+// and no versions: a struct is its fields in order, which structured bindings enumerate, as in Boost.PFR.
 #pragma once
 
 #include <cstdint>

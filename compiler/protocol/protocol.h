@@ -49,7 +49,7 @@ struct Reply {
   Failure failure = Failure::Internal;
 };
 
-// Both tell when the other end has gone, and raise no signal.
+// These give false or nothing if the peer has closed the socket, and never raise SIGPIPE.
 bool sendFrame(int socket, std::string_view bytes);
 std::optional<std::string> receiveFrame(int socket);
 

@@ -6,7 +6,7 @@ __attribute__((overloadable, const)) uint __spirv_BitReverse(uint a);
 
 uint ferry_reverse_bits(uint x) { return __spirv_BitReverse(x); }
 
-// The compiler finds dp4a in the portable form only until something is known of an operand's bytes.
+// IGC (as in ocloc 22.43) matches the portable form to dp4a, but not once it has folded a known byte of an operand.
 uint ferry_dot4_uu(uint a, uint b, uint c) { return c + dot_4x8packed_uu_uint(a, b); }
 uint ferry_dot4_us(uint a, uint b, uint c) { return c + dot_4x8packed_su_int(b, a); }
 uint ferry_dot4_su(uint a, uint b, uint c) { return c + dot_4x8packed_su_int(a, b); }

@@ -97,7 +97,7 @@ bool isReady(Result result, const char* call) {
 
 void waitUntil(const std::function<bool()>& finished) {
   using namespace std::chrono;
-  // Sleeps stay a small part of the time already waited.
+  // Backs off: each sleep is 1/32 of the time already waited, which bounds the added latency.
   constexpr nanoseconds kShortestSleep = 20us, kLongestSleep = 1ms;
   constexpr int kWaitedPerSleep = 32;
   for (auto start = steady_clock::now(); !finished();) {

@@ -1,5 +1,5 @@
-// Making one of HIP's events costs as much as recording it, so they are used again. One need not have finished
-// for that: a stream that waits for it waits for the record that it had at the time.
+// A pool of HIP's events, since creating one costs as much as recording it. An unfinished one can be reused too:
+// hipStreamWaitEvent waits for the record that was current at its call.
 #pragma once
 
 #include <mutex>

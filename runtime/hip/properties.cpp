@@ -37,8 +37,8 @@ void readVersion(DeviceInfo& info) {
   info.compilerVersion = std::to_string(version);
 }
 
-// Many Radeons have no UUID of their own, but each has its place on the bus.
-void readPlace(int ordinal, DeviceInfo& info) {
+// Many Radeons have no UUID of their own, so this also makes one from the address.
+void readPciAddress(int ordinal, DeviceInfo& info) {
   char place[32] = {};
   HIP_CALL(hipDeviceGetPCIBusId, place, sizeof place, ordinal);
   std::sscanf(place, "%x:%x:%x", &info.pciDomain, &info.pciBus, &info.pciDevice);
@@ -76,7 +76,7 @@ DeviceInfo readProperties(int ordinal) {
   info.name = name;
   info.target = targetOfAmdGpu(info.name, architectureOf(ordinal), attribute(kWaveSize, ordinal));
   readVersion(info);
-  readPlace(ordinal, info);
+  readPciAddress(ordinal, info);
   HIP_CALL(hipDeviceTotalMem, &info.memoryBytes, ordinal);
   info.multiprocessors = attribute(kMultiprocessorCount, ordinal);
   info.threadsPerMultiprocessor = attribute(kMaxThreadsPerMultiprocessor, ordinal);

@@ -36,8 +36,9 @@ void Queue::beforeWork(uint64_t argumentBytes) {
   recordsInARow_ = 0;
 }
 
-// HIP keeps a stream's commands, at a kilobyte each, until a blocking wait or until other work finds a thousand of
-// them. Ferry's waits poll, so records alone would pile up for ever. A callback lets them go too.
+// Works around a leak. HIP frees a stream's finished commands, of a kilobyte each, only at a blocking wait, at a
+// callback, or when a command other than a record finds a thousand. Ferry's waits poll, so a run of records gets an
+// empty callback.
 void Queue::beforeRecord() {
   constexpr uint32_t kMostKept = 1000;
   if (++recordsInARow_ < kMostKept) return;
@@ -46,8 +47,8 @@ void Queue::beforeRecord() {
   HIP_CALL(hipStreamAddCallback, stream_.get(), [](StreamHandle, Result, void*) {}, nullptr, 0);
 }
 
-// HIP keeps a fill's pattern in its ring of kernel arguments, and with HIP 5 a fill that was a whole ring behind the
-// host has written a later fill's pattern. So the host waits for a fill before it can have used half of the ring.
+// Works around a bug in HIP 5, which keeps a fill's pattern in its ring of kernel arguments and overwrites it if the
+// host gets a whole ring ahead. So the host waits for a fill before it can have used half of the ring.
 void Queue::protectFills(uint64_t argumentBytes) {
   constexpr uint64_t kQuarterOfRing = 128 << 10, kBytesPerCommand = 1 << 10;
   ringBytesUsed_ += kBytesPerCommand + argumentBytes;

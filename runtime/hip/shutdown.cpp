@@ -43,7 +43,7 @@ void settleStreams() {
   waitAtMost(250ms, [&] { return std::ranges::all_of(openStreams().handles, atRest); });
 }
 
-// A function may overtake the handlers that are due when it is queued, but not by a whole turn of their thread.
+// Makes two round trips to HSA's handler thread. The first may overtake handlers that are due, but the second cannot.
 void settleHandlers() {
   static std::atomic<int> turns;
   for (int turn = 1; runOnHandlerThread && turn <= 2; ++turn) {

@@ -1,4 +1,4 @@
-// Lets HIP come to rest before the process destroys it.
+// Works around a crash at exit in HIP 6.3, by waiting for its background work.
 //
 // HIP tidies up after a command on HSA's handler thread, some time after a query has called the command finished. At
 // exit it destroys its state without waiting for that thread, which then crashes.
@@ -8,7 +8,7 @@
 
 namespace ferry::runtime::hip {
 
-// Marks a stream that may have such commands, for as long as this lives.
+// Registers a stream for that wait, for as long as this lives.
 class OpenStream {
  public:
   explicit OpenStream(StreamHandle stream);

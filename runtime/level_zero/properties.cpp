@@ -108,7 +108,7 @@ void chooseQueueGroup(ze_device_handle_t device, Properties& result) {
   result.info.cooperativeLaunch = group->flags & ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COOPERATIVE_KERNELS;
 }
 
-// A CPU that gives a GPU's id runs that GPU's code, with what its own compiler needs.
+// A CPU that reports a GPU's PCI id gets that GPU's target, corrected for its scheduling and its compiler's bugs.
 abi::Target targetOf(const ze_device_properties_t& core) {
   abi::Target target = *abi::findTarget(core.vendorId == kIntelVendorId ? targetOfIntelGpu(core.deviceId) : "spirv");
   if (core.type != ZE_DEVICE_TYPE_CPU) return target;
