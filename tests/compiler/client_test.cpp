@@ -85,7 +85,7 @@ TEST(Client, TheKeyHoldsTheShapeTheDeviceAndTheVendorsCompiler) {
   EXPECT_NE(compileFor(*module, "spirv", square).code, compileFor(*module, "spirv", row).code);
 
   abi::Target target = *abi::findTarget("dg2"), corrected = target;
-  corrected.hasFloat64 = true;
+  corrected.has.float64 = true;
   storeNative({*module, "k", row, target}, "1.0", {"native"});
   EXPECT_EQ(findNative({*module, "k", row, target}, "1.0").value().code, "native");
   EXPECT_FALSE(findNative({*module, "k", row, target}, "1.1"));

@@ -78,7 +78,7 @@ TEST(LevelZero, TakesItsTargetFromAnArcsLimitsAndShowsTheBuildLog) {
   auto onArc = [] {
     setenv("FERRY_CPU_ARC_LIMITS", "1", true);
     const DeviceInfo& info = device().info();
-    EXPECT_FALSE(info.target.hasFloat64);
+    EXPECT_FALSE(info.target.has.float64);
     EXPECT_EQ(info.target.maxArgumentBytes, 2040U);
     EXPECT_EQ(info.sharedBytesPerBlock, 64U << 10);
     std::fputs(failureOf(Failure::CompilerFailed, [] { device().load(codeOf("double"), kPlainLayout); }).c_str(),
