@@ -55,12 +55,16 @@ bool ownRuleHolds(const Function& function, const Instruction& instruction) {
   }
 }
 
+Type typeOfNullary(const Instruction& instruction) {
+  return instruction.has(kEffects) ? kVoid : instruction.op == Op::Hidden ? kI64 : kI32;
+}
+
 bool isWellTyped(const Function& function, const Instruction& instruction) {
   const Type type = instruction.type;
   const Type first = instruction.operands.empty() ? kVoid : instruction.operands[0]->type;
   const bool unary = instruction.operands.size() == 1;
   switch (infoOf(instruction.op).typing) {
-    case Typing::Nullary: return instruction.operands.empty();
+    case Typing::Nullary: return instruction.operands.empty() && type == typeOfNullary(instruction);
     case Typing::IntUnary: return type.isInteger() && takes(instruction, {type});
     case Typing::IntBinary: return type.isInteger() && takes(instruction, {type, type});
     case Typing::Bitwise: return (type.isInteger() || type == kBool) && takes(instruction, {type, type});

@@ -50,6 +50,7 @@ class Line {
   std::string_view peek() const { return atEnd() ? "" : words_[next_]; }
   bool definesValue() const { return peek().starts_with('%') && peek().ends_with(':'); }
   bool definesBlock() const { return !definesValue() && peek().ends_with(':'); }
+  bool isHeader() const { return peek().front() >= 'a' && peek().front() <= 'z'; }  // Operations have capitals.
   std::string_view definedName() const { return peek().substr(0, peek().size() - 1); }
 
   std::string_view take() {
@@ -148,10 +149,12 @@ class Parser {
       if (line.definesBlock()) {
         block = blocks_.at(line.definedName());
         line.take();
+      } else if (line.isHeader()) {
+        readHeaderLine(line);
       } else if (block) {
         readInstruction(line, *block);
       } else {
-        readHeaderLine(line);
+        line.reject("the instruction is in no block");
       }
       line.expectEnd();
     }
@@ -210,7 +213,7 @@ class Parser {
       function_.stage = line.enumOf<Stage>(line.take(), kStages);
     } else if (key == "block_shape") {
       function_.blockShape = {line.takeNumber(), line.takeNumber(), line.takeNumber()};
-      function_.maxThreads = function_.blockShape->volume();
+      function_.maxThreads = function_.blockShape->volume();  // Unless a later line says otherwise.
     } else if (key == "layout.hidden") {
       function_.layout.hidden.push_back(line.enumOf<abi::Hidden>(line.take(), kHiddens));
     } else if (key == "slot") {
@@ -252,10 +255,12 @@ class Parser {
     }
     readOpcode(line, *instruction);
     if (line.peek().starts_with('@')) instruction->callee = Builder::intern(line.take().substr(1));
+    if (hasResult && instruction->type == kVoid) line.reject("a value cannot be void");
     instruction->block = &block;
     block.instructions.push_back(instruction);
 
     if (instruction->op == Op::Phi) phis_.push_back({instruction, {}, &line});
+    if (instruction->has(kTerminator) && !block.successors.empty()) line.reject("the block has ended");
     const bool hasSelector = instruction->op == Op::Branch || instruction->op == Op::Switch;
     if (hasSelector) instruction->operands.push_back(takeOperand(line));
     while (!line.atEnd()) {

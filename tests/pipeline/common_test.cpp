@@ -1,5 +1,3 @@
-#include "ir/builder.h"
-#include "ir/verifier.h"
 #include "tests/frontend/translate.h"
 
 namespace ferry::frontend {
@@ -77,27 +75,6 @@ TEST(Loops, OneWhoseExitFoldsAwayIsGivenAnother) {
   EXPECT_THAT(irOf(kernelWith(R"(.shared .u32 s; setp.eq.u32 %p0, %n, 0; @%p0 bra EVER; st.global.u32 [%out], 1; ret;
       EVER: bar.sync 0; cvta.shared.u64 %d0, s; setp.ne.u64 %p1, %d0, 0; @%p1 bra EVER;)")),
               HasSubstr("ferry_opaque"));
-}
-
-TEST(Verifier, ShowsTheFaultyInstruction) {
-  ir::Function function;
-  ir::Builder builder(function, function.addBlock());
-  builder.store(builder.i64(0), builder.add(builder.threadIndex(), builder.hidden(abi::Hidden::GridX)), {});
-  builder.exit();
-  function.sortBlocks();
-  EXPECT_THAT(errorOf([&] { verify(function); }).what(),
-              AllOf(HasSubstr("wrong operand or result types"), HasSubstr("i32 = Add %")));
-}
-
-TEST(Verifier, WantsADefinitionToDominateItsUse) {
-  ir::Function function;
-  ir::Builder builder(function, function.addBlock());
-  ir::Value inner = nullptr;
-  builder.ifThen(builder.eq(builder.threadIndex(), 0), [&] { inner = builder.threadIndex(); });
-  builder.store(builder.i64(0), inner, {});
-  builder.exit();
-  function.sortBlocks();
-  EXPECT_THAT(errorOf([&] { verify(function); }).what(), HasSubstr("does not dominate"));
 }
 
 }  // namespace

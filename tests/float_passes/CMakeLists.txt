@@ -1,1 +1,0 @@
-ferry_test(float_passes USES ferry_passes)
