@@ -3,17 +3,12 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/DiagnosticPrinter.h>
-#include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Verifier.h>
-#include <llvm/MC/TargetRegistry.h>
-#include <llvm/Pass.h>
-#include <llvm/Support/TargetSelect.h>
-#include <llvm/Transforms/Utils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
 #include <algorithm>
-#include <map>
 
+#include "amdgpu_emit/code_generator.h"
 #include "amdgpu_emit/stages.h"
 #include "support/error.h"
 
@@ -24,32 +19,11 @@ constexpr std::string_view kArchitectures[] = {
     "gfx1010", "gfx1011", "gfx1012", "gfx1013", "gfx1030", "gfx1031", "gfx1032", "gfx1033", "gfx1034", "gfx1035",
     "gfx1036", "gfx1100", "gfx1101", "gfx1102", "gfx1103", "gfx1150", "gfx1151", "gfx1152", "gfx1200", "gfx1201"};
 
-std::unique_ptr<llvm::TargetMachine> createMachine(const std::string& architecture) {
+void requireSupported(const std::string& architecture) {
   if (std::ranges::count(kArchitectures, architecture) == 0) {
     fail(Failure::Unsupported, "Ferry cannot compile for {}: it needs an AMD GPU with waves of 32, one of {}",
          architecture, llvm::join(llvm::SmallVector<llvm::StringRef>(llvm::ArrayRef(kArchitectures)), ", "));
   }
-  LLVMInitializeAMDGPUTargetInfo();
-  LLVMInitializeAMDGPUTarget();
-  LLVMInitializeAMDGPUTargetMC();
-  LLVMInitializeAMDGPUAsmPrinter();
-  LLVMInitializeAMDGPUAsmParser();
-  const llvm::Triple triple("amdgcn-amd-amdhsa");
-  std::string error;
-  const llvm::Target* target = llvm::TargetRegistry::lookupTarget(triple, error);
-  if (!target) fail(Failure::CompilerFailed, "this LLVM has no AMDGPU back end: {}", error);
-  llvm::TargetOptions options;
-  options.MCOptions.AsmVerbose = true;  // Dumps then mark loops, and count registers.
-  return std::unique_ptr<llvm::TargetMachine>(target->createTargetMachine(
-      triple, architecture, "+wavefrontsize32", options, llvm::Reloc::PIC_, {}, llvm::CodeGenOptLevel::Aggressive));
-}
-
-// A machine takes longer to set up than a small kernel to compile.
-llvm::TargetMachine& machineFor(const std::string& architecture) {
-  static std::map<std::string, std::unique_ptr<llvm::TargetMachine>> machines;
-  auto& machine = machines[architecture];
-  if (!machine) machine = createMachine(architecture);
-  return *machine;
 }
 
 // Keeps LLVM's first error, which would otherwise end the process. An exception may not pass through LLVM.
@@ -87,27 +61,6 @@ std::string toText(const llvm::Module& module) {
   return text;
 }
 
-// When a loop's exit condition is computed in a loop nested within it, LLVM 19 collects the lanes that leave in that
-// inner loop, and so forgets those that left it before its last iteration. In loop-closed form the condition is a phi
-// after the inner loop, where all lanes have met again.
-class CodeGenPasses final : public llvm::legacy::PassManager {
- public:
-  void add(llvm::Pass* pass) override {
-    if (pass->getPassName() == "SI annotate control flow") PassManager::add(llvm::createLCSSAPass());
-    PassManager::add(pass);
-  }
-};
-
-// This changes the module.
-llvm::SmallString<0> generateCode(llvm::Module& module, llvm::TargetMachine& machine, llvm::CodeGenFileType type) {
-  llvm::SmallString<0> code;
-  llvm::raw_svector_ostream stream(code);
-  CodeGenPasses passes;
-  machine.addPassesToEmitFile(passes, stream, nullptr, type);
-  passes.run(module);
-  return code;
-}
-
 }  // namespace
 
 std::span<const std::string_view> architectures() { return kArchitectures; }
@@ -120,6 +73,7 @@ std::string emit(std::span<const uint32_t> spirv, const abi::Target& target, con
 
 std::string emitRelocatable(std::span<const uint32_t> spirv, const abi::Target& target, const abi::KernelLayout& layout,
                             std::string_view kernelName, const Options& options) {
+  requireSupported(target.name);
   llvm::TargetMachine& machine = machineFor(target.name);
   llvm::LLVMContext context;
   context.setDiscardValueNames(!options.dump);
@@ -143,9 +97,10 @@ std::string emitRelocatable(std::span<const uint32_t> spirv, const abi::Target& 
   if (llvm::Function* kernel = module.getFunction(abi::kEntryPoint)) kernel->setName(kernelName);
   if (options.dump) {
     options.dump("optimised.ll", toText(module));
-    options.dump("s", generateCode(*llvm::CloneModule(module), machine, llvm::CodeGenFileType::AssemblyFile).str());
+    options.dump(
+        "s", CodeGenerator().generate(*llvm::CloneModule(module), machine, llvm::CodeGenFileType::AssemblyFile).str());
   }
-  llvm::SmallString<0> object = generateCode(module, machine, llvm::CodeGenFileType::ObjectFile);
+  llvm::SmallString<0> object = CodeGenerator().generate(module, machine, llvm::CodeGenFileType::ObjectFile);
   diagnostics.check();
   return std::string(object);
 }

@@ -1,1 +1,2 @@
 ferry_test(amdgpu_emit USES ferry_amdgpu_emit ferry_frontend ferry_passes ferry_spirv_emit)
+add_subdirectory(code_generator)

@@ -1,11 +1,7 @@
 // What the machine code of a PTX kernel must look like. The conformance suites check what it computes.
 #include <gtest/gtest.h>
 
-#include "frontend/frontend.h"
-#include "passes/pipeline.h"
-#include "spirv_emit/spirv_emit.h"
-#include "support/format.h"
-#include "tests/amdgpu_emit/compiled.h"
+#include "tests/amdgpu_emit/from_ptx.h"
 
 namespace ferry::amdgpu {
 namespace {
@@ -13,36 +9,6 @@ namespace {
 using testing::AllOf;
 using testing::HasSubstr;
 using testing::Not;
-
-struct Source {
-  std::string_view body;  // %at is a uniform global address and %own the thread's; it stores %r0 there afterwards.
-  std::string_view directives;
-  std::string_view globals;
-};
-
-std::string assemblyOf(const Source& source, std::string_view architecture = "gfx1100") {
-  frontend::Module module(format(R"(
-      .version 8.7
-      .target sm_89
-      .address_size 64
-      {}
-      .entry k(.param .u64 at, .param .u32 n) {} {{
-        .reg .b32 %r<16>, %n, %thread; .reg .b64 %at, %own, %d; .reg .pred %p;
-        ld.param.u64 %at, [at]; ld.param.u32 %n, [n]; cvta.to.global.u64 %at, %at;
-        mov.u32 %thread, %tid.x; mad.wide.u32 %own, %thread, 64, %at;
-        ld.global.v4.b32 {{%r0, %r1, %r2, %r3}}, [%own];
-        {}
-        st.global.b32 [%own], %r0;
-        ret;
-      }})",
-                                 source.globals, source.directives, source.body));
-  abi::Target target = *abi::findTarget(architecture);
-  abi::Variant variant;
-  if (source.directives.empty()) variant.block = abi::Dim3{.x = 64};
-  ir::Function kernel = module.lower("k", variant);
-  ir::passes::runPipeline(kernel, target);
-  return compile(spirv::link(spirv::emit(kernel, target)), kernel.layout, architecture).assembly;
-}
 
 int occurrences(std::string_view text, std::string_view word) {
   int count = 0;
