@@ -57,6 +57,8 @@ struct Target {
     // Its vectoriser drops the mask from a load of a private array at a uniform index, and so makes the load on paths
     // that no lane takes.
     bool speculatesLocalLoads = false;
+    // Its jump threading can give a loop several entries, and then its vectoriser refuses the kernel.
+    bool threadsJumpsIntoLoops = false;
 
     bool operator==(const Bugs&) const = default;
   };
@@ -99,7 +101,10 @@ inline std::optional<Target> findTarget(std::string_view name) {
     target.has = {.loopHints = name == "cpu"};
     target.tuning = {.vectorisesLanes = name == "cpu", .wantsWordLocals = true};
     // Portable SPIR-V may be given to that runtime too.
-    target.bugs = {.misreadsShiftedLocalId = true, .dropsEarlyExitThreads = true, .speculatesLocalLoads = true};
+    target.bugs = {.misreadsShiftedLocalId = true,
+                   .dropsEarlyExitThreads = true,
+                   .speculatesLocalLoads = true,
+                   .threadsJumpsIntoLoops = true};
   } else {
     return std::nullopt;
   }

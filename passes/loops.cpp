@@ -50,8 +50,7 @@ Hub addHub(Function& function, const Blocks& entries) {
   Variable choice = function.addVariable(kI32);
   Block* hub = function.addBlock();
   Builder builder(function, hub);
-  // A back end that saw the constants would thread jumps past the switch, and so bring the entries back.
-  builder.switchOn(builder.bitXor(builder.read(choice), builder.opaqueZero()), entries);
+  builder.switchOn(builder.read(choice), entries);
   Blocks detours;
   for (size_t index = 0; index < entries.size(); ++index) {
     for (Block* from : std::exchange(entries[index]->predecessors, {hub})) {

@@ -108,6 +108,9 @@ constexpr Pass kPipeline[] = {
     // After the last simplify, when blocks have their final lengths.
     {"long-blocks", plain<splitLongBlocks>, LockStep, LockStep, kVectorises},
 
+    // After the passes that build loops or ask which branches are uniform.
+    {"hide-loop-states", plain<hideLoopStates>, LockStep, LockStep, where<&Bugs::threadsJumpsIntoLoops>},
+
     // After every pass that may add or remove a use of shared memory, a slot or a hidden argument.
     {"memory-layout", layOutMemory, LockStep, LaidOut},
     // Needs the size of local memory.

@@ -81,8 +81,10 @@ void Uniformity::update(const Block& block) {
     if (threadValues_.of(instruction).empty()) raise(values_[instruction->id], infer(*instruction, turns));
   }
 
+  raise(state.branch, values_[block.terminator()->id]);
+
   const Divergence exits =
-      control_.hasEarlyExit(block.id) ? std::max({state.exits, state.control, ofBranch(block.id)}) : state.exits;
+      control_.hasEarlyExit(block.id) ? std::max({state.exits, state.control, state.branch}) : state.exits;
   for (const Block* next : block.successors) {
     raise(blocks_[next->id].exits, exits);
     raise(blocks_[next->id].turns, turns);
@@ -103,10 +105,6 @@ Divergence Uniformity::ofValue(Value value, uint32_t user) const {
     result = std::max(result, ofLoop(loop));
   }
   return result;
-}
-
-Divergence Uniformity::ofBranch(uint32_t block) const {
-  return values_[control_.function().blocks[block]->terminator()->id];
 }
 
 // Whether the lanes of a warp differ at most in the low five bits, as they do in a thread's global index.

@@ -18,13 +18,15 @@ enum class Divergence : uint8_t { Uniform, PerWarp, PerLane };
 // PTX gives a data race no meaning, so a weak load from one address gives all threads one value, unless they take
 // turns at it. They can do that only by waiting for each other, as they do for a lock. So such a load is divergent from
 // a spin loop on, up to the next barrier of the whole block.
+//
+// Its answers are for the function as it was analysed, and stay valid while a pass changes that.
 class Uniformity {
  public:
   explicit Uniformity(const ControlFlow& control);
 
   // Of a value where `user` sees it: threads may have left the value's loop at different iterations.
   Divergence ofValue(Value value, uint32_t user) const;
-  Divergence ofBranch(uint32_t block) const;
+  Divergence ofBranch(uint32_t block) const { return blocks_[block].branch; }
   // Whether the threads that have taken no early exit may disagree on running the block.
   Divergence ofBlock(uint32_t block) const { return blocks_[block].control; }
   // Whether they may disagree on another iteration.
@@ -33,9 +35,10 @@ class Uniformity {
   bool hasWholeWarps(uint32_t block) const;
 
  private:
-  // How far threads may disagree, at the start of a block...
+  // How far threads that come to a block may disagree...
   struct BlockState {
     Divergence control{};    // on running it,
+    Divergence branch{};     // on where to go from it,
     Divergence iteration{};  // on going round the loop that it heads,
     Divergence exits{};      // on having taken an early exit,
     Divergence turns{};      // and on whose turn it is, after a spin loop.

@@ -49,6 +49,10 @@ void splitVectorAccesses(Function& function);
 // and LLVM's back end takes time that grows with the square of that.
 void splitLongBlocks(Function& function);
 
+// Puts an optimisation barrier on each branch that tests a state machine's state, such as the switch of a hub that made
+// a loop reducible: see Bugs::threadsJumpsIntoLoops.
+void hideLoopStates(Function& function);
+
 // Keeps each load of local memory within it, even on a path that no thread takes: see Bugs::speculatesLocalLoads.
 void clampLocalLoads(Function& function);
 

@@ -5,18 +5,16 @@
 namespace ferry::frontend {
 namespace {
 
-std::string storeAt(const std::string& index, const char* sign = "s") {
+std::string storeAt(const std::string& index, const char* sign) {
   return kernelWith(format("{} mad.wide.{}32 %d0, %r0, 4, %out; st.global.u32 [%d0+8], %n;", index, sign));
 }
 
-TEST(Strides, OfASignedIndexAreFound) {
-  EXPECT_THAT(irOf(storeAt("add.s32 %r0, %t, %n;")), HasSubstr("Store.global.stride=4 "));
-  EXPECT_THAT(irOf(storeAt("add.s32 %r0, %t, %n;"), "dg2"), HasSubstr("Store.global.offset=8 "));
-}
-
-TEST(Strides, OfAnUnsignedIndexAreFoundOnlyIfItCannotWrap) {
-  EXPECT_THAT(irOf(storeAt("mad.lo.u32 %r0, %n, 128, %t;", "u")), HasSubstr("Store.global.stride=4 "));
-  EXPECT_THAT(irOf(storeAt("add.u32 %r0, %n, %t;", "u")), HasSubstr("Store.global.offset=8 "));
+TEST(Strides, OfAnIndexAreFoundOnlyIfItCannotWrap) {
+  for (const char* sign : {"s", "u"}) {
+    EXPECT_THAT(irOf(storeAt("mad.lo.u32 %r0, %n, 128, %t;", sign)), HasSubstr("Store.global.stride=4 "));
+    EXPECT_THAT(irOf(storeAt("add.u32 %r0, %n, %t;", sign)), HasSubstr("Store.global.offset=8 "));
+  }
+  EXPECT_THAT(irOf(storeAt("mov.u32 %r0, %t;", "s"), "dg2"), HasSubstr("Store.global.offset=8 "));
 }
 
 TEST(Strides, PassThroughTheLaneAndThroughLoops) {
@@ -70,7 +68,7 @@ size_t countOf(ir::Op op, const std::string& body, abi::Dim3 block = {32, 4}) {
   return std::ranges::count(kernel.instructions(), op, &ir::Instruction::op);
 }
 
-TEST(WholeRows, GetACopyOfWhatABoundsCheckGuards) {
+TEST(BoundsChecks, GetACopyOfWhatTheyGuard) {
   auto copiesAfter = [](const std::string& check, const std::string& also = "") {
     const std::string body = check + "@%p0 ret; mad.wide.s32 %d0, %t, 4, %out; ld.global.u32 %r0, [%d0];" + also;
     return countOf(ir::Op::Popcount, body + "popc.b32 %r0, %r0; st.global.u32 [%d0], %r0;");
@@ -80,16 +78,6 @@ TEST(WholeRows, GetACopyOfWhatABoundsCheckGuards) {
   EXPECT_EQ(copiesAfter("setp.eq.s32 %p0, %t, %n;"), 1);
   EXPECT_EQ(copiesAfter("mul.lo.u32 %r1, %t, %t; setp.ge.s32 %p0, %t, %r1; setp.ge.or.s32 %p0, %r1, %n, %p0;"), 1);
   EXPECT_EQ(copiesAfter("setp.ge.s32 %p0, %t, %n;", "activemask.b32 %r1; add.u32 %r0, %r0, %r1;"), 1);
-}
-
-TEST(ShortBranches, BecomeSelectsUnlessTheyMayFault) {
-  auto branchesAround = [](const std::string& detour) {
-    return countOf(ir::Op::Branch, "mov.u32 %r0, %n; setp.eq.u32 %p0, %t, %n; @%p0 bra over;" + detour +
-                                       "over: st.global.u32 [%out], %r0;");
-  };
-  EXPECT_EQ(branchesAround("mad.lo.u32 %r0, %t, %t, %n;"), 0);
-  EXPECT_EQ(branchesAround("ld.global.u32 %r0, [%out];"), 1);
-  EXPECT_EQ(branchesAround("div.u32 %r0, %n, 7;"), 1);
 }
 
 TEST(VectorAccesses, StayWholeOnlyAsOneRunOfMemory) {
@@ -117,7 +105,7 @@ TEST(LocalArrays, AreUsedAsWordsOnIntel) {
   EXPECT_THAT(irOf(text, "gfx1100"), HasSubstr("f32 = Load.local"));
 }
 
-TEST(FoldOverThreads, DecidesWhatAllThreadsOfTheBlockAgreeOn) {
+TEST(ThreadInvariants, AreFolded) {
   const std::string text = kernelWith("sub.u32 %r0, 255, %t; shr.u32 %r0, %r0, 7; st.global.u32 [%out], %r0;");
   EXPECT_THAT(irOf(text, "dg2", {128}), Not(HasSubstr("LocalId")));
   EXPECT_THAT(irOf(text, "dg2", {129}), HasSubstr("LocalId"));

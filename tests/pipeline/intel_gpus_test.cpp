@@ -66,7 +66,7 @@ std::string longLives(unsigned count, const std::string& make, const std::string
   return start + end;
 }
 
-TEST(Registers, WhatFollowsFromTheIndexIsRepeatedOnlyWhereItWouldSpill) {
+TEST(Registers, IndicesAreRematerialisedOnlyWhereTheyWouldSpill) {
   const char *make = "xor.b32 %v, %t, %r8;", *use = "red.global.add.u32 [%out], %v;";
   EXPECT_THAT(irOf(kernelWith(longLives(20, make, use)), "dg2"), HasSubstr("OpaqueZero"));
   EXPECT_THAT(irOf(kernelWith(longLives(20, make, use)), "pvc"), Not(HasSubstr("OpaqueZero")));
@@ -76,7 +76,7 @@ TEST(Registers, WhatFollowsFromTheIndexIsRepeatedOnlyWhereItWouldSpill) {
               Not(HasSubstr("OpaqueZero")));
 }
 
-TEST(Registers, SumsAreSealedOnlyIfThatMakesThemFit) {
+TEST(Registers, SumsAreHiddenOnlyIfThatMakesThemFit) {
   auto irWith = [](unsigned sums) {
     const char* make = "ld.volatile.global.u32 %r0, [%out]; add.u32 %v, %r0, %t;";
     return irOf(kernelWith(longLives(sums, make, "add.u32 %r1, %v, %t; red.global.add.u32 [%out], %r1;")), "dg2");

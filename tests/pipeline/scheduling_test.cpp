@@ -104,16 +104,16 @@ TEST(SpinLoops, AWholeWarpThatWaitsYieldsOnlyWhereWarpsTakeTurns) {
   EXPECT_FALSE(resumes(wait, "gfx1100"));
 }
 
-TEST(SpinLoops, OnlyTheFirstCollectiveAfterOneIsCut) {
+TEST(SpinLoops, OnlyTheFirstCollectiveAfterOneSuspends) {
   const std::string wait =
       "mad.wide.u32 %d0, %t, 4, %out; SPIN: ld.volatile.u32 %r0, [%d0]; setp.eq.u32 %p0, %r0, 0; @%p0 bra SPIN;";
   auto count = [](const std::string& body, ir::Op op) {
     ir::Function kernel = translate(kernelWith(body));
     return std::ranges::count(kernel.instructions(), op, &ir::Instruction::op);
   };
-  // Those that are cut share one shuffle.
-  EXPECT_EQ(count(kShuffle + kShuffle + wait + kShuffle + kShuffle, ir::Op::Shuffle), 4);
-  EXPECT_EQ(count(wait + kDivergent + "@!%p0 bra SKIP;" + kShuffle + kShuffle + "SKIP:" + kStore, ir::Op::Shuffle), 1);
+  // Those that suspend share two shuffles: one for the value, and one to tell whether its lane is at the same site.
+  EXPECT_EQ(count(kShuffle + kShuffle + wait + kShuffle + kShuffle, ir::Op::Shuffle), 5);
+  EXPECT_EQ(count(wait + kDivergent + "@!%p0 bra SKIP;" + kShuffle + kShuffle + "SKIP:" + kStore, ir::Op::Shuffle), 2);
 }
 
 TEST(SpinLoops, RetryingOrCountingIsNotWaiting) {
