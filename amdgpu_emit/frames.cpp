@@ -1,5 +1,6 @@
-// All of a thread's local arrays lie in one frame, which LLVM keeps in registers only if every address in it is fixed.
-// An access that can reach only a few places becomes a choice among them, as LLVM makes it for a small array.
+// A thread's local arrays share one alloca, the frame, which SROA promotes to registers only if every offset in it is
+// constant. This rewrites a dynamically indexed access as extractelement or insertelement over the few slots that it
+// can address, as AMDGPUPromoteAlloca does for a whole small array.
 #include <llvm/Analysis/AssumptionCache.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ScalarEvolution.h>
@@ -17,30 +18,30 @@ namespace {
 
 constexpr unsigned kWordBytes = 4;
 constexpr uint64_t kLargestFrameBytes = uint64_t{64} * kWordBytes;
-// Each place costs a comparison and a select. LLVM draws the line at as many elements.
-constexpr uint64_t kMostPlaces = 16;
+// Each slot costs a comparison and a select.
+constexpr uint64_t kMaxSlots = 16;
 
 // A load or store, and the least and greatest offsets that it can have.
-struct Reach {
+struct AccessRange {
   llvm::Instruction* access;
   uint64_t bytes, first, last;
 };
 
 class FrameAccess : llvm::IRBuilder<> {
  public:
-  FrameAccess(llvm::AllocaInst& frame, const Reach& reach)
-      : IRBuilder(reach.access),
+  FrameAccess(llvm::AllocaInst& frame, const AccessRange& range)
+      : IRBuilder(range.access),
         frame_(frame),
-        access_(*reach.access),
-        bits_(getIntNTy(8 * reach.bytes)),
-        stride_(std::max<uint64_t>(reach.bytes, kWordBytes)),
-        first_(llvm::alignDown(reach.first, stride_)),
-        places_((reach.last - first_) / stride_ + 1) {}
+        access_(*range.access),
+        bits_(getIntNTy(8 * range.bytes)),
+        stride_(std::max<uint64_t>(range.bytes, kWordBytes)),
+        first_(llvm::alignDown(range.first, stride_)),
+        slots_((range.last - first_) / stride_ + 1) {}
 
   void replace() {
     llvm::Value* offset = CreateSub(offsetOf(getLoadStorePointerOperand(&access_)), getInt32(first_));
-    llvm::Value* place = CreateUDiv(offset, getInt32(stride_));
-    // The access is a field of the whole words at its place.
+    llvm::Value* slot = CreateUDiv(offset, getInt32(stride_));
+    // An access of less than a word is a bit field of its slot.
     llvm::Type* whole = getIntNTy(8 * stride_);
     llvm::Value* shift = llvm::ConstantInt::get(whole, 0);
     if (bits_ != whole) shift = CreateShl(CreateURem(offset, getInt32(kWordBytes)), 3);
@@ -48,7 +49,7 @@ class FrameAccess : llvm::IRBuilder<> {
     llvm::SmallVector<llvm::Value*> choices;
     llvm::Value* words = llvm::PoisonValue::get(llvm::FixedVectorType::get(getInt32Ty(), stride_ / kWordBytes));
     for (uint64_t word = 0; word < stride_ / kWordBytes; ++word) {
-      words = CreateInsertElement(words, CreateExtractElement(choices.emplace_back(loadChoices(word)), place), word);
+      words = CreateInsertElement(words, CreateExtractElement(choices.emplace_back(loadSlots(word)), slot), word);
     }
     llvm::Value* old = CreateBitCast(words, whole);
     if (auto* store = dyn_cast<llvm::StoreInst>(&access_)) {
@@ -59,7 +60,7 @@ class FrameAccess : llvm::IRBuilder<> {
       }
       words = CreateBitCast(field, words->getType());
       for (auto [word, choice] : enumerate(choices)) {
-        storeChoices(word, CreateInsertElement(choice, CreateExtractElement(words, word), place));
+        storeSlots(word, CreateInsertElement(choice, CreateExtractElement(words, word), slot));
       }
     } else {
       access_.replaceAllUsesWith(CreateBitCast(CreateTrunc(CreateLShr(old, shift), bits_), access_.getType()));
@@ -75,33 +76,33 @@ class FrameAccess : llvm::IRBuilder<> {
     return step ? CreateAdd(offset, emitGEPOffset(this, frame_.getDataLayout(), step)) : offset;
   }
 
-  llvm::Value* addressOf(uint64_t place, uint64_t word) {
-    return CreatePtrAdd(&frame_, getInt32(first_ + place * stride_ + word * kWordBytes));
+  llvm::Value* addressOf(uint64_t slot, uint64_t word) {
+    return CreatePtrAdd(&frame_, getInt32(first_ + slot * stride_ + word * kWordBytes));
   }
 
-  // One word of each place.
-  llvm::Value* loadChoices(uint64_t word) {
-    llvm::Value* choices = llvm::PoisonValue::get(llvm::FixedVectorType::get(getInt32Ty(), places_));
-    for (uint64_t place = 0; place < places_; ++place) {
-      choices = CreateInsertElement(choices, CreateLoad(getInt32Ty(), addressOf(place, word)), place);
+  // A vector of the given word of every slot.
+  llvm::Value* loadSlots(uint64_t word) {
+    llvm::Value* choices = llvm::PoisonValue::get(llvm::FixedVectorType::get(getInt32Ty(), slots_));
+    for (uint64_t slot = 0; slot < slots_; ++slot) {
+      choices = CreateInsertElement(choices, CreateLoad(getInt32Ty(), addressOf(slot, word)), slot);
     }
     return choices;
   }
 
-  void storeChoices(uint64_t word, llvm::Value* choices) {
-    for (uint64_t place = 0; place < places_; ++place) {
-      CreateStore(CreateExtractElement(choices, place), addressOf(place, word));
+  void storeSlots(uint64_t word, llvm::Value* choices) {
+    for (uint64_t slot = 0; slot < slots_; ++slot) {
+      CreateStore(CreateExtractElement(choices, slot), addressOf(slot, word));
     }
   }
 
   llvm::AllocaInst& frame_;
   llvm::Instruction& access_;
   llvm::Type* bits_;
-  uint64_t stride_, first_, places_;
+  uint64_t stride_, first_, slots_;
 };
 
-// Those of the accesses whose address varies; or none, if one of them would keep the frame in memory.
-llvm::SmallVector<Reach> findReaches(llvm::AllocaInst& frame, uint64_t frameBytes) {
+// The dynamically indexed accesses. Empty if any of them cannot be rewritten, since the frame then stays in memory.
+llvm::SmallVector<AccessRange> findDynamicAccesses(llvm::AllocaInst& frame, uint64_t frameBytes) {
   llvm::Function& kernel = *frame.getFunction();
   llvm::TargetLibraryInfoImpl noLibrary(llvm::Triple(kernel.getParent()->getTargetTriple()));
   llvm::TargetLibraryInfo library(noLibrary);
@@ -110,7 +111,7 @@ llvm::SmallVector<Reach> findReaches(llvm::AllocaInst& frame, uint64_t frameByte
   llvm::LoopInfo loops(dominators);
   llvm::ScalarEvolution evolution(kernel, library, assumptions, dominators, loops);
 
-  llvm::SmallVector<Reach> reaches;
+  llvm::SmallVector<AccessRange> accesses;
   for (llvm::Instruction& access : instructions(kernel)) {
     llvm::Value* address = getLoadStorePointerOperand(&access);
     if (!address || getUnderlyingObject(address) != &frame) continue;
@@ -121,10 +122,10 @@ llvm::SmallVector<Reach> findReaches(llvm::AllocaInst& frame, uint64_t frameByte
     if (bytes > frameBytes || getLoadStoreAlignment(&access) < bytes) return {};
     int64_t first = std::max<int64_t>(range.getSignedMin().getSExtValue(), 0);
     int64_t last = std::min(range.getSignedMax().getSExtValue(), static_cast<int64_t>(frameBytes - bytes));
-    if (first > last || (last - first) / bytes >= kMostPlaces) return {};
-    reaches.push_back({&access, bytes, static_cast<uint64_t>(first), static_cast<uint64_t>(last)});
+    if (first > last || (last - first) / bytes >= kMaxSlots) return {};
+    accesses.push_back({&access, bytes, static_cast<uint64_t>(first), static_cast<uint64_t>(last)});
   }
-  return reaches;
+  return accesses;
 }
 
 }  // namespace
@@ -135,7 +136,7 @@ void fixFrameAddresses(llvm::Module& module) {
     if (!frame) continue;
     uint64_t bytes = module.getDataLayout().getTypeAllocSize(frame->getAllocatedType());
     if (bytes > kLargestFrameBytes) return;
-    for (const Reach& reach : findReaches(*frame, bytes)) FrameAccess(*frame, reach).replace();
+    for (const AccessRange& range : findDynamicAccesses(*frame, bytes)) FrameAccess(*frame, range).replace();
     return;
   }
 }

@@ -7,8 +7,8 @@ namespace ferry::amdgpu {
 void relaxLoopHints(llvm::Module& module) {
   llvm::LLVMContext& context = module.getContext();
   llvm::MDNode* hint = llvm::MDNode::get(context, llvm::MDString::get(context, "llvm.loop.unroll.runtime.disable"));
-  llvm::DenseMap<llvm::MDNode*, llvm::MDNode*>
-      relaxed;  // A loop's latches share a node, whose first operand is itself.
+  // A loop's latches share its id, a node whose first operand is itself.
+  llvm::DenseMap<llvm::MDNode*, llvm::MDNode*> relaxed;
   for (llvm::Function& function : module) {
     for (llvm::BasicBlock& block : function) {
       llvm::MDNode* loop = block.getTerminator()->getMetadata(llvm::LLVMContext::MD_loop);

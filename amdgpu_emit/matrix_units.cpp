@@ -1,8 +1,8 @@
-// Puts the products of devicelib/matrix.cl on the GPU's matrix units.
+// Lowers the matrix products of devicelib/matrix.cl to WMMA.
 //
-// A unit's product is twice as wide as PTX's, so two that share their rows are done as one. A unit also lays out its
-// sums in another way. The same exchange between lanes converts in both directions, so two in a row cancel, and a
-// loop that only accumulates needs none inside it.
+// WMMA computes 16x16 and PTX's mma 16x8, so two products that share their A fragment become one WMMA. Its accumulator
+// has another layout across the lanes. The conversion, ferry_mma_exchange, is its own inverse: two in a row cancel, and
+// those of a loop that only accumulates move out of the loop.
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/VectorUtils.h>
@@ -24,7 +24,7 @@ constexpr unsigned kTileSums = 4, kUnitSums = 2 * kTileSums;
 
 enum ProductArgument : uint8_t { kMask, kLane, kRows, kColumns, kSums };
 
-// A lane's sums in two tiles, as integers or floats.
+// A lane's accumulator elements for two tiles, as integers or floats.
 using Sums = llvm::SmallVector<Value*, kUnitSums>;
 
 void declareCollective(llvm::Function& function) {
@@ -65,7 +65,7 @@ class UnitBuilder : public llvm::IRBuilder<> {
   }
 };
 
-// `second` may be `first` itself, which then wastes half of the unit.
+// `second` may be `first` itself, which then wastes half of the WMMA.
 void multiplyTogether(CallInst& first, CallInst& second) {
   UnitBuilder builder(&second);
   Sums sums = builder.elements(first.getArgOperand(kSums));
@@ -82,7 +82,7 @@ void multiplyTogether(CallInst& first, CallInst& second) {
   first.eraseFromParent();
 }
 
-// The next product with the same rows, with all that needs `first`'s result moved behind it; or else `first`.
+// Finds the next product with the same A fragment, and sinks `first`'s users below it. Returns `first` if it cannot.
 CallInst& makeRoomForPartner(CallInst& first) {
   llvm::SmallSetVector<llvm::Instruction*, 16> dependents;
   dependents.insert(&first);
@@ -162,7 +162,7 @@ llvm::SmallVector<CallInst*> exchangesIn(llvm::Module& module) {
   return calls;
 }
 
-// Sums that go round the loop do so in the unit's layout. The phis that carried them are left to die.
+// Hoists the conversion of a loop-carried accumulator to the preheader. DCE later removes the old phis.
 void exchangeBefore(llvm::Loop& loop, CallInst& exchange) {
   Sums first, next;
   for (Value* sum : inputsOf(exchange)) {
@@ -182,7 +182,7 @@ void exchangeBefore(llvm::Loop& loop, CallInst& exchange) {
   exchange.eraseFromParent();
 }
 
-// The loop is in LCSSA form, so what leaves it passes through a phi.
+// Sinks conversions to the loop's exit. The loop is in LCSSA form, so each live-out value passes through a phi.
 void exchangeAfter(llvm::Loop& loop) {
   llvm::BasicBlock& exit = *loop.getExitBlock();
   UnitBuilder builder(&*exit.getFirstInsertionPt());
@@ -199,7 +199,7 @@ void removeExchanges(llvm::Function& kernel) {
   llvm::LoopInfo loops{llvm::DominatorTree(kernel)};
   auto outermostFirst = loops.getLoopsInPreorder();
   for (llvm::Loop* loop : reverse(outermostFirst)) {
-    // An exchange needs the whole warp. A product does too, so if each turn of the loop has one, the whole warp enters
+    // An exchange needs the whole warp. A product does too, so if each iteration has one, the whole warp enters
     // and leaves together.
     if (!loop->isLoopSimplifyForm() || !loop->getExitBlock() || loop->getExitingBlock() != loop->getLoopLatch())
       continue;

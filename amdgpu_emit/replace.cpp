@@ -67,7 +67,7 @@ void replaceHelpers(llvm::Module& module, const llvm::TargetMachine& machine) {
   if (llvm::Linker::linkModules(module, std::move(replacements), llvm::Linker::LinkOnlyNeeded)) {
     fail(Failure::Internal, "cannot link AMD's replacements for devicelib's helpers");
   }
-  for (llvm::Function& function : module) function.removeFnAttr(kFeatures);  // The machine's then apply.
+  for (llvm::Function& function : module) function.removeFnAttr(kFeatures);  // They take the machine's.
 }
 
 }  // namespace ferry::amdgpu

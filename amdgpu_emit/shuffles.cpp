@@ -1,4 +1,4 @@
-// A shuffle goes through the LDS crossbar. Many fixed patterns can instead be had from the vector ALU, sooner.
+// ds_bpermute goes through the LDS crossbar. With constant source lanes, DPP, permlane or readlane has lower latency.
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/IntrinsicsAMDGPU.h>
@@ -17,7 +17,7 @@ constexpr unsigned kLaneBits = std::countr_zero(abi::kWarpSize);
 constexpr unsigned kRowLanes = 16, kQuadLanes = 4;
 constexpr unsigned kDeepestIndex = 8;
 
-// What is known of an integer in one lane of every warp.
+// Known-bits analysis, given the low bits of the thread index.
 KnownBits valueInLane(const llvm::Value* value, unsigned lane, unsigned depth = 0) {
   KnownBits unknown(value->getType()->getScalarSizeInBits());
   if (const auto* constant = dyn_cast<llvm::ConstantInt>(value)) return KnownBits::makeConstant(constant->getValue());
@@ -73,7 +73,7 @@ llvm::Value* moveDirectly(llvm::IRBuilder<>& builder, llvm::Value* value, const 
   auto each = [&](auto sourceOf) {
     return llvm::all_of(llvm::seq(abi::kWarpSize), [&](unsigned lane) { return sources[lane] == sourceOf(lane); });
   };
-  // Whether every group of lanes reads, in one pattern, the group that is `distance` away.
+  // Whether all groups of lanes apply one permutation, each to the group at its own first lane XOR `distance`.
   auto repeats = [&](unsigned group, unsigned distance) {
     return each([&](unsigned lane) { return ((lane ^ distance) & ~(group - 1)) + sources[lane % group] % group; });
   };

@@ -1,13 +1,14 @@
 #include "amdgpu_emit/replacements/replacement.h"
 
-// The GPU's own put -0 below +0, and obey the flush mode, which the front end counts on.
+// v_min and v_max put -0 below +0, and obey the flush mode, which the front end counts on.
 float ferry_min_f32(float a, float b) { return __builtin_fminf(a, b); }
 float ferry_max_f32(float a, float b) { return __builtin_fmaxf(a, b); }
 half ferry_min_f16(half a, half b) { return __builtin_fminf16(a, b); }
 half ferry_max_f16(half a, half b) { return __builtin_fmaxf16(a, b); }
 
-// The GPU's conversions clamp and make 0 of a NaN, where LLVM would take such an operand for impossible if it saw it.
-// They cannot be assembly themselves: LLVM would not make them wait for a transcendental's result, as RDNA3 requires.
+// v_cvt saturates and turns NaN into 0, as PTX asks, but LLVM's fptosi gives poison for those operands. Empty inline
+// assembly hides the operand from the optimiser. The conversion itself cannot be inline assembly: LLVM 22's hazard
+// recogniser would not add the wait that RDNA 3 needs after a transcendental instruction.
 LOCAL float hidden(float a) {
   __asm("" : "+v"(a));
   return a;

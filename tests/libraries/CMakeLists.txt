@@ -1,6 +1,6 @@
 set(nvidia ${FERRY_TOOLCHAIN}/targets/x86_64-linux/lib)
 
-# clang 19 cannot drive CUDA 13's tools, so these are its three steps: PTX, a fatbin, and the host's object.
+# clang's three steps, without its driver for CUDA's tools: PTX, a fatbin, and the host's object.
 set(clang_cuda ${CMAKE_CXX_COMPILER} -x cuda --cuda-gpu-arch=sm_75 --cuda-feature=+ptx70 --cuda-path= -nocudainc
                -nocudalib -O1 -fPIC -Xclang -target-sdk-version=12.0 -I${PROJECT_SOURCE_DIR} -isystem ${nvidia}/../include
                ${CMAKE_CURRENT_SOURCE_DIR}/kernels.cu)
