@@ -49,15 +49,16 @@ struct Target {
 
   // Miscompilations that Ferry works around. All are of Intel's CPU runtime for OpenCL, 2026.2.
   struct Bugs {
-    // It takes (id << n) >> 32 for a local id itself, whatever n is.
-    bool misreadsShiftedLocalId = false;
+    // It takes (id << n) >> 32 for a local id itself, whatever n is. And it widens `a + id` as if that could not wrap.
+    bool misreadsLocalId = false;
     // Its WGLoopBoundaries pass makes a kernel's first branch, such as `if (id + a < b)`, the bound of its loop over
     // the threads. It does so though the sum may wrap, and though the threads that it leaves out take part in shuffles.
     bool dropsEarlyExitThreads = false;
     // Its vectoriser drops the mask from a load of a private array at a uniform index, and so makes the load on paths
     // that no lane takes.
     bool speculatesLocalLoads = false;
-    // Its jump threading can give a loop several entries, and then its vectoriser refuses the kernel.
+    // It threads jumps past a state machine's switch. That gives the loop several entries, which its vectoriser
+    // refuses.
     bool threadsJumpsIntoLoops = false;
 
     bool operator==(const Bugs&) const = default;
@@ -101,7 +102,7 @@ inline std::optional<Target> findTarget(std::string_view name) {
     target.has = {.loopHints = name == "cpu"};
     target.tuning = {.vectorisesLanes = name == "cpu", .wantsWordLocals = true};
     // Portable SPIR-V may be given to that runtime too.
-    target.bugs = {.misreadsShiftedLocalId = true,
+    target.bugs = {.misreadsLocalId = true,
                    .dropsEarlyExitThreads = true,
                    .speculatesLocalLoads = true,
                    .threadsJumpsIntoLoops = true};

@@ -95,7 +95,7 @@ class KernelEmitter {
     Id kernel = module_.newId();
     for (size_t i = 0; i < function_.blocks.size(); ++i) labels_.push_back(module_.newId());
     memory_.beginKernel(kernel, labels_[0]);
-    if (target_.tuning.vectorisesLanes) memory_.strideBy(localId(0));
+    if (target_.tuning.vectorisesLanes) memory_.strideBy(localId(0, spv::Op::OpIAdd));
     const ir::Loops loops(function_);
     for (const auto& block : function_.blocks) {
       if (block->id > 0) module_.code(spv::Op::OpLabel, {labels_[block->id]});
@@ -178,7 +178,7 @@ class KernelEmitter {
       case Op::AShr: return shift(instruction, operands[0], operands[1]);
       case Op::Select: return select(instruction.type, operands[0], operands[1], operands[2]);
       case Op::Extract: return module_.value(spv::Op::OpCompositeExtract, type, {operands[0], instruction.immediate});
-      case Op::LocalId: return localId(instruction.immediate);
+      case Op::LocalId: return localId(instruction.immediate, spv::Op::OpBitwiseXor);
       case Op::BlockIndex: return builtIn(spv::BuiltIn::WorkgroupId, instruction.immediate);
       case Op::OpaqueZero: return opaqueZero();
       case Op::SharedPointer: return memory_.pointer({.space = ir::Space::Shared}, operands[0], ir::kI32);
@@ -201,8 +201,8 @@ class KernelEmitter {
     return 0;
   }
 
-  // Intel's CPU runtime 2026.2 follows strides through a pointer's offsets, but not through an integer that becomes a
-  // pointer.
+  // Intel's CPU runtime 2026.2 gathers from a scalar base only if it sees a pointer plus an offset, and not an integer
+  // that becomes a pointer.
   void noteSum(const ir::Instruction& address) {
     if (!target_.tuning.vectorisesLanes || address.op != Op::Add) return;
     Value base = address.operands[0], offset = address.operands[1];
@@ -261,12 +261,12 @@ class KernelEmitter {
     return module_.value(spv::Op::OpSelect, module_.type(type), {condition, ifTrue, ifFalse});
   }
 
-  // LLVM makes the shifts of Bugs::misreadsShiftedLocalId out of an address such as sext(trunc(4 * id)). Adding an
-  // opaque zero keeps the pattern away, and keeps the id's stride.
-  Id localId(uint64_t axis) {
+  // For Bugs::misreadsLocalId, the id is combined with an opaque zero. A sum leaves the compiler the id's stride, and
+  // is only for Access::stride, which cannot wrap. For all else an xor leaves it nothing to reason from.
+  Id localId(uint64_t axis, spv::Op combination) {
     Id index = builtIn(spv::BuiltIn::LocalInvocationId, axis);
-    if (!target_.bugs.misreadsShiftedLocalId) return index;
-    return module_.value(spv::Op::OpIAdd, module_.type(ir::kI32), {index, opaqueZero()});
+    if (!target_.bugs.misreadsLocalId) return index;
+    return module_.value(combination, module_.type(ir::kI32), {index, opaqueZero()});
   }
 
   // No grid is deep enough to make this anything but 0.

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
+#include <optional>
 
 #include "virtual_gpu/cpu/engine.h"
 
@@ -42,6 +43,27 @@ void* openRuntime() {
          "Intel's CPU runtime for OpenCL (intel-opencl-rt) cannot be loaded: " + firstError);
 }
 
+// The runtime reads its compiler's options from the environment when it starts. The application gets its own back.
+class CompilerOptions {
+ public:
+  explicit CompilerOptions(const std::string& options) {
+    if (const char* theirs = std::getenv(kVariable)) original_ = theirs;
+    setenv(kVariable, (options + ' ' + original_.value_or("")).c_str(), true);
+  }
+  CompilerOptions(const CompilerOptions&) = delete;
+  ~CompilerOptions() {
+    if (original_) {
+      setenv(kVariable, original_->c_str(), true);
+    } else {
+      unsetenv(kVariable);
+    }
+  }
+
+ private:
+  static constexpr char kVariable[] = "CL_CONFIG_LLVM_OPTIONS";
+  std::optional<std::string> original_;
+};
+
 }  // namespace
 
 OpenCl cl;
@@ -49,6 +71,9 @@ OpenCl cl;
 void startOpenCl() {
   // Otherwise the runtime takes over fourteen of the application's signals.
   setenv("CL_DISABLE_STACK_TRACE", "1", false);
+  // Intel's CPU runtime 2026.2 threads jumps through loop headers, which upstream LLVM avoids. That can give a loop
+  // several entries, and then its vectoriser refuses the kernel.
+  const CompilerOptions options("-jump-thread-loop-header=false");
   // Not on another thread: this one holds the dynamic loader's lock if it is in the constructor of a plug-in.
   runAsDeviceThread([] {
     void* library = openRuntime();
