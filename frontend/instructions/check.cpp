@@ -46,6 +46,7 @@ void checkScalar(const Operand& operand, const ptx::Type& type, bool isDestinati
     if (isPredicate != wantsPredicate || !fits) {
       reject(operand.text, "'{}' is a .{}, but a .{} is needed", operand.text, operand.type->name, type.name);
     }
+    if (isDestination && operand.value != 0) reject(operand.text, "a constant cannot be added to a destination");
     if (operand.inverted && (isDestination || !isPredicate))
       reject(operand.text, "only a predicate that is read can take '!'");
     return;
@@ -71,9 +72,9 @@ void checkScalar(const Operand& operand, const ptx::Type& type, bool isDestinati
   }
 }
 
-const Match& checkStatement(const ptx::Statement& statement) {
+const Match& checkStatement(const ptx::Statement& statement, ptx::Dialect dialect) {
   if (statement.guard) checkScalar(*statement.guard, *ptx::findType("pred"), false);
-  const Match& match = matchStatement(statement);
+  const Match& match = matchStatement(statement, dialect);
   for (size_t index = 0; index < statement.operands.size(); ++index) {
     const Operand& operand = statement.operands[index];
     switch (const OperandRule& rule = match.form->operands[index]; rule.kind) {

@@ -7,7 +7,7 @@
 
 namespace ferry::frontend {
 
-const Match& checkStatement(const ptx::Statement& statement);
+const Match& checkStatement(const ptx::Statement& statement, ptx::Dialect dialect);
 
 // A scalar that is read or written as `type`, in a register that may be wider.
 void checkScalar(const ptx::Operand& operand, const ptx::Type& type, bool isDestination);

@@ -23,7 +23,7 @@ void lowerBrx(Lowering& in) {
   in.unreachable();
 }
 
-// The same bytes and then zeros, in words of eight.
+// Repacks the words as 64-bit ones, and pads them with zeros to `bytes` bytes.
 Words paddedTo(Lowering& in, const Words& words, uint64_t bytes) {
   Words padded(bytes / 8, in.i64(0));
   for (unsigned bit = 0; ir::Value word : words) {
@@ -49,7 +49,7 @@ void callFunction(Lowering& in, const CallSite& site, uint32_t index) {
   }
   const Words results = frame.kernel().call(in, frame, callee.definition, arguments);
   std::span<const ir::Value> rest = results;
-  for (const ptx::Operand& result : site.results) frame.takeWords(in, result, rest);
+  for (size_t i = 0; i < site.results.size(); ++i) frame.takeWords(in, site.results[i], callee.results[i].size, rest);
 }
 
 // An indirect call chooses among the functions whose address is taken, and that fit it.
@@ -77,7 +77,7 @@ void lowerRet(Lowering& in) {
 }
 
 void lowerExit(Lowering& in) {
-  if (in.frame().isSystemCall()) {  // One exits only after it has reported an error.
+  if (in.frame().isSystemCall()) {  // A system call exits only after it has reported an error.
     in.exitAfterError();
   } else {
     in.exit();

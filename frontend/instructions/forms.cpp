@@ -2,16 +2,22 @@
 #include "frontend/instructions/forms.h"
 
 #include <algorithm>
+#include <map>
 #include <optional>
 #include <unordered_map>
+
+#include "frontend/instructions/old_isa.h"
+#include "frontend/ptx/lexer.h"
 
 namespace ferry::frontend {
 namespace {
 
 std::vector<std::string_view> modifiersOf(std::string_view opcode) {
   std::vector<std::string_view> modifiers;
-  for (size_t dot = opcode.find('.'); dot != std::string_view::npos; dot = opcode.find('.', dot + 1)) {
-    modifiers.push_back(opcode.substr(dot + 1, opcode.find_first_of(". \t\r\n", dot + 1) - dot - 1));
+  for (ptx::Lexer lexer(opcode); !lexer.atEnd();) {  // Blanks and comments may stand between modifiers.
+    std::string_view token = lexer.take();
+    for (size_t dot = token.find('.'); dot != std::string_view::npos; dot = token.find('.', dot + 1))
+      modifiers.push_back(token.substr(dot + 1, token.find('.', dot + 1) - dot - 1));
   }
   return modifiers;
 }
@@ -63,7 +69,7 @@ bool isNewerModifier(std::string_view modifier) {
   if (!std::ranges::count(allForms(), mnemonic, &Form::mnemonic))
     ptx::reject(statement.opcode, "unknown instruction '{}'", mnemonic);
 
-  // Those that no instruction has, and those that this one does not have.
+  // Unknown modifiers belong to no instruction; foreign ones do not belong to this one.
   std::vector<std::string_view> unknown = modifiersOf(statement.opcode), foreign = unknown;
   for (const Form& form : allForms()) {
     for (const ModifierGroup& group : form.groups) {
@@ -83,16 +89,20 @@ struct TextHash : std::hash<std::string_view> {
   using is_transparent = void;
 };
 
-// A module has a great many statements, and few opcodes.
-const std::vector<Match>& matchesOf(const ptx::Statement& statement) {
-  thread_local std::unordered_map<std::string, std::vector<Match>, TextHash, std::equal_to<>> known;
+// Cached, since a module has a great many statements and few opcodes.
+const std::vector<Match>& matchesOf(const ptx::Statement& statement, ptx::Dialect dialect) {
+  using Cache = std::unordered_map<std::string, std::vector<Match>, TextHash, std::equal_to<>>;
+  thread_local std::map<ptx::Dialect, Cache> caches;
+  Cache& known = caches[dialect];
   if (auto found = known.find(statement.opcode); found != known.end()) return found->second;
 
   std::string_view mnemonic = statement.mnemonic();
+  std::vector<std::string_view> modifiers = modifiersOf(statement.opcode);
+  addImpliedModifiers(mnemonic, modifiers, dialect);
   std::vector<Match> matches;
   for (const Form& form : allForms()) {
     if (form.mnemonic != mnemonic) continue;
-    if (auto match = tryForm(form, modifiersOf(statement.opcode))) matches.push_back(std::move(*match));
+    if (auto match = tryForm(form, modifiers)) matches.push_back(std::move(*match));
   }
   if (matches.empty()) explainMismatch(statement, mnemonic);
   return known.emplace(statement.opcode, std::move(matches)).first->second;
@@ -102,8 +112,8 @@ size_t fewestOperands(const Form& form) { return std::ranges::count(form.operand
 
 }  // namespace
 
-const Match& matchStatement(const ptx::Statement& statement) {
-  const std::vector<Match>& matches = matchesOf(statement);
+const Match& matchStatement(const ptx::Statement& statement, ptx::Dialect dialect) {
+  const std::vector<Match>& matches = matchesOf(statement, dialect);
   size_t count = statement.operands.size();
   for (const Match& match : matches) {
     if (count >= fewestOperands(*match.form) && count <= match.form->operands.size()) return match;

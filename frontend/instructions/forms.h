@@ -56,6 +56,6 @@ std::span<const std::pair<std::string_view, std::string_view>> modifierLists();
 std::span<const std::string_view> newerMnemonics();
 
 // Throws a Fault: InvalidPtx for what PTX does not have, and Unsupported for modifiers that no form takes.
-const Match& matchStatement(const ptx::Statement& statement);
+const Match& matchStatement(const ptx::Statement& statement, ptx::Dialect dialect);
 
 }  // namespace ferry::frontend

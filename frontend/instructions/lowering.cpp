@@ -17,7 +17,7 @@ Lowering::Lowering(Frame& frame, const ptx::Statement& statement, ir::Block* blo
     : Builder(frame.kernel().function(), block),
       frame_(frame),
       statement_(statement),
-      match_(checkStatement(statement)) {}
+      match_(checkStatement(statement, frame.dialect())) {}
 
 void Lowering::run() { match_.form->rule->lower(*this); }
 
@@ -69,10 +69,11 @@ Value Lowering::get(const Operand& operand, const ptx::Type& type) {
   checkScalar(operand, type, false);
   switch (operand.kind) {
     case Operand::Kind::Register: {
-      Value value = field(type.held, read(frame_.variableOf(operand)), 0);
+      Value whole = read(frame_.variableOf(operand));
+      Value value = field(type.held, operand.value ? add(whole, operand.value) : whole, 0);
       return operand.inverted ? bitNot(value) : value;
     }
-    case Operand::Kind::Special: return resize(type.held, special(operand));
+    case Operand::Kind::Special: return add(resize(type.held, special(operand)), operand.value);
     case Operand::Kind::Variable:
       if (frame_.spaceOf(operand) >= StateSpace::Texture) return resize(type.held, handle(operand));
       [[fallthrough]];
@@ -94,7 +95,12 @@ void Lowering::set(const Operand& operand, const ptx::Type& type, Value value) {
 Value Lowering::addressOf(const Operand& name) {
   Value start = name.kind == Operand::Kind::Slot ? frame_.addressOfSlot(*this, name.index)
                                                  : frame_.kernel().addressOfVariable(*this, name.index);
-  return add(start, name.value);
+  if (name.parts.empty()) return add(start, name.value);
+  const Operand& index = name.parts[0];
+  const ptx::Type& type = index.kind == Operand::Kind::Register ? *index.type : *ptx::findType("u32");
+  // NVIDIA sign-extends a 32-bit index whatever its type.
+  Value element = resize(start->type, get(index, type), type.isSigned() || type.bits == 32);
+  return add(start, binary(ir::Op::Mul, element, name.type->bytes()));
 }
 
 Place Lowering::place(unsigned index) {

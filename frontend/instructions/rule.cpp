@@ -74,11 +74,11 @@ ModifierGroup takeGroup(const Rule& rule, std::string_view& syntax) {
 }
 
 OperandRule readOperandRule(const Rule& rule, std::string_view text) {
-  auto dropPrefix = [&](char mark) { return text.starts_with(mark) && (text.remove_prefix(1), true); };
-  OperandRule operand{.isDestination = dropPrefix('=')};
+  OperandRule operand;
   std::string name;
   for (std::string_view rest = text; !rest.empty(); rest.remove_prefix(1)) {
     switch (rest[0]) {
+      case '=': operand.isDestination = true; break;
       case '?': operand.optional = true; break;
       case '+': operand.mayBeWider = true; break;
       case '.': operand.maySelect = true; break;
@@ -93,11 +93,14 @@ OperandRule readOperandRule(const Rule& rule, std::string_view text) {
     operand.secondType = ptx::findType(text.substr(bar + 1));
     text = text.substr(0, bar);
   }
-  operand.doubled = dropPrefix('2');
-  if (text == "#" || text == "[]" || text == "_") {
-    operand.kind = text == "#"   ? OperandRule::Kind::Number
-                   : text == "_" ? OperandRule::Kind::Any
-                                 : OperandRule::Kind::Address;
+  operand.doubled = text.starts_with('2');
+  if (operand.doubled) text.remove_prefix(1);
+  if (text == "#") {
+    operand.kind = OperandRule::Kind::Number;
+  } else if (text == "[]") {
+    operand.kind = OperandRule::Kind::Address;
+  } else if (text == "_") {
+    operand.kind = OperandRule::Kind::Any;
   } else if (size_t index = std::string_view("TUVW").find(text); index != std::string_view::npos) {
     operand.typeIndex = index;
   } else if (operand.type = ptx::findType(text); !operand.type) {

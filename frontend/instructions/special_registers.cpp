@@ -47,7 +47,7 @@ ir::Value readClock(Lowering& in) {
 ir::Value Lowering::special(const ptx::Operand& operand) {
   using enum ptx::Special;
   constexpr abi::Hidden kGrid[] = {abi::Hidden::GridX, abi::Hidden::GridY, abi::Hidden::GridZ};
-  auto axis = static_cast<unsigned>(operand.value);
+  unsigned axis = operand.axis;
   if (axis == 3) return i32(0);
   auto lanesFrom = [&](unsigned step) { return shl(i32(~0u << step), lane()); };
   switch (ptx::Special(operand.index)) {

@@ -1,21 +1,35 @@
 #include "frontend/lowering/call_site.h"
 
 #include <algorithm>
-#include <utility>
 
 namespace ferry::frontend {
+namespace {
+
+using Kind = ptx::Operand::Kind;
+
+// In bytes, as Signature has it.
+uint64_t sizeOf(const ptx::Operand& argument, const ptx::Body& body) {
+  if (argument.kind == Kind::Vector) {
+    if (argument.text.starts_with('{')) ptx::reject(argument.text, "a vector must be passed in a vector register");
+    return argument.parts.size() * sizeOf(argument.parts[0], body);
+  }
+  if (argument.kind != Kind::Slot && argument.kind != Kind::Register) return 0;
+  if (argument.negated || argument.inverted || argument.value != 0 || !argument.suffix.empty())
+    ptx::reject(argument.text, "expected a plain register or variable");
+  return argument.kind == Kind::Slot ? body.slots[argument.index].size : std::max(argument.type->bytes(), 1u);
+}
+
+}  // namespace
 
 CallSite::CallSite(std::string_view opcode, std::span<const ptx::Operand> operands, const ptx::Body& body) {
-  using Kind = ptx::Operand::Kind;
-  auto take = [&]() -> const ptx::Operand& { return std::exchange(operands, operands.subspan(1))[0]; };
+  auto take = [&]() -> const ptx::Operand& {
+    const ptx::Operand& first = operands.front();
+    operands = operands.subspan(1);
+    return first;
+  };
   auto takeList = [&](std::span<const ptx::Operand>& list, std::vector<uint64_t>& sizes) {
     if (!operands.empty() && operands[0].kind == Kind::List) list = take().parts;
-    for (const ptx::Operand& part : list) {
-      if (part.negated || part.inverted || !part.suffix.empty()) ptx::reject(part.text, "expected a plain register");
-      sizes.push_back(part.kind == Kind::Slot       ? body.slots[part.index].size
-                      : part.kind == Kind::Register ? std::max(part.type->bytes(), 1u)
-                                                    : 0);
-    }
+    for (const ptx::Operand& part : list) sizes.push_back(sizeOf(part, body));
   };
   takeList(results, signature.results);
   if (operands.empty()) ptx::reject(opcode, "the call names no function");

@@ -28,6 +28,7 @@ Frame::Frame(KernelLowering& kernel, uint32_t function, bool isReentrant)
       function_(function),
       body_(kernel.bodyOf(function)),
       blocks_(body_.statements.size() + 1),
+      start_(kernel.function().addBlock()),
       returnBlock_(kernel.function().addBlock()) {
   placeSlots(isReentrant);
   auto allocates = [](const ptx::Statement& statement) { return statement.mnemonic() == "alloca"; };
@@ -69,14 +70,19 @@ void Frame::placeSlots(bool isReentrant) {
 
 bool Frame::isKernel() const { return kernel_.program().function(function_).isKernel; }
 
-bool Frame::isSystemCall() const {
+const ptx::Unit& Frame::unit() const {
   const Program& program = kernel_.program();
-  return program.syntax().units[program.function(function_).unit].isSystemCalls;
+  return program.syntax().units[program.function(function_).unit];
 }
+
+bool Frame::isSystemCall() const { return unit().isSystemCalls; }
+
+ptx::Dialect Frame::dialect() const { return unit().dialect; }
 
 ir::Variable Frame::addVariable(ir::Type type) { return variables_.emplace_back(kernel_.function().addVariable(type)); }
 
 ir::Variable Frame::variableOf(const Operand& reg) {
+  if (reg.atModuleScope) return kernel_.moduleRegister(reg);
   auto [entry, isNew] = registers_.try_emplace(reg.index);
   if (isNew) entry->second = addVariable(reg.type->held);
   return entry->second;
@@ -110,6 +116,14 @@ ir::Block* Frame::blockAt(const Operand& label) {
 }
 
 void Frame::appendWords(Builder& builder, const Operand& operand, uint64_t bytes, Words& words) {
+  if (operand.kind == Operand::Kind::Vector && operand.parts[0].kind == Operand::Kind::Register) {
+    Words elements;
+    for (const Operand& part : operand.parts) appendWords(builder, part, part.type->bytes(), elements);
+    size_t perWord = elements.size() / wordsOfSize(bytes).size();
+    for (size_t first = 0; first < elements.size(); first += perWord)
+      words.push_back(builder.concatenate(std::span(elements).subspan(first, perWord)));
+    return;
+  }
   Value whole = operand.kind == Operand::Kind::Register ? builder.read(variableOf(operand)) : nullptr;
   if (whole && whole->type == ir::kBool) whole = builder.resize(ir::kI8, whole);
   ir::Access access{.space = isKernelParameter(operand) ? ir::Space::Param : ir::Space::Local};
@@ -127,29 +141,46 @@ void Frame::appendWords(Builder& builder, const Operand& operand, uint64_t bytes
   }
 }
 
-void Frame::takeWords(Builder& builder, const Operand& operand, std::span<const Value>& words) {
-  auto take = [&](size_t count) { return std::exchange(words, words.subspan(count)).first(count); };
+void Frame::takeWords(Builder& builder, const Operand& operand, uint64_t bytes, std::span<const Value>& words) {
+  const std::span<const Value> taken = words.first(wordsOfSize(bytes).size());
+  words = words.subspan(taken.size());
+  if (operand.kind == Operand::Kind::Sink) return;
+  if (operand.kind == Operand::Kind::Vector && operand.parts[0].kind == Operand::Kind::Register) {
+    Words elements;
+    const ir::Type type = wordsOfSize(operand.parts[0].type->bytes())[0];
+    for (Value word : taken) {
+      for (unsigned bit = 0; bit < word->type.bits(); bit += type.bits())
+        elements.push_back(builder.field(type, word, bit));
+    }
+    std::span<const Value> rest = elements;
+    for (const Operand& part : operand.parts) takeWords(builder, part, part.type->bytes(), rest);
+    return;
+  }
   if (operand.kind == Operand::Kind::Register) {
     ir::Type held = operand.type->held;
-    Value whole = builder.concatenate(take(held.elements));
+    Value whole = builder.concatenate(taken);
     builder.write(variableOf(operand), held == ir::kBool ? builder.ne(whole, 0) : builder.bitcast(held, whole));
     return;
   }
   if (operand.kind != Operand::Kind::Slot || isKernelParameter(operand))
     ptx::reject(operand.text, "a result must be a register or a .param variable");
   ir::Access access{.space = ir::Space::Local};
-  for (Value word : take(wordsOfSize(body_.slots[operand.index].size).size())) {
+  for (Value word : taken) {
     builder.store(addressOfSlot(builder, operand.index), word, access);
     access.offset += static_cast<int32_t>(word->type.bytes());
   }
 }
 
 void Frame::enter(Builder& builder, std::span<const Value> arguments) {
+  builder.jump(start_);
+  builder.moveTo(start_);
   if (stackAtEntry_) builder.write(*stackAtEntry_, builder.read(kernel_.stackTop()));
   if (frameStart_)
     builder.write(*frameStart_, kernel_.allocateOnStack(builder, builder.i32(stackFrame_.size), stackFrame_.alignment));
   if (!isKernel()) {
-    for (const Operand& parameter : body_.parameters) takeWords(builder, parameter, arguments);
+    const ptx::Function& self = kernel_.program().function(function_);
+    for (size_t i = 0; i < self.parameters.size(); ++i)
+      takeWords(builder, body_.parameters[i], self.parameters[i].size, arguments);
   }
   builder.jump(blocks_[0]);
 }

@@ -27,6 +27,7 @@ class Frame {
   const ptx::Body& body() const { return body_; }
   bool isKernel() const;
   bool isSystemCall() const;
+  ptx::Dialect dialect() const;
 
   ir::Variable variableOf(const ptx::Operand& reg);
   ir::Variable carry();
@@ -39,6 +40,7 @@ class Frame {
   ir::Value addressOfSlot(ir::Builder& builder, uint32_t slot);
 
   ir::Block* blockAt(const ptx::Operand& label);
+  ir::Block* start() const { return start_; }  // Where enter() binds the arguments.
   ir::Block* returnBlock() const { return returnBlock_; }
 
   // Binds the arguments and jumps to the body.
@@ -50,9 +52,10 @@ class Frame {
 
   // Of an argument or a result: a register, a constant or a .param variable, of `bytes` bytes.
   void appendWords(ir::Builder& builder, const ptx::Operand& operand, uint64_t bytes, Words& words);
-  void takeWords(ir::Builder& builder, const ptx::Operand& operand, std::span<const ir::Value>& words);
+  void takeWords(ir::Builder& builder, const ptx::Operand& operand, uint64_t bytes, std::span<const ir::Value>& words);
 
  private:
+  const ptx::Unit& unit() const;
   void placeSlots(bool isReentrant);
   void lowerStatement(ir::Builder& builder, const ptx::Statement& statement);
 
@@ -71,7 +74,7 @@ class Frame {
   ir::Slot stackFrame_;
   std::optional<ir::Variable> frameStart_, stackAtEntry_;
   std::vector<ir::Block*> blocks_;  // By statement; null where no branch leads.
-  ir::Block* returnBlock_;
+  ir::Block *start_, *returnBlock_;
 };
 
 }  // namespace ferry::frontend

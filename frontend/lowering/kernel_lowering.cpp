@@ -26,6 +26,7 @@ KernelLowering::KernelLowering(const Program& program, uint32_t kernel, const ab
       variant_(variant),
       function_(function),
       shared_(program.sharedLayout(kernel)),
+      routineChoice_(chooseRoutines(program, kernel)),
       prologue_(function, function.addBlock()) {
   const ptx::Function& syntax = program.function(kernel);
   function.name = syntax.name;
@@ -43,7 +44,6 @@ KernelLowering::KernelLowering(const Program& program, uint32_t kernel, const ab
 }
 
 void KernelLowering::run() {
-  chooseRoutines();
   Builder builder(function_, function_.addBlock());
   ir::Block* start = builder.block();
   Frame& kernel = addFrame(entry_, false);
@@ -76,18 +76,32 @@ Frame& KernelLowering::addFrame(uint32_t function, bool isReentrant) {
 }
 
 Words KernelLowering::call(Builder& builder, Frame& caller, uint32_t callee, std::span<const Value> arguments) {
-  if (cycles_.contains(callee)) return callRoutine(builder, caller, callee, arguments);
+  if (routineChoice_.cycles.contains(callee)) return callRoutine(builder, caller, callee, arguments);
   Frame& frame = addFrame(callee, false);
   frame.enter(builder, arguments);
   return frame.leave(builder);
 }
 
-Value KernelLowering::addressOfVariable(Builder& builder, uint32_t index) const {
+Value KernelLowering::addressOfVariable(Builder& builder, uint32_t index) {
   const ptx::Variable& variable = program_.variable(index);
+  if (variable.space == ptx::StateSpace::Local) {
+    auto [slot, isNew] = moduleSlots_.try_emplace(variable.definition);
+    if (isNew) slot->second = function_.addSlot({static_cast<uint32_t>(variable.size), variable.alignment});
+    return builder.slotAddress(slot->second);
+  }
   if (variable.isDynamicShared()) return builder.append({.op = ir::Op::DynamicShared, .type = ir::kI32});
   if (variable.space == ptx::StateSpace::Shared) return builder.i32(shared_.addresses.at(variable.definition));
   if (variable.space == ptx::StateSpace::Const) return builder.i32(program_.variableOffset(index));
   return builder.add(builder.hidden(abi::Hidden::Variables), program_.variableOffset(index));
+}
+
+ir::Variable KernelLowering::moduleRegister(const ptx::Operand& reg) {
+  const ptx::Variable& variable = program_.variable(reg.index / ptx::kMaxElements);
+  if (variable.type != reg.type) ptx::reject(reg.text, "'{}' is defined with another type", reg.text);
+  auto [entry, isNew] =
+      moduleRegisters_.try_emplace(variable.definition * ptx::kMaxElements + reg.index % ptx::kMaxElements);
+  if (isNew) entry->second = function_.addVariable(reg.type->held);
+  return entry->second;
 }
 
 uint32_t KernelLowering::parameterBytes() const {

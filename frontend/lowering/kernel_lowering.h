@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "frontend/lowering/frame.h"
+#include "frontend/lowering/inlining.h"
 #include "frontend/lowering/program.h"
 
 namespace ferry::frontend {
@@ -34,7 +35,8 @@ class KernelLowering {
   // The builder ends where the callee has returned.
   Words call(ir::Builder& builder, Frame& caller, uint32_t callee, std::span<const ir::Value> arguments);
 
-  ir::Value addressOfVariable(ir::Builder& builder, uint32_t index) const;
+  ir::Value addressOfVariable(ir::Builder& builder, uint32_t index);
+  ir::Variable moduleRegister(const ptx::Operand& reg);
   // The local address of a copy of the kernel's parameters, for generic addresses to point into.
   ir::Value parameterCopy(ir::Builder& builder);
   uint32_t parameterBytes() const;
@@ -50,6 +52,8 @@ class KernelLowering {
     std::vector<ir::Variable> arguments, results;
     ir::Variable newReturnSite, returnSite;
     std::vector<ir::Block*> returnSites;
+    std::optional<uint32_t> saveArea;  // A slot for callers outside its cycle, of which one at most is waiting.
+    ir::Value saveAddress = nullptr;
   };
   struct RoutineCall {
     Frame* caller;
@@ -57,26 +61,33 @@ class KernelLowering {
     ir::Block *from, *to;
   };
 
-  void chooseRoutines();
   Frame& addFrame(uint32_t function, bool isReentrant);
   Routine& routineFor(uint32_t function);
   Words callRoutine(ir::Builder& builder, Frame& caller, uint32_t callee, std::span<const ir::Value> arguments);
   void connectRoutines();
-  void connectCall(const RoutineCall& call, const std::vector<ir::Variable>& saved);
+  void endLiveRangesAtEntries();
+  std::vector<std::vector<ir::Variable>> variablesToSave() const;  // For each of routineCalls_.
+  bool recurses(const RoutineCall& call) const;
+  ir::Value saveArea(Routine& routine, ir::Slot needed);
+  void connectCall(const RoutineCall& call, std::vector<ir::Variable> saved);
 
   const Program& program_;
   const uint32_t entry_;
   const abi::Variant& variant_;
   ir::Function& function_;
   const SharedLayout shared_;
+  const RoutineChoice routineChoice_;
   ptx::Diagnostics diagnostics_;
   ir::Builder prologue_;
 
   std::map<uint32_t, ptx::Body> bodies_;
   std::deque<Frame> frames_;
-  std::map<uint32_t, uint32_t> cycles_;  // Of each function that is to be a routine: its cycle of calls, or 0.
   std::map<uint32_t, Routine> routines_;
   std::vector<RoutineCall> routineCalls_;
+
+  // For what is declared in .local or .reg at module scope, which all of a thread's frames share.
+  std::map<uint32_t, uint32_t> moduleSlots_;
+  std::map<uint32_t, ir::Variable> moduleRegisters_;
 
   std::optional<uint32_t> stack_, parameterCopy_;  // Slots.
   std::optional<ir::Variable> stackTop_, lastClockReading_;

@@ -16,10 +16,27 @@ namespace {
 using ptx::Operand;
 using ptx::StateSpace;
 
+// Whether it has one copy, in the module's allocation, as opposed to one for each block or thread.
+bool isInAllocation(const ptx::Variable& variable) {
+  return variable.space != StateSpace::Shared && variable.space != StateSpace::Local &&
+         variable.space != StateSpace::Register;
+}
+
 void noteReferences(const Operand& operand, ptx::References& references) {
   if (operand.kind == Operand::Kind::Variable) references.variables.push_back(operand.index);
   if (operand.kind == Operand::Kind::Function) references.addressed.push_back(operand.index);
   for (const Operand& part : operand.parts) noteReferences(part, references);
+}
+
+abi::VariableFacts::Kind kindOf(const ptx::Variable& variable) {
+  using Kind = abi::VariableFacts::Kind;
+  switch (variable.space) {
+    case StateSpace::Const: return Kind::Const;
+    case StateSpace::Texture: return Kind::Texture;
+    case StateSpace::Sampler: return Kind::Sampler;
+    case StateSpace::Surface: return Kind::Surface;
+    default: return variable.managed ? Kind::Managed : Kind::Global;
+  }
 }
 
 void noteStatement(const ptx::Module& module, const ptx::Body& body, const ptx::Statement& statement,
@@ -51,7 +68,7 @@ void surveyBody(const ptx::Module& module, ptx::Function& function, const ptx::B
   for (const ptx::Statement& statement : body.statements) {
     try {
       noteStatement(module, body, statement, references);
-      checkStatement(statement);
+      checkStatement(statement, module.units[function.unit].dialect);
     } catch (ptx::Fault& fault) {
       if (fault.failure != Failure::Unsupported || !diagnostics.empty()) diagnostics.add(std::move(fault));
     }
@@ -84,6 +101,7 @@ void Program::read(const ParseOptions& options) {
   std::string_view text = syntax_.text;
   add({options.name, text.substr(0, text.find('\0'))}, false);
   if (diagnostics.empty() && !options.allowUndefined) {
+    if (syntax_.units.size() == 1) ptx::defineExternVariables(syntax_);
     if (!options.systemCalls.empty() && !ptx::undefinedNames(syntax_).empty())
       add({"<system calls>", options.systemCalls}, true);
     for (std::string_view name : ptx::undefinedNames(syntax_))
@@ -97,7 +115,7 @@ void Program::layOutVariables() {
   for (bool constants : {true, false}) {
     for (uint32_t index = 0; index < syntax_.variables.size(); ++index) {
       const ptx::Variable& each = syntax_.variables[index];
-      if (each.definition != index || !each.isDefined() || each.space == StateSpace::Shared) continue;
+      if (each.definition != index || !each.isDefined() || !isInAllocation(each)) continue;
       if ((each.space == StateSpace::Const) != constants) continue;
       allocated_.push_back(index);
       offsets_[index] = alignUp(variableBytes_, each.alignment);
@@ -203,20 +221,13 @@ abi::KernelFacts Program::kernelFacts(uint32_t index) const {
 }
 
 abi::VariableFacts Program::variableFacts(uint32_t index, std::vector<abi::Relocation>& relocations) const {
-  using Kind = abi::VariableFacts::Kind;
   const ptx::Variable& each = variable(index);
-  Kind kind = each.managed                        ? Kind::Managed
-              : each.space == StateSpace::Global  ? Kind::Global
-              : each.space == StateSpace::Const   ? Kind::Const
-              : each.space == StateSpace::Texture ? Kind::Texture
-              : each.space == StateSpace::Sampler ? Kind::Sampler
-                                                  : Kind::Surface;
-  abi::VariableFacts facts{std::string(each.name), kind, offsets_[index], each.size, each.initialBytes};
+  abi::VariableFacts facts{std::string(each.name), kindOf(each), offsets_[index], each.size, each.initialBytes};
   for (const ptx::AddressConstant& address : each.addresses) {
     const Operand& target = address.target;
     bool isFunction = target.kind == Operand::Kind::Function;
-    if (!isFunction && variable(target.index).space == StateSpace::Shared) {
-      fail(Failure::InvalidPtx, "the initialiser of '{}' holds the address of the shared variable '{}'", each.name,
+    if (!isFunction && !isInAllocation(variable(target.index))) {
+      fail(Failure::InvalidPtx, "the initialiser of '{}' holds the address of '{}', which is not fixed", each.name,
            target.text);
     }
     uint64_t value = (isFunction ? functionAddress(target.index) : variableOffset(target.index)) + target.value;
@@ -231,8 +242,8 @@ abi::VariableFacts Program::variableFacts(uint32_t index, std::vector<abi::Reloc
 }
 
 abi::ModuleFacts Program::facts() const {
-  abi::ModuleFacts facts{.ptxVersion = syntax_.units[0].version,
-                         .architecture = syntax_.units[0].architecture,
+  abi::ModuleFacts facts{.ptxVersion = syntax_.units[0].dialect.version,
+                         .architecture = syntax_.units[0].dialect.architecture,
                          .variableBytes = variableBytes_};
   for (uint32_t index = 0; index < syntax_.functions.size(); ++index) {
     const ptx::Function& each = syntax_.functions[index];

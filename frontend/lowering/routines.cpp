@@ -1,62 +1,41 @@
 // The part of KernelLowering that deals with functions that are not inlined.
 #include <algorithm>
+#include <utility>
 
 #include "frontend/lowering/kernel_lowering.h"
 #include "ir/analysis/liveness.h"
-#include "ir/graph.h"
 
 namespace ferry::frontend {
 
 using ir::Builder;
 using ir::Value;
 
-void KernelLowering::chooseRoutines() {
-  struct Cost {
-    uint64_t statements = 0, localBytes = 0;
-  };
-  // What all the copies of one function may take, and what is always inlined.
-  constexpr Cost kBudget{50'000, 32 << 10}, kTrifle{100, 256};
+namespace {
 
-  const std::vector<uint32_t> functions = program_.reachableFrom(entry_);
-  std::map<uint32_t, uint32_t> nodes;
-  for (uint32_t function : functions) nodes.emplace(function, nodes.size());
-  Graph calls;
-  std::vector<uint64_t> callers(functions.size());
-  std::vector<Cost> inlined(functions.size());
-  for (uint32_t node = 0; node < functions.size(); ++node) {
-    std::vector<uint32_t> callees = program_.callees(functions[node]);
-    for (uint32_t& callee : callees) ++callers[callee = nodes.at(callee)];
-    calls.addNode(callees);
-  }
+ir::Type typeOf(const ir::Function& function, ir::Variable variable) {
+  return function.variables[static_cast<uint32_t>(variable)];
+}
 
-  uint32_t cycleCount = 0;
-  for (const Graph all = components(calls); Graph::Nodes component : all.lists()) {
-    if (isCycle(calls, component)) {
-      ++cycleCount;
-      for (uint32_t node : component) cycles_[functions[node]] = cycleCount;
-      continue;
-    }
-    uint32_t node = component[0];
-    const ptx::References& own = program_.function(functions[node]).references;
-    Cost cost{own.statements + 1, own.localBytes};
-    for (uint32_t callee : calls[node]) {
-      cost.statements += inlined[callee].statements;
-      cost.localBytes += inlined[callee].localBytes;
-    }
-    auto isTooMuch = [&](uint64_t Cost::* part) {
-      return cost.*part > kTrifle.*part && callers[node] * cost.*part > kBudget.*part;
-    };
-    if (callers[node] > 1 && (isTooMuch(&Cost::statements) || isTooMuch(&Cost::localBytes))) {
-      cycles_[functions[node]] = 0;
-    } else {
-      inlined[node] = cost;
-    }
+uint32_t savedBytes(ir::Type type) { return std::max(type.bytes(), 4u); }
+
+// Stores the variables side by side at one address before a call, and loads them from the other after it.
+void saveAndRestore(Builder& before, Value to, Builder& after, Value from, std::span<const ir::Variable> variables) {
+  ir::Access access{.space = ir::Space::Local};
+  for (ir::Variable variable : variables) {
+    Value value = before.read(variable);
+    bool isBool = value->type == ir::kBool;
+    before.store(to, isBool ? before.resize(ir::kI32, value) : value, access);
+    Value restored = after.load(isBool ? ir::kI32 : value->type, from, access);
+    after.write(variable, isBool ? after.ne(restored, 0) : restored);
+    access.offset += static_cast<int32_t>(savedBytes(value->type));
   }
 }
 
+}  // namespace
+
 KernelLowering::Routine& KernelLowering::routineFor(uint32_t function) {
   if (auto found = routines_.find(function); found != routines_.end()) return found->second;
-  Frame& frame = addFrame(function, cycles_.at(function) != 0);
+  Frame& frame = addFrame(function, routineChoice_.cycles.at(function) != 0);
   Routine routine{.frame = &frame,
                   .entry = function_.addBlock(),
                   .newReturnSite = function_.addVariable(ir::kI32),
@@ -91,56 +70,95 @@ Words KernelLowering::callRoutine(Builder& builder, Frame& caller, uint32_t call
 
 void KernelLowering::connectRoutines() {
   if (routineCalls_.empty()) return;
-  ir::Liveness liveness(function_);
-  std::vector<std::vector<ir::Variable>> saved(routineCalls_.size());
-  for (const auto& [function, routine] : routines_) {
-    if (cycles_.at(function) == 0) continue;
-    for (ir::Variable variable : routine.frame->variables()) {
-      liveness.focusOn(variable);
-      for (size_t i = 0; i < routineCalls_.size(); ++i) {
-        const RoutineCall& call = routineCalls_[i];
-        bool recurses = call.caller == routine.frame && cycles_.at(call.callee) == cycles_.at(function);
-        if (recurses && liveness.isLiveInto(call.to->id)) saved[i].push_back(variable);
-      }
-    }
-  }
-  for (size_t i = 0; i < routineCalls_.size(); ++i) connectCall(routineCalls_[i], saved[i]);
+  endLiveRangesAtEntries();
+  std::vector<std::vector<ir::Variable>> saved = variablesToSave();
+  for (size_t i = 0; i < routineCalls_.size(); ++i) connectCall(routineCalls_[i], std::move(saved[i]));
   for (const auto& [function, routine] : routines_) {
     Builder builder(function_, routine.exit);
     builder.switchOn(builder.read(routine.newReturnSite), routine.returnSites);
   }
 }
 
-void KernelLowering::connectCall(const RoutineCall& call, const std::vector<ir::Variable>& saved) {
+// A register that is first written under a predicate would seem live from the kernel's start, through every call.
+void KernelLowering::endLiveRangesAtEntries() {
+  ir::Liveness liveness(function_);
+  for (const Frame& frame : frames_) {
+    auto routine = routines_.find(frame.function());
+    const ir::Block* entry = routine == routines_.end() ? frame.start() : routine->second.entry;
+    std::vector<Value> rest = std::exchange(frame.start()->instructions, {});
+    Builder builder(function_, frame.start());
+    for (ir::Variable variable : frame.variables()) {
+      liveness.focusOn(variable);
+      if (liveness.isLiveInto(entry->id)) builder.write(variable, function_.undefined(typeOf(function_, variable)));
+    }
+    std::ranges::copy(rest, std::back_inserter(frame.start()->instructions));
+  }
+}
+
+bool KernelLowering::recurses(const RoutineCall& call) const {
+  auto caller = routineChoice_.cycles.find(call.caller->function());
+  return caller != routineChoice_.cycles.end() && caller->second != 0 &&
+         caller->second == routineChoice_.cycles.at(call.callee);
+}
+
+// A call that does not recurse needs no saving. But a routine seems able to return to any caller, so what one caller
+// leaves in variables is live in all the others, and takes a phi at each join there.
+std::vector<std::vector<ir::Variable>> KernelLowering::variablesToSave() const {
+  std::vector<std::optional<size_t>> callReturningTo(function_.blocks.size());
+  for (size_t i = 0; i < routineCalls_.size(); ++i) {
+    if (routineChoice_.optimisesSize || recurses(routineCalls_[i])) callReturningTo[routineCalls_[i].to->id] = i;
+  }
+  ir::Liveness liveness(function_);
+  std::vector<std::vector<ir::Variable>> saved(routineCalls_.size());
+  for (const Frame& frame : frames_) {
+    for (ir::Variable variable : frame.variables()) {
+      liveness.focusOn(variable);
+      for (uint32_t block : liveness.liveBlocks()) {
+        if (auto call = callReturningTo[block]) saved[*call].push_back(variable);
+      }
+    }
+  }
+  return saved;
+}
+
+Value KernelLowering::saveArea(Routine& routine, ir::Slot needed) {
+  if (!routine.saveArea) {
+    routine.saveArea = function_.addSlot(needed);
+    // Opaque, or scalar replacement would make variables of its contents again.
+    routine.saveAddress = prologue_.opaque(prologue_.slotAddress(*routine.saveArea));
+  }
+  ir::Slot& slot = function_.slots[*routine.saveArea];
+  slot = {std::max(slot.size, needed.size), std::max(slot.alignment, needed.alignment)};
+  return routine.saveAddress;
+}
+
+void KernelLowering::connectCall(const RoutineCall& call, std::vector<ir::Variable> saved) {
   Routine& routine = routines_.at(call.callee);
   Builder before(function_, call.from), after(function_, function_.addBlock());
   before.write(routine.newReturnSite, routine.returnSites.size());
   routine.returnSites.push_back(after.block());
 
   if (!saved.empty()) {
-    // The widest go first, which keeps each aligned. The old top of the stack goes last, where the new one finds it.
-    auto bytesOf = [&](ir::Variable variable) {
-      return std::max(function_.variables[static_cast<uint32_t>(variable)].bytes(), 4u);
-    };
-    std::vector<ir::Variable> order = saved;
-    std::ranges::stable_sort(order, std::greater(), bytesOf);
-    uint32_t alignment = bytesOf(order[0]), bytes = 4;
-    for (ir::Variable variable : order) bytes += bytesOf(variable);
+    // The widest go first, which keeps each aligned.
+    auto bytesOf = [&](ir::Variable variable) { return savedBytes(typeOf(function_, variable)); };
+    std::ranges::stable_sort(saved, std::greater(), bytesOf);
+    ir::Slot area{0, bytesOf(saved[0])};
+    for (ir::Variable variable : saved) area.size += bytesOf(variable);
 
-    Value oldTop = before.read(stackTop());
-    Value start = allocateOnStack(before, before.i32(bytes), alignment);
-    Value startAgain = after.sub(after.read(stackTop()), bytes);
-    ir::Access access{.space = ir::Space::Local};
-    for (ir::Variable variable : order) {
-      Value value = before.read(variable);
-      bool isBool = value->type == ir::kBool;
-      before.store(start, isBool ? before.resize(ir::kI32, value) : value, access);
-      Value restored = after.load(isBool ? ir::kI32 : value->type, startAgain, access);
-      after.write(variable, isBool ? after.ne(restored, 0) : restored);
-      access.offset += static_cast<int32_t>(bytesOf(variable));
+    if (recurses(call)) {
+      // The old top of the stack goes last, where the new one finds it.
+      const uint32_t bytes = area.size + 4;
+      const ir::Access link{.space = ir::Space::Local, .offset = static_cast<int32_t>(area.size)};
+      Value oldTop = before.read(stackTop());
+      Value start = allocateOnStack(before, before.i32(bytes), area.alignment);
+      Value startAgain = after.sub(after.read(stackTop()), bytes);
+      saveAndRestore(before, start, after, startAgain, saved);
+      before.store(start, oldTop, link);
+      after.write(stackTop(), after.load(ir::kI32, startAgain, link));
+    } else {
+      Value start = saveArea(routine, area);
+      saveAndRestore(before, start, after, start, saved);
     }
-    before.store(start, oldTop, access);
-    after.write(stackTop(), after.load(ir::kI32, startAgain, access));
   }
   before.jump(routine.entry);
   after.jump(call.to);

@@ -20,6 +20,10 @@ struct Number {
   static Number real(double value) { return {Kind::Double, std::bit_cast<uint64_t>(value)}; }
   static Number truth(bool value) { return {Kind::Signed, value}; }
   bool isReal() const { return kind >= Kind::Single; }
+  Number negated() const {
+    uint64_t sign = uint64_t{1} << (kind == Kind::Single ? 31 : 63);
+    return {kind, isReal() ? bits ^ sign : -bits};
+  }
   double asReal() const {
     if (kind == Kind::Single) return std::bit_cast<float>(static_cast<uint32_t>(bits));
     if (kind == Kind::Double) return std::bit_cast<double>(bits);
@@ -95,7 +99,9 @@ Number applyOperator(std::string_view op, Number left, Number right) {
     case '+': return {kind, a + b};
     case '-': return {kind, a - b};
     case '*': return {kind, a * b};
-    case '/': return {kind, !isSigned ? a / b : signedB == -1 ? -a : static_cast<uint64_t>(signedA / signedB)};
+    case '/':
+      if (!isSigned) return {kind, a / b};
+      return {kind, signedB == -1 ? -a : static_cast<uint64_t>(signedA / signedB)};  // INT64_MIN / -1 would trap.
     case '%': return {Number::Kind::Signed, a % b};
     case '&': return {Number::Kind::Unsigned, a & b};
     case '|': return {Number::Kind::Unsigned, a | b};
@@ -127,10 +133,7 @@ Number parseUnary(Lexer& lexer) {
   }
   Number value = parseUnary(lexer);
   if (op == "+") return value;
-  if (op == "-") {
-    return {value.kind,
-            value.isReal() ? value.bits ^ uint64_t{1} << (value.kind == Number::Kind::Single ? 31 : 63) : -value.bits};
-  }
+  if (op == "-") return value.negated();
   if (value.isReal()) reject(op, "'{}' takes an integer", op);
   if (op == "!") return Number::truth(!value.bits);
   return {op == ".s64" ? Number::Kind::Signed : Number::Kind::Unsigned, op == "~" ? ~value.bits : value.bits};
@@ -180,6 +183,7 @@ uint64_t parseInteger(Lexer& lexer) {
 }
 
 uint64_t parseLiteral(Lexer& lexer) {
+  if (lexer.accept("WARP_SZ")) return abi::kWarpSize;
   std::string_view text = lexer.expect(Token::Kind::Number, "a number");
   Number number = readNumber(text);
   if (number.isReal()) reject(text, "expected an integer");

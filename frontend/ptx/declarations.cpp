@@ -28,6 +28,34 @@ uint32_t parseAlignment(Lexer& lexer) {
   return alignment;
 }
 
+bool atStateSpace(const Lexer& lexer) {
+  return lexer.at(Token::Kind::Directive) && stateSpaceNamed(lexer.peek().text.substr(1));
+}
+
+StateSpace parseStateSpace(Lexer& lexer) {
+  if (lexer.accept(".tex")) return StateSpace::Texture;  // ISA 1's name for .global .texref
+  if (!atStateSpace(lexer)) lexer.unexpected("a state space");
+  std::string_view word = lexer.take();
+  StateSpace space = *stateSpaceNamed(word.substr(1));
+  if (space == StateSpace::Const && lexer.accept("[")) {
+    if (parseLiteral(lexer) != 0) reject(word, "constant banks other than .const[0] are not supported");
+    lexer.expect("]");
+  }
+  return space;
+}
+
+// .align or .attribute, which may stand on either side of the state space. Returns false if neither is next.
+bool parseAttribute(Lexer& lexer, Variable& variable) {
+  if (lexer.accept(".align")) {
+    variable.alignment = std::max(variable.alignment, parseAlignment(lexer));
+    return true;
+  }
+  if (!lexer.accept(".attribute")) return false;
+  for (std::string_view token : {"(", ".managed", ")"}) lexer.expect(token);
+  variable.managed = true;
+  return true;
+}
+
 // .ptr tells where a parameter points, which is only a hint.
 void skipPointerAttributes(Lexer& lexer) {
   if (atStateSpace(lexer)) lexer.take();
@@ -55,7 +83,7 @@ class InitialiserParser {
   InitialiserParser(Lexer& lexer, Variable& variable, const NameResolver& resolve, uint64_t& budget)
       : lexer_(lexer), variable_(variable), resolve_(resolve), budget_(budget) {}
 
-  // Fills what has these extents, and whose outermost elements are `stride` bytes. Returns how many it read.
+  // Reads an array with these extents, whose outermost elements are `stride` bytes apart. Returns how many it has.
   uint64_t parse(std::span<const uint64_t> extents, uint64_t offset, uint64_t stride) {
     if (extents.empty()) {
       parseElement(offset);
@@ -99,9 +127,9 @@ class InitialiserParser {
   }
 
   void parseAddress(AddressConstant address) {
-    address.generic = lexer_.accept("generic");
-    if (address.generic) lexer_.expect("(");
-    address.target = resolve_(parseName(lexer_));
+    std::string_view name = parseName(lexer_);
+    address.generic = name == "generic" && lexer_.accept("(");
+    address.target = resolve_(address.generic ? parseName(lexer_) : name);
     if (address.generic) lexer_.expect(")");
     if (lexer_.at("+") || lexer_.at("-")) address.target.value = parseInteger(lexer_);
     put(address.offset, 0);
@@ -142,13 +170,20 @@ std::string_view parseName(Lexer& lexer) {
   return lexer.expect(Token::Kind::Word, "a name");
 }
 
-bool parsePragma(Lexer& lexer) {
-  bool keepsRolled = false;
-  do {
-    keepsRolled |= lexer.expect(Token::Kind::String, "a string") == "\"nounroll\"";
-  } while (lexer.accept(","));
-  lexer.expect(";");
-  return keepsRolled;
+std::optional<NameRange> parseRange(Lexer& lexer) {
+  Lexer ahead = lexer;
+  ahead.take();
+  if (!ahead.accept("<")) return std::nullopt;
+  NameRange range{parseName(lexer), parseLiteral(ahead)};
+  ahead.expect(">");
+  lexer = ahead;
+  return range;
+}
+
+void chargeForNames(const NameRange& range, uint64_t& budget) {
+  uint64_t each = sizeof(Variable) + range.stem.size();
+  if (range.count > budget / each) reject(range.stem, "the range has more names than Ferry's limit allows");
+  budget -= range.count * each;
 }
 
 Linkage parseLinkage(Lexer& lexer) {
@@ -159,17 +194,19 @@ Linkage parseLinkage(Lexer& lexer) {
   return linkage.value_or(Internal);
 }
 
-bool atStateSpace(const Lexer& lexer) {
-  return lexer.at(Token::Kind::Directive) && stateSpaceNamed(lexer.peek().text.substr(1));
+bool atVariableDeclaration(const Lexer& lexer) {
+  return atStateSpace(lexer) || lexer.at(".tex") || lexer.at(".align") || lexer.at(".attribute");
 }
 
 Variable parseVariableType(Lexer& lexer, Linkage linkage) {
-  if (!atStateSpace(lexer)) lexer.unexpected("a state space");
-  Variable variable{.space = *stateSpaceNamed(lexer.peek().text.substr(1)), .linkage = linkage};
-  std::string_view first = lexer.take();
-  bool isHandle = false;
+  using enum StateSpace;
+  Variable variable{.linkage = linkage};
+  while (parseAttribute(lexer, variable)) continue;
+  std::string_view first = lexer.peek().text;
+  variable.space = parseStateSpace(lexer);
+  bool isHandle = variable.space == Texture;
   while (lexer.at(Token::Kind::Directive)) {
-    using enum StateSpace;
+    if (parseAttribute(lexer, variable)) continue;
     auto handle = meaningOf<StateSpace>(lexer, {{".texref", Texture}, {".samplerref", Sampler}, {".surfref", Surface}});
     std::string_view word = lexer.take();
     if (const Type* type = findType(word.substr(1)); type && !variable.type) {
@@ -177,25 +214,20 @@ Variable parseVariableType(Lexer& lexer, Linkage linkage) {
     } else if (handle) {
       isHandle = true;
       if (variable.space == Global) variable.space = *handle;
-    } else if (word == ".align") {
-      variable.alignment = parseAlignment(lexer);
     } else if (word == ".v2" || word == ".v4") {
-      variable.lanes = word[2] - '0';
+      variable.elements = word[2] - '0';
     } else if (word == ".ptr") {
       skipPointerAttributes(lexer);
-    } else if (word == ".attribute") {
-      for (std::string_view token : {"(", ".managed", ")"}) lexer.expect(token);
-      variable.managed = true;
     } else {
       reject(word, "unexpected '{}' in a declaration", word);
     }
   }
   if (isHandle) variable.type = findType("b64");
   if (!variable.type) reject(first, "the declaration has no type");
-  bool predicate = variable.type->kind == Type::Kind::Predicate && variable.space == StateSpace::Register;
+  bool predicate = *variable.type == "pred" && variable.space == Register && variable.elements == 1;
   if (variable.type->bits < 8 && !predicate)
     reject(first, "a .{} cannot be declared in {}", variable.type->name, first);
-  variable.size = std::max(variable.type->bytes(), 1u) * uint64_t{variable.lanes};
+  variable.size = std::max(variable.type->bytes(), 1u) * uint64_t{variable.elements};
   variable.alignment = std::max<uint32_t>(variable.alignment, variable.size);
   return variable;
 }
@@ -205,9 +237,10 @@ Variable parseDeclarator(Lexer& lexer, Variable variable, const std::function<vo
   variable.name = parseName(lexer);
   std::vector<uint64_t> extents = parseDimensions(lexer, variable);
   bool isOpen = !extents.empty() && extents[0] == 0;
+  const uint64_t stride = extents.empty() || isOpen ? variable.size : variable.size / extents[0];
+  if (isOpen) variable.size = 0;
   declare(variable);
 
-  uint64_t count = 0;
   if (lexer.accept("=")) {
     if (variable.space >= StateSpace::Texture) {
       reject(variable.name, "an initialiser of a texture, sampler or surface reference is not supported");
@@ -215,11 +248,16 @@ Variable parseDeclarator(Lexer& lexer, Variable variable, const std::function<vo
     if (variable.space != StateSpace::Global && variable.space != StateSpace::Const) {
       reject(variable.name, "only .global and .const variables can be initialised");
     }
-    if (variable.lanes > 1) extents.push_back(variable.lanes);
-    uint64_t stride = extents.empty() || isOpen ? variable.size : variable.size / extents[0];
-    count = InitialiserParser(lexer, variable, resolve, budget).parse(extents, 0, stride);
+    const bool isArray = !extents.empty();
+    if (variable.elements > 1) extents.push_back(variable.elements);
+    InitialiserParser parser(lexer, variable, resolve, budget);
+    uint64_t count = parser.parse(extents, 0, isArray ? stride : variable.type->bytes());
+    if (isOpen) variable.size = count * stride;
   }
-  if (isOpen) variable.size *= count;
+  if (variable.space == StateSpace::Register && !extents.empty()) reject(variable.name, "an array cannot be in .reg");
+  if ((variable.space == StateSpace::Local || variable.space == StateSpace::Param) &&
+      variable.size > abi::kMaxLocalBytes)
+    reject(variable.name, "a thread may have {} bytes of local memory at most", abi::kMaxLocalBytes);
   return variable;
 }
 
@@ -234,9 +272,9 @@ std::vector<Variable> parseParameters(Lexer& lexer) {
     parameter.isUnsized = !extents.empty() && extents[0] == 0;
     if (parameter.isUnsized) parameter.size = kMaxUnsizedBytes;
     if (parameter.isUnsized && !lexer.at(")")) reject(parameter.name, "only the last parameter may have no size");
-    bool isRegister = parameter.space == StateSpace::Register && extents.empty() && parameter.lanes == 1;
+    bool isRegister = parameter.space == StateSpace::Register && extents.empty();
     if (parameter.space != StateSpace::Param && !isRegister)
-      reject(parameter.name, "a parameter must be in .param, or a scalar in .reg");
+      reject(parameter.name, "a parameter must be in .param, or a scalar or vector in .reg");
     if (parameter.size > abi::kMaxParameterBytes)
       reject(parameter.name, "a parameter may have {} bytes at most", abi::kMaxParameterBytes);
     parameters.push_back(std::move(parameter));

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <utility>
 
 #include "frontend/ptx/limits.h"
 
@@ -49,10 +48,32 @@ size_t numberEnd(std::string_view text) {
   return signedExponent ? nameEnd(text, end + 1) : end;
 }
 
+// Whether it starts with a number such as .25 or .5e-3, as opposed to a modifier such as .2d
+bool startsWithFraction(std::string_view text) {
+  if (text.size() < 2 || text[0] != '.' || !isDigit(text[1])) return false;
+  size_t end = text.find_first_not_of("0123456789", 1);
+  return !isNameCharacter(text, end) || (text[end] | 0x20) == 'e';
+}
+
 size_t stringEnd(std::string_view text) {
   size_t end = 1;
   while (end < text.size() && text[end] != '"' && text[end] != '\n') end += text[end] == '\\' ? 2 : 1;
   return std::min(end + 1, text.size());
+}
+
+// Of a line marker from the C preprocessor, `# 12 "file" flags` or `#line 12 "file"`; 0 for any other use of '#'.
+size_t lineMarkerEnd(std::string_view text) {
+  const std::string_view line = text.substr(0, text.find('\n'));
+  std::string_view rest = line.substr(1);
+  auto skip = [&](std::string_view set) { rest.remove_prefix(std::min(rest.find_first_not_of(set), rest.size())); };
+  skip(" \t");
+  if (rest.starts_with("line")) rest.remove_prefix(4);
+  skip(" \t");
+  if (rest.empty() || !isDigit(rest[0])) return 0;
+  skip("0123456789 \t");
+  if (rest.starts_with('"')) rest.remove_prefix(stringEnd(rest));
+  skip("0123456789 \t");
+  return line.size() - rest.size();
 }
 
 size_t symbolEnd(std::string_view text) {
@@ -63,7 +84,7 @@ size_t symbolEnd(std::string_view text) {
   return doubled || comparison ? 2 : 1;
 }
 
-// How a character bears on plainInstructionEnd.
+// Character classes for plainInstructionEnd. After one that joins the next, a letter does not start a name.
 enum Trait : uint8_t { kStartsName = 1, kJoinsNext = 2, kStops = 4 };
 
 constexpr auto kTraits = [] {
@@ -84,8 +105,10 @@ size_t plainInstructionEnd(std::string_view text, const Lexer::NameTest& matters
   for (bool inVector = false; at < text.size(); ++at) {
     char c = text[at];
     uint8_t traits = kTraits[static_cast<unsigned char>(c)];
-    // Without a branch for each kind of character, since this reads most of a large module.
-    if (!(traits & (std::exchange(previous, traits) & kJoinsNext ? kStops : kStops | kStartsName))) continue;
+    // One test passes over all ordinary characters, since this loop reads most of a large module.
+    uint8_t wanted = previous & kJoinsNext ? kStops : kStops | kStartsName;
+    previous = traits;
+    if (!(traits & wanted)) continue;
     if (traits & kStartsName) {
       size_t end = nameEnd(text, at);
       if (matters(text.substr(at, end - at))) return 0;
@@ -106,10 +129,12 @@ void Lexer::skipBlanks() {
     char c = rest_[0];
     if (c == ' ' || (c >= '\t' && c <= '\r')) {
       rest_.remove_prefix(1);
-    } else if (rest_.starts_with("//")) {
+    } else if (rest_.starts_with("//") || rest_.starts_with("@@DWARF")) {  // The second is ISA 1's debugging data.
       rest_.remove_prefix(std::min(rest_.find('\n'), rest_.size()));
     } else if (rest_.starts_with("/*")) {
       rest_.remove_prefix(std::min(rest_.find("*/", 2), rest_.size() - 2) + 2);
+    } else if (size_t end = c == '#' ? lineMarkerEnd(rest_) : 0) {
+      rest_.remove_prefix(end);
     } else if (constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf"; rest_.starts_with(kByteOrderMark)) {
       rest_.remove_prefix(kByteOrderMark.size());
     } else {
@@ -126,7 +151,7 @@ void Lexer::scan() {
   };
   if (rest_.empty()) return found(Token::Kind::End, 0);
   char first = rest_[0];
-  if (isDigit(first)) return found(Token::Kind::Number, numberEnd(rest_));
+  if (isDigit(first) || startsWithFraction(rest_)) return found(Token::Kind::Number, numberEnd(rest_));
   if (isNameCharacter(rest_, first == '%' ? 1 : 0)) return found(Token::Kind::Word, wordEnd(rest_));
   if (first == '.' && isNameCharacter(rest_, 1)) return found(Token::Kind::Directive, modifierEnd(rest_, 0));
   if (first == '"') return found(Token::Kind::String, stringEnd(rest_));
@@ -157,11 +182,6 @@ void Lexer::unexpected(std::string_view wanted) const {
   reject(next_.text, "expected {}, not '{}'", wanted, next_.text.substr(0, 80));
 }
 
-void Lexer::skipLine() {
-  auto onSameLine = [&] { return std::find(takenEnd_, next_.text.data(), '\n') == next_.text.data(); };
-  while (!atEnd() && onSameLine() && !at("}")) take();
-}
-
 void Lexer::skipBlock() {
   expect("{");
   for (size_t depth = 1; depth > 0; take()) {
@@ -172,7 +192,7 @@ void Lexer::skipBlock() {
 
 uint64_t Lexer::skipPlainInstructions(const NameTest& matters) {
   uint64_t count = 0;
-  rest_ = {next_.text.data(), rest_.data() + rest_.size()};
+  rest_ = rest();
   for (; size_t end = plainInstructionEnd(rest_, matters); ++count) {
     rest_.remove_prefix(end);
     skipBlanks();

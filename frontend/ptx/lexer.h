@@ -33,20 +33,24 @@ class Lexer {
   bool atEnd() const { return at(Token::Kind::End); }
 
   std::string_view take();
-  bool accept(std::string_view text) { return at(text) && (take(), true); }
+  bool accept(std::string_view text) {
+    if (!at(text)) return false;
+    take();
+    return true;
+  }
   std::string_view expect(std::string_view text);
   std::string_view expect(Token::Kind kind, std::string_view what);
   [[noreturn]] void unexpected(std::string_view wanted) const;
 
   // From the start of an earlier token to the end of the last one taken.
   std::string_view since(std::string_view first) const { return {first.data(), takenEnd_}; }
+  // From the next token to the end of the text.
+  std::string_view rest() const { return {next_.text.data(), rest_.data() + rest_.size()}; }
 
-  // For directives that end with their line.
-  void skipLine();
   // Skips a { } block, unread.
   void skipBlock();
-  // At a statement's start: skips instructions, and counts them, up to a call or one with a name that matters. Names
-  // with a '%' never do. It makes no tokens, and stops at whatever it is unsure of.
+  // At a statement's start: skips instructions and returns how many. It stops before a call, before an instruction that
+  // has a name for which `matters` holds, and before anything unusual. Names that start with '%' are not tested.
   using NameTest = std::function<bool(std::string_view name)>;
   uint64_t skipPlainInstructions(const NameTest& matters);
   // After a fault: skips to the end of the statement, or up to the brace that closes its scope.

@@ -5,8 +5,8 @@
 namespace ferry::frontend::ptx {
 namespace {
 
-template <class Entity, class Yields>
-void linkEntities(std::vector<Entity>& entities, Diagnostics& diagnostics, Yields yields) {
+template <class Entity, class IsWeak>
+void linkEntities(std::vector<Entity>& entities, Diagnostics& diagnostics, IsWeak isWeak) {
   auto isExported = [](const Entity& entity) {
     return entity.linkage == Linkage::Visible || entity.linkage == Linkage::Weak;
   };
@@ -15,8 +15,8 @@ void linkEntities(std::vector<Entity>& entities, Diagnostics& diagnostics, Yield
     const Entity& entity = entities[index];
     if (!isExported(entity) || !entity.isDefined()) continue;
     auto [winner, isFirst] = exported.emplace(entity.name, index);
-    if (isFirst || yields(entity)) continue;
-    if (!yields(entities[winner->second])) diagnostics.add({entity.name, format("'{}' is defined twice", entity.name)});
+    if (isFirst || isWeak(entity)) continue;
+    if (!isWeak(entities[winner->second])) diagnostics.add({entity.name, format("'{}' is defined twice", entity.name)});
     winner->second = index;
   }
   for (Entity& entity : entities) {
@@ -38,6 +38,12 @@ void linkUnits(Module& module, Diagnostics& diagnostics) {
   });
 }
 
+void defineExternVariables(Module& module) {
+  for (Variable& variable : module.variables) {
+    if (!module.variables[variable.definition].isDefined() && variable.size > 0) variable.linkage = Linkage::Visible;
+  }
+}
+
 std::vector<std::string_view> undefinedNames(const Module& module) {
   std::vector<std::string_view> names;
   auto check = [&](const auto& entities, uint32_t index) {
@@ -50,8 +56,11 @@ std::vector<std::string_view> undefinedNames(const Module& module) {
   }
   for (const Variable& variable : module.variables) {
     for (const AddressConstant& address : variable.addresses) {
-      address.target.kind == Operand::Kind::Function ? check(module.functions, address.target.index)
-                                                     : check(module.variables, address.target.index);
+      if (address.target.kind == Operand::Kind::Function) {
+        check(module.functions, address.target.index);
+      } else {
+        check(module.variables, address.target.index);
+      }
     }
   }
   std::ranges::sort(names);

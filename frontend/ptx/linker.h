@@ -10,6 +10,10 @@ namespace ferry::frontend::ptx {
 // units are added. A system call gives way to any other definition.
 void linkUnits(Module& module, Diagnostics& diagnostics);
 
+// Defines each .extern variable that has a size but no definition, as NVIDIA's driver does for a module that is loaded
+// by itself.
+void defineExternVariables(Module& module);
+
 // The names that are used, but that no unit defines.
 std::vector<std::string_view> undefinedNames(const Module& module);
 

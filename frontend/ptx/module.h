@@ -1,7 +1,8 @@
-// The syntax of a PTX module. All names and places are views into its text.
+// The syntax of a PTX module. Names and places are views into its text.
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -33,7 +34,7 @@ struct Variable {
   StateSpace space = StateSpace::Global;
   Linkage linkage = Linkage::Internal;
   const Type* type = nullptr;
-  uint8_t lanes = 1;
+  uint8_t elements = 1;  // Of a vector.
   bool managed = false;
   bool isUnsized = false;  // A function's last parameter, for which `size` is the most that a call may pass.
   uint32_t alignment = 1;
@@ -42,7 +43,7 @@ struct Variable {
   std::vector<AddressConstant> addresses;
   uint32_t definition = 0;  // The index of the variable that linking put in its place; often its own.
 
-  bool isDynamicShared() const { return space == StateSpace::Shared && linkage == Linkage::Extern; }
+  bool isDynamicShared() const { return space == StateSpace::Shared && linkage == Linkage::Extern && size == 0; }
   bool isDefined() const { return linkage != Linkage::Extern || isDynamicShared(); }
 };
 
@@ -70,7 +71,8 @@ struct Function {
   std::optional<Fault> refusal;  // For a directive that is beyond Ferry.
   std::string_view body;         // From its opening brace on; empty for a declaration.
   uint32_t unit = 0;
-  uint32_t firstOwnVariable = 0;  // Variables that the body declares in .global, .const or .shared follow each other.
+  // Where the module keeps Body::ownVariables and Body::ownDeclarations.
+  uint32_t firstOwnVariable = 0, firstOwnDeclaration = 0;
   References references;
   uint32_t definition = 0;  // As for a variable.
 
@@ -82,7 +84,7 @@ struct Statement {
   std::optional<Operand> guard;
   std::vector<Operand> operands;
 
-  std::string_view mnemonic() const { return opcode.substr(0, opcode.find_first_of(". \t\r\n")); }
+  std::string_view mnemonic() const { return opcode.substr(0, opcode.find_first_of(". \t\r\n/#")); }
 };
 
 struct Label {
@@ -99,11 +101,21 @@ struct Body {
   std::vector<Statement> statements;
   std::vector<Label> labels;
   std::vector<Variable> slots;               // In .param or .local.
-  std::vector<Operand> results, parameters;  // The function's own, each a Slot or a Register.
-  std::vector<Variable> ownVariables;
+  std::vector<Operand> results, parameters;  // The function's own, each a Slot, a Register or a Vector.
+  std::vector<Variable> ownVariables;        // In .global, .const or .shared.
+  std::vector<Function> ownDeclarations;
   std::vector<uint32_t> rolledLoops;  // The statements that follow .pragma "nounroll".
   uint32_t registerCount = 0;
   uint64_t skippedStatements = 0;  // Those that a skim left out.
+};
+
+// What a file's header says, such as 87 and 89 for ISA 8.7 and sm_89.
+struct Dialect {
+  uint32_t version = 0, architecture = 0;
+
+  bool flushesSubnormals() const { return architecture < 20; }
+  bool declaresParametersInKernels() const { return version < 14; }
+  auto operator<=>(const Dialect&) const = default;
 };
 
 // The names that one PTX file declares.
@@ -111,9 +123,10 @@ struct Unit {
   struct Entity {
     Operand::Kind kind;  // Variable or Function
     uint32_t index;
+    const char* declaredAt;
   };
   std::unordered_map<std::string_view, Entity> names;
-  uint32_t version = 0, architecture = 0;
+  Dialect dialect;
   bool isSystemCalls = false;
   // Whether the first reading of a body leaves out the instructions that can refer to no variable or function.
   bool isSkimmed = false;
@@ -121,7 +134,8 @@ struct Unit {
 
 struct Module {
   std::string text;
-  std::vector<Source> sources;  // One for each unit.
+  std::deque<std::string> numberedNames;  // Those that a range declares at module scope, which the text lacks.
+  std::vector<Source> sources;            // One for each unit.
   std::vector<Unit> units;
   std::vector<Variable> variables;
   std::vector<Function> functions;

@@ -42,8 +42,9 @@ std::optional<Special> findSpecial(std::string_view name) {
     }
     for (const char* offset : {"begin", "end", "cap", "0", "1"})
       names.emplace(std::string("%reserved_smem_offset_") + offset, Zero);
+    names.emplace("%current_graph_exec", Zero);
     for (const char* newer : {"%clusterid", "%nclusterid", "%cluster_ctaid", "%cluster_nctaid", "%cluster_ctarank",
-                              "%cluster_nctarank", "%is_explicit_cluster", "%aggr_smem_size", "%current_graph_exec"}) {
+                              "%cluster_nctarank", "%is_explicit_cluster", "%aggr_smem_size"}) {
       names.emplace(newer, Newer);
     }
     return names;

@@ -31,7 +31,7 @@ enum class Special : uint8_t {
   TotalSharedSize,
   WorkspaceHigh,
   WorkspaceLow,
-  Zero,    // Performance counters and environment registers that no driver sets.
+  Zero,    // Performance counters, environment registers that no driver sets, and the absent device graph.
   Status,  // These three are Ferry's own, for the system calls.
   Output,
   Heap,

@@ -79,11 +79,25 @@ TEST(Diagnostics, ACallMustFitItsFunction) {
               HasSubstr("'f' is used, but not defined"));
 }
 
+TEST(Diagnostics, OldSyntaxThatFerryLacksIsNamed) {
+  EXPECT_THAT(loadError(kHeader + ".extern .const[2] .b32 bank[];").what(), HasSubstr("constant banks"));
+  EXPECT_THAT(loadError(kernelWith(".target sm_13\nadd.f32 %f0, %f0, %f0;")).what(), HasSubstr("crosses sm_20"));
+}
+
+TEST(Diagnostics, AnAddendIsNeverDropped) {
+  const std::string function = ".func f(.reg .b32 x) { ret; }\n";
+  for (const char* statement : {"mov.u32 %r0 + 1, 0;", "mov.b64 {%r0 + 1, %r1}, %d0;", "call f, (%r0 + 1);",
+                                "mov.f32 %f0, %f0 + 1;", "@%p0 + 1 ret;", "bra L + 4; L:"}) {
+    EXPECT_EQ(errorOf([&] { translate(kernelWith(statement, function)); }).failure(), Failure::InvalidPtx) << statement;
+  }
+}
+
 TEST(Limits, AreNamed) {
   auto repeated = [](char c) { return std::string(100'000, c); };
   for (const std::string& body :
        {repeated('{'), "mov.u32 %r0, " + repeated('(') + ";", "mov.u32 %r0, " + repeated('-') + "1;",
         "mov.b64 %d0, " + repeated('{') + ";", std::string(".reg .b32 %many<4000000000>;"),
+        std::string(".local .b32 many<4000000000>;"), std::string("t: .branchtargets many<4000000000>;"),
         std::string(".global .b64 big[1000000][1000000][1000000];"),
         std::string(".global .b8 far[2][1000000000] = {{1}, {1}};")}) {
     EXPECT_THAT(loadError(kernelWith(body)).what(), HasSubstr("Ferry's limit")) << body.substr(0, 40);

@@ -46,6 +46,55 @@ TEST(Linking, AStrongDefinitionWinsAndAnInternalOneStaysHome) {
               HasSubstr("input 3:4:16: 'f' is defined twice"));
 }
 
+TEST(Linking, AnExternVariableIsDefinedOnlyInAModuleByItself) {
+  const std::string user = kernelWith("st.global.u32 [cell], 1;", ".extern .global .u32 cell;\n");
+  EXPECT_EQ(Module(user).facts().variables.at(0).name, "cell");
+  EXPECT_THAT(loadError(user + kHeader).what(), HasSubstr("'cell' is used, but not defined"));
+}
+
+TEST(Linking, EachNameOfARangeIsLinkedByItself) {
+  const Module module(kernelWith("st.global.u32 [g1], 1;", ".extern .global .u32 g1;\n") + kHeader +
+                      ".visible .global .u32 g<2>;");
+  ASSERT_EQ(module.facts().variables.size(), 2);
+  EXPECT_EQ(module.facts().variables[1].name, "g1");
+}
+
+TEST(ModuleFacts, SharedMemoryIsDynamicOnlyIfItHasNoSize) {
+  auto staticBytes = [](const std::string& declaration) {
+    return Module(kernelWith("mov.u32 %r0, s;", declaration)).facts().kernels.at(0).sharedBytes;
+  };
+  EXPECT_EQ(staticBytes(".extern .shared .u32 s[4];"), 16);
+  EXPECT_EQ(staticBytes(".extern .shared .u32 s[];"), 0);
+}
+
+TEST(ModuleFacts, TheOldestKernelsDeclareParametersInTheirBodies) {
+  const Module module(".version 1.3\n.target sm_10\n.entry k { .param .u8 a; .reg .u32 r; .param .u64 b; }");
+  EXPECT_THAT(module.facts().kernels.at(0).parameters, ElementsAre(FieldsAre(0, 1), FieldsAre(8, 8)));
+}
+
+// The kernel calls `outer` 30 times, which calls `inner` 30 times, which has 50 stores.
+std::string nestedCalls(const std::string& alsoInKernel) {
+  auto repeated = [](int count, const std::string& statement) {
+    std::string text;
+    while (count-- > 0) text += statement;
+    return text;
+  };
+  return kernelWith(repeated(30, "call outer, (%out);") + alsoInKernel,
+                    ".func recursive() { call recursive; }\n.func inner(.reg .b64 p) {" +
+                        repeated(50, "st.global.u32 [p], 1;") + "}\n.func outer(.reg .b64 p) {" +
+                        repeated(30, "call inner, (p);") + "}\n");
+}
+
+TEST(Inlining, ARecursiveKernelThatItWouldMultiplyHasOneCopyOfEachFunction) {
+  auto stores = [](const std::string& text) {
+    const ir::Function function = Module(text).lower("k", {});
+    return std::ranges::count_if(function.instructions(),
+                                 [](ir::Value each) { return each->accesses(ir::Space::Global); });
+  };
+  EXPECT_EQ(stores(nestedCalls("")), 30 * 30 * 50);
+  EXPECT_EQ(stores(nestedCalls("call recursive;")), 50);
+}
+
 const ParseOptions kSkimmed{.maxCheckedBytes = 0};
 
 TEST(Skim, FindsWhatABodyRefersToHoweverItIsWritten) {
@@ -61,6 +110,17 @@ TEST(Skim, FindsWhatABodyRefersToHoweverItIsWritten) {
   EXPECT_EQ(toString(module.lower("k", {})), toString(Module(text).lower("k", {})));
   EXPECT_EQ(Module(kernelWith("mov.u32 %r0, %s;", ".shared .b8 %s[3];"), kSkimmed).facts().kernels.at(0).sharedBytes,
             3);
+}
+
+TEST(Skim, AgreesOnRangesIndicesAndDirectivesInALine) {
+  const std::string text = kernelWith(R"(.param .u32 %P<2>; mov.u32 %r0, %r1 + 4; ld.shared.u32 %r0, g2[%r0 + 1];
+    .loc 1 2 3 mov.u32 %r0, a; add.u32 %r0,
+# 3 "unused; }"
+    %r0, 1; .shared .u32 %own<2>; mov.u32 %r0, %own1;)",
+                                      ".shared .u32 g<3>, a[2], unused[64];\n");
+  const Module module(text, kSkimmed);
+  EXPECT_EQ(module.facts().kernels.at(0).sharedBytes, 16);
+  EXPECT_EQ(toString(module.lower("k", {})), toString(Module(text).lower("k", {})));
 }
 
 TEST(Skim, AFaultThatItPassesFailsTheKernelsThatReachIt) {
