@@ -11,7 +11,7 @@ using ir::Op;
 using ir::Value;
 using Update = std::function<Value(Value)>;
 
-// Sixteen bits are updated within their word.
+// A 16-bit value is updated through the 32-bit word that holds it.
 Value updateAtomically(Lowering& in, Place place, ir::Type type, const Update& update) {
   auto onBits = [&](Value old) { return in.asInteger(update(in.bitcast(type, old))); };
   if (type.bits() != 16) return in.atomicUpdate(ir::integerOfBits(type.bits()), place.address, place.access, onBits);
@@ -24,7 +24,8 @@ Value updateAtomically(Lowering& in, Place place, ir::Type type, const Update& u
   }));
 }
 
-// In global memory NVIDIA's f32 addition flushes subnormals. Beside a larger operand than this that changes nothing.
+// In global memory NVIDIA's f32 addition flushes subnormals. That cannot change a sum with an operand of
+// kLargeEnough or more, so only smaller ones need a loop.
 Value addF32Atomically(Lowering& in, const Place& place, Value value) {
   constexpr double kLargeEnough = 0x1p-100;
   auto native = [&] { return in.atomic(AtomicOp::FAdd, place.address, value, place.access); };

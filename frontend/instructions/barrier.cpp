@@ -27,7 +27,8 @@ void lowerBarrierReduction(Lowering& in) {
   unsigned last = in.operandCount() - 1;
   Value predicate = in.has("and") ? in.bitNot(in.source(last)) : in.source(last);
   Value count = namedBarrier(in, BarrierKind::Count, 1, last, predicate);
-  in.result(in.has("popc") ? count : in.has("and") ? in.eq(count, 0) : in.ne(count, 0));
+  if (in.has("popc")) return in.result(count);
+  in.result(in.has("and") ? in.eq(count, 0) : in.ne(count, 0));
 }
 
 constexpr Rule kBarrierRules[] = {

@@ -1,6 +1,4 @@
 // Moves, and conversions between address spaces.
-#include <utility>
-
 #include "frontend/instructions/check.h"
 #include "frontend/instructions/lowering.h"
 #include "frontend/lowering/kernel_lowering.h"
@@ -34,9 +32,10 @@ void lowerPackingMove(Lowering& in) {
   std::vector<Value> parts;
   for (const ptx::Operand& part : scalarsOf(in.operand(1))) parts.push_back(in.get(part, from));
   Value whole = in.concatenate(parts);
-  unsigned position = 0;
-  for (const ptx::Operand& part : scalarsOf(in.operand(0)))
-    in.set(part, to, in.field(to.held, whole, std::exchange(position, position + to.bits)));
+  for (unsigned position = 0; const ptx::Operand& part : scalarsOf(in.operand(0))) {
+    in.set(part, to, in.field(to.held, whole, position));
+    position += to.bits;
+  }
 }
 
 // The generic address of the start of the constant or parameter space.

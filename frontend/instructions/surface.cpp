@@ -19,7 +19,7 @@ struct SurfaceElement {
 SurfaceElement surfaceElement(Lowering& in, unsigned index, unsigned bytes) {
   if (bytes > kMaxSurfaceAccessBytes) in.invalid("a surface access has 16 bytes at most");
   ImagePlace place = imagePlace(in, index, geometryOf(in), *ptx::findType("s32"));
-  place.layer = in.binary(ir::Op::UMin, place.layer, INT32_MAX);  // It alone is unsigned.
+  place.layer = in.binary(ir::Op::UMin, place.layer, INT32_MAX);  // The layer is unsigned; coordinates are not.
   auto [x, y, slice] = columnRowSlice(in, place);
   ir::Value shift =
       bytes ? in.i32(std::countr_zero(bytes)) : imageField(in, place.handle, offsetof(FerryImage, texelShift));
@@ -82,7 +82,7 @@ constexpr Rule kSurfaceRules[] = {
     {"sured.p(.add|.min|.max|.and|.or)(.1d|.2d|.3d)(.b32|.b64)" OUTSIDE, "[], T+*", reduceIntoSurface},
     {"suq(.width|.height|.depth|.channel_data_type|.channel_order|.array_size).b32", "=T, []",
      [](Lowering& in) { in.result(queryImage(in, queriedHandle(in, 1), in.i32(0))); }},
-    // The answer for rows that lie one after another.
+    // 1 means a linear layout, which every surface has.
     {"suq.memory_layout.b32", "=T, []", [](Lowering& in) { in.result(in.i32(1)); }},
 };
 

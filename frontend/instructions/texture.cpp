@@ -24,14 +24,14 @@ std::vector<ir::Value> texelOffsets(Lowering& in, unsigned index, Geometry geome
   return offsets;
 }
 
-// The arguments that ferry_texture_sample and its kin start with.
+// The arguments that ferry_texture_sample and the like start with.
 struct SamplePoint {
   ir::Value handle, form, point, layer;
 };
 
 SamplePoint samplePoint(Lowering& in, Geometry geometry, bool levelGiven) {
   ImagePlace place = imagePlace(in, 1, geometry, in.type(1));
-  // NVIDIA samples a plain line as the top edge of a row, where a border shows, and a layer's line along its middle.
+  // NVIDIA samples a 1D texture as a 2D one at y = 0, where the border blends in, but a layered one at y = 0.5.
   if (geometry.axes == 1 && geometry.layered) place.coordinates.push_back(in.real(ir::kF32, 0.5));
   unsigned form = geometry.cube ? kFerryCube : geometry.axes == 3 ? kFerryVolume : 0;
   if (levelGiven) form |= kFerryLevelGiven;

@@ -70,7 +70,7 @@ Value scalarSource(Lowering& in, unsigned operand) {
   return scalarPart(in, operand).read(in, in.source(operand), ir::kI64, isSignedOperand(in, operand));
 }
 
-// On signed values with room to spare.
+// The operands are signed, and wide enough that nothing overflows.
 Value videoOperation(Lowering& in, Value a, Value b) {
   std::string_view name = in.mnemonic();
   if (isVideoComparison(in)) return in.resize(a->type, compareIntegers(in, a, b, true));
@@ -86,7 +86,7 @@ Value videoOperation(Lowering& in, Value a, Value b) {
     Value sum = in.add(a, b);
     return in.ashr(in.add(sum, in.resize(a->type, in.binary(Op::SLe, 0, sum))), 1);
   }
-  constexpr unsigned kSpareBits = 64 - 34;  // The ISA's intermediate has 34.
+  constexpr unsigned kSpareBits = 64 - 34;  // The ISA computes in 34 bits.
   Value count = in.resize(ir::kI32, in.has("clamp") ? in.binary(Op::UMin, b, 32) : in.bitAnd(b, 31));
   return name == "vshr" ? in.ashr(a, count) : in.ashr(in.shl(a, in.add(count, kSpareBits)), kSpareBits);
 }
@@ -129,35 +129,35 @@ void videoMultiplyAdd(Lowering& in) {
 }
 
 // The selectors of both sources count through the parts of the first and then those of the second.
-Value simdSource(Lowering& in, unsigned operand, WordPart lane) {
-  unsigned count = 32 / lane.bits;
+Value simdSource(Lowering& in, unsigned operand, WordPart element) {
+  unsigned count = 32 / element.bits;
   Selection selection = selectionOf(in, operand, 2);
-  unsigned index = (operand - 1) * count + lane.index;
+  unsigned index = (operand - 1) * count + element.index;
   if (!selection.indices.empty()) {
-    if (selection.bits != lane.bits || selection.indices.size() != count) badSelector(in, operand);
-    index = selection.indices[lane.index];
+    if (selection.bits != element.bits || selection.indices.size() != count) badSelector(in, operand);
+    index = selection.indices[element.index];
   }
-  return WordPart{lane.bits, index % count}.read(in, in.source(1 + index / count), ir::kI32,
-                                                 isSignedOperand(in, operand));
+  return WordPart{element.bits, index % count}.read(in, in.source(1 + index / count), ir::kI32,
+                                                    isSignedOperand(in, operand));
 }
 
 void simdVideo(Lowering& in) {
   forbidNegation(in);
   unsigned bits = in.mnemonic().ends_with('4') ? 8 : 16;
-  Selection lanes = selectionOf(in, 0, 1);
-  if (lanes.indices.empty()) {
-    lanes = bits == 8 ? Selection{8, {0, 1, 2, 3}} : Selection{16, {0, 1}};
-  } else if (lanes.bits != bits ||
-             std::ranges::adjacent_find(lanes.indices, std::greater_equal()) != lanes.indices.end()) {
+  Selection elements = selectionOf(in, 0, 1);
+  if (elements.indices.empty()) {
+    elements = bits == 8 ? Selection{8, {0, 1, 2, 3}} : Selection{16, {0, 1}};
+  } else if (elements.bits != bits ||
+             std::ranges::adjacent_find(elements.indices, std::greater_equal()) != elements.indices.end()) {
     badSelector(in, 0);
   }
   Value result = in.source(3);
-  for (unsigned index : lanes.indices) {
-    WordPart lane{bits, index};
-    Value a = simdSource(in, 1, lane), b = simdSource(in, 2, lane);
+  for (unsigned index : elements.indices) {
+    WordPart element{bits, index};
+    Value a = simdSource(in, 1, element), b = simdSource(in, 2, element);
     Value value = videoOperation(in, a, b);
     if (in.has("sat")) value = saturateInteger(in, value, true, {bits, isSignedOperand(in, 0)});
-    result = in.has("add") ? in.add(result, value) : lane.replace(in, result, value);
+    result = in.has("add") ? in.add(result, value) : element.replace(in, result, value);
   }
   in.result(result);
 }
