@@ -74,6 +74,9 @@ struct Slot {
   bool operator==(const Slot&) const = default;
 };
 
+// SPIR-V lists a constant array's elements in one instruction, whose length has 16 bits.
+inline constexpr size_t kMaxTableEntries = 65'532;
+
 // How far a function has been lowered. Each stage keeps the promises of those from Ssa on, and the verifier checks
 // them.
 enum class Stage : uint8_t {
@@ -95,6 +98,7 @@ class Function {
   std::vector<std::unique_ptr<Block>> blocks;
   std::vector<Type> variables;
   std::vector<Slot> slots;
+  std::vector<uint64_t> table;  // Read-only data, of at most kMaxTableEntries.
   uint32_t parameterBytes = 0;
   uint32_t sharedBytes = 0;  // Static.
   uint32_t dynamicSharedAlignment = 1;

@@ -120,6 +120,7 @@ enum Trait : uint8_t {
   OP(ToGeneric,       Own,          None,     kPure)         /* From an address in `access.space`: Shared or Local. */ \
   OP(SharedPointer,   Own,          None,     kPure)         /* From a shared address: a helper's `__local uint*`. */  \
   OP(Load,            Own,          None,     kReads)        /* address */                                             \
+  OP(TableEntry,      Own,          None,     kPure)         /* The i64 at an i32 index in Function::table. */         \
   OP(Store,           Own,          None,     kEffects)      /* address, value */                                      \
   OP(Atomic,          Own,          Atomic,   kReads | kEffects)  /* address, value [, expected] */                    \
   OP(NoUnroll,        Nullary,      None,     kEffects)      /* A hint for the loop that it stands in. */              \

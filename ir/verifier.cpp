@@ -36,6 +36,7 @@ bool ownRuleHolds(const Function& function, const Instruction& instruction) {
       return type == kI64 && takes(instruction, {kI32}) && (space == Space::Shared || space == Space::Local);
     case Op::SharedPointer: return type == kSharedPointer && takes(instruction, {kI32});
     case Op::Load: return isData(type) && takes(instruction, {address});
+    case Op::TableEntry: return type == kI64 && takes(instruction, {kI32});
     case Op::Store: return isData(typeOf(1)) && takes(instruction, {address, typeOf(1)}) && space != Space::Param;
     case Op::Atomic:
       if (AtomicOp(instruction.immediate) == AtomicOp::FAdd ? type != kF32 : type != kI32 && type != kI64) return false;

@@ -7,6 +7,7 @@
 #include "passes/cpu/passes.h"
 #include "passes/floats/passes.h"
 #include "passes/intel_gpu/passes.h"
+#include "passes/interpreter/passes.h"
 #include "passes/matrices/passes.h"
 #include "passes/passes.h"
 #include "passes/scheduling/passes.h"
@@ -53,6 +54,9 @@ constexpr Pass kPipeline[] = {
     {"scalarize-slots", plain<scalarizeSlots>, Ssa},
     // Every later analysis asks which memory an access touches.
     {"generic-addresses", plain<resolveGenericAddresses>, Ssa, Addressed},
+    // Its accesses need their spaces, and it does away with the irreducible loops that the next pass would have to
+    // nest.
+    {"interpret", plain<interpretIfTangled>, Addressed},
     // After dead branches have gone, since those can be a loop's second entry. Loops are analysed from here on.
     {"reducible", plain<makeReducible>, Addressed, Reducible},
     // These two decide branches. The fewer there are, the fewer can seem divergent to the scheduling passes.

@@ -183,6 +183,7 @@ class KernelEmitter {
       case Op::OpaqueZero: return opaqueZero();
       case Op::SharedPointer: return memory_.pointer({.space = ir::Space::Shared}, operands[0], ir::kI32);
       case Op::Load: return memory_.load(instruction, operands);
+      case Op::TableEntry: return tableEntry(operands[0]);
       case Op::Atomic: return memory_.atomic(instruction, operands);
       case Op::Call:
       case Op::CallReading:
@@ -275,6 +276,14 @@ class KernelEmitter {
                          {builtIn(spv::BuiltIn::WorkgroupId, 2), module_.constant(ir::kI32, abi::kBitsOfBlockIndexZ)});
   }
 
+  Id tableEntry(Id index) {
+    if (!table_) table_ = module_.table(function_.table);
+    const Id word = module_.type(ir::kI64), pointer = module_.pointerType(spv::StorageClass::UniformConstant, word);
+    const Id entry =
+        module_.value(spv::Op::OpInBoundsPtrAccessChain, pointer, {table_, module_.constant(ir::kI32, 0), index});
+    return module_.value(spv::Op::OpLoad, word, {entry});
+  }
+
   Id builtIn(spv::BuiltIn which, uint64_t axis) {
     Id all = module_.value(spv::Op::OpLoad, module_.type(ir::kI64.vector(3)), {module_.builtIn(which)});
     Id one = module_.value(spv::Op::OpCompositeExtract, module_.type(ir::kI64), {all, axis});
@@ -335,6 +344,7 @@ class KernelEmitter {
   Outliner outliner_;
   MemoryEmitter memory_;
   std::vector<Id> ids_, labels_;
+  Id table_ = 0;
   std::vector<std::pair<size_t, Value>> forwardReferences_;
 };
 

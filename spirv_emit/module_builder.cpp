@@ -97,6 +97,18 @@ Id ModuleBuilder::builtIn(spv::BuiltIn which) {
   return id;
 }
 
+Id ModuleBuilder::table(std::span<const uint64_t> entries) {
+  Words elements;
+  for (uint64_t entry : entries) elements.push_back(constant(ir::kI64, entry));
+  const Id array = type(spv::Op::OpTypeArray, {type(ir::kI64), constant(ir::kI32, entries.size())});
+  const Id contents = unique(spv::Op::OpConstantComposite, array, {elements});
+  const Id pointer = pointerType(spv::StorageClass::UniformConstant, array), variable = newId();
+  add(Section::Globals, spv::Op::OpVariable, {pointer, variable, spv::StorageClass::UniformConstant, contents});
+  add(Section::Decorations, spv::Op::OpDecorate, {variable, spv::Decoration::Constant});
+  add(Section::Decorations, spv::Op::OpDecorate, {variable, spv::Decoration::Alignment, sizeof(uint64_t)});
+  return variable;
+}
+
 Id ModuleBuilder::helper(const std::string& name, Id result, const Words& parameters) {
   Id& id = helpers_[name];
   if (id) return id;

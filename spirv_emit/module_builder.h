@@ -2,6 +2,7 @@
 
 #include <map>
 #include <set>
+#include <span>
 #include <spirv/unified1/spirv.hpp11>
 #include <string>
 #include <string_view>
@@ -51,7 +52,8 @@ class ModuleBuilder {
   Id constant(ir::Type type, uint64_t bits);
   Id undefined(ir::Type type) { return unique(spv::Op::OpUndef, this->type(type), {}); }
 
-  Id builtIn(spv::BuiltIn which);  // A variable of three i64.
+  Id builtIn(spv::BuiltIn which);               // A variable of three i64.
+  Id table(std::span<const uint64_t> entries);  // A new read-only array of i64.
   Id helper(const std::string& name, Id result, const Words& parameters);
   Id openCl() const { return openCl_; }
   const Words& interface() const { return interface_; }

@@ -222,6 +222,9 @@ class Parser {
       const uint32_t size = line.takeNumber();
       line.expect("align");
       function_.addSlot({size, line.takeNumber()});
+    } else if (key == "table") {
+      line.expect(std::to_string(function_.table.size()));
+      function_.table.push_back(line.numberOf<uint64_t>(line.take()));
     } else if (key == "variable") {
       line.expect(std::to_string(function_.variables.size()));
       function_.addVariable(line.takeType());

@@ -69,6 +69,7 @@ std::string headerText(const Function& function) {
   for (abi::Hidden hidden : function.layout.hidden) text += format("  layout.hidden {}\n", wordFor(hidden, kHiddens));
   for (size_t index = 0; const Slot& slot : function.slots)
     text += format("  slot {} size {} align {}\n", index++, slot.size, slot.alignment);
+  for (size_t index = 0; uint64_t entry : function.table) text += format("  table {} {:#x}\n", index++, entry);
   for (size_t index = 0; Type type : function.variables) text += format("  variable {} {}\n", index++, toString(type));
   return text;
 }
