@@ -88,8 +88,9 @@ std::string nestedCalls(const std::string& alsoInKernel) {
 TEST(Inlining, ARecursiveKernelThatItWouldMultiplyHasOneCopyOfEachFunction) {
   auto stores = [](const std::string& text) {
     const ir::Function function = Module(text).lower("k", {});
-    return std::ranges::count_if(function.instructions(),
-                                 [](ir::Value each) { return each->accesses(ir::Space::Global); });
+    return std::ranges::count_if(function.instructions(), [](ir::Value each) {
+      return each->accesses(ir::Space::Global) && !each->synchronises();
+    });
   };
   EXPECT_EQ(stores(nestedCalls("")), 30 * 30 * 50);
   EXPECT_EQ(stores(nestedCalls("call recursive;")), 50);
