@@ -5,9 +5,9 @@
 namespace ferry::frontend {
 namespace {
 
-using Words = std::initializer_list<std::string_view>;
+using WordList = std::initializer_list<std::string_view>;
 
-bool isAmong(std::string_view word, Words words) { return std::ranges::count(words, word) > 0; }
+bool isAmong(std::string_view word, WordList words) { return std::ranges::count(words, word) > 0; }
 
 // Whether an instruction with these types flushes f32 subnormals on a target before sm_20.
 bool flushes(std::string_view mnemonic, const std::vector<const ptx::Type*>& types, uint32_t version) {
@@ -30,7 +30,7 @@ void addImpliedModifiers(std::string_view mnemonic, std::vector<std::string_view
     if (const ptx::Type* type = ptx::findType(modifier)) types.push_back(type);
   }
   if (!dialect.flushesSubnormals() || types.empty()) return;
-  auto lacks = [&](Words words) { return std::ranges::find_first_of(modifiers, words) == modifiers.end(); };
+  auto lacks = [&](WordList words) { return std::ranges::find_first_of(modifiers, words) == modifiers.end(); };
 
   // ISA 1.4 made these say how exact they are.
   if (dialect.version < 14 && types.back()->isFloat() && lacks({"approx", "full", "rn", "rz", "rm", "rp"})) {

@@ -13,7 +13,7 @@ namespace {
 // In one irreducible loop. A back end takes seconds over so many, and its time grows with their square.
 constexpr size_t kManyBlocks = 400;
 
-bool isBarrier(Value instruction) { return instruction->op == Op::Barrier || instruction->op == Op::NamedBarrier; }
+bool isAnyBarrier(Value instruction) { return instruction->op == Op::Barrier || instruction->op == Op::NamedBarrier; }
 
 bool isTangled(const Function& function) {
   if (function.blocks.size() < kManyBlocks) return false;
@@ -26,7 +26,7 @@ bool isTangled(const Function& function) {
                         std::views::filter([&](uint32_t next) { return !dominators.dominates(next, block); }));
   }
   auto holdsBarrier = [&](uint32_t block) {
-    return std::ranges::any_of(function.blocks[block]->instructions, isBarrier);
+    return std::ranges::any_of(function.blocks[block]->instructions, isAnyBarrier);
   };
   const Graph cycles = components(irreducible);
   return std::ranges::any_of(cycles.lists(), [&](Graph::Nodes cycle) {
