@@ -60,6 +60,9 @@ struct Target {
     // It threads jumps past a state machine's switch. That gives the loop several entries, which its vectoriser
     // refuses.
     bool threadsJumpsIntoLoops = false;
+    // Its divergence analysis can miss the join of a divergent branch that has a loop in one arm. A phi of uniform
+    // values there then gives all lanes the first one's.
+    bool missesSyncDependences = false;
 
     bool operator==(const Bugs&) const = default;
   };
@@ -105,7 +108,8 @@ inline std::optional<Target> findTarget(std::string_view name) {
     target.bugs = {.misreadsLocalId = true,
                    .dropsEarlyExitThreads = true,
                    .speculatesLocalLoads = true,
-                   .threadsJumpsIntoLoops = true};
+                   .threadsJumpsIntoLoops = true,
+                   .missesSyncDependences = true};
   } else {
     return std::nullopt;
   }

@@ -114,6 +114,8 @@ constexpr Pass kPipeline[] = {
 
     // After the passes that build loops or ask which branches are uniform.
     {"hide-loop-states", plain<hideLoopStates>, LockStep, LockStep, where<&Bugs::threadsJumpsIntoLoops>},
+    // After the last pass that makes a phi, and after the one above, which looks for the constants that this hides.
+    {"divergent-phis", plain<markDivergentPhis>, LockStep, LockStep, where<&Bugs::missesSyncDependences>},
 
     // After every pass that may add or remove a use of shared memory, a slot or a hidden argument.
     {"memory-layout", layOutMemory, LockStep, LaidOut},

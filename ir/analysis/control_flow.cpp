@@ -1,6 +1,7 @@
 #include "ir/analysis/control_flow.h"
 
 #include <algorithm>
+#include <optional>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -82,7 +83,7 @@ ControlFlow::ControlFlow(const Function& function)
       loops_(function),
       tails_(classifyTails(function)),
       successors_(withoutEarlyExits(function, tails_)),
-      postDominators_(postDominatorsOf(successors_)),
+      postDominators_(postDominatorsOf(withExitsAtLatches())),
       controlDependences_(postDominators_.frontiers()),
       syncDependences_(function.blocks.size()) {
   for (const auto& block : function.blocks) {
@@ -90,6 +91,32 @@ ControlFlow::ControlFlow(const Function& function)
     findSyncDependences(*block, false);
     findSyncDependences(*block, true);
   }
+}
+
+// If a loop's only exits are in one arm of a branch, that arm post-dominates the branch: every thread gets there in the
+// end. But they do so in different iterations, and lock step reconverges them at the header instead. An imaginary exit
+// from each latch of such a loop makes post-dominance hold within one iteration.
+Graph ControlFlow::withExitsAtLatches() const {
+  std::vector<Graph::Edge> edges;
+  for (uint32_t block = 0; block < successors_.size(); ++block) {
+    for (uint32_t next : successors_[block]) edges.push_back({block, next});
+  }
+  for (uint32_t loop = 0; loop < successors_.size(); ++loop) {
+    std::optional<uint32_t> exit;
+    bool isTestedEachTime = false;
+    for (uint32_t block : loops_.blocks(loop)) {
+      for (uint32_t next : successors_[block]) {
+        if (loops_.contains(loop, next)) continue;
+        exit = next;
+        isTestedEachTime = isTestedEachTime || runsInEveryIteration(block, loop);
+      }
+    }
+    if (!exit || isTestedEachTime) continue;
+    for (const Block* latch : function_.blocks[loop]->predecessors) {
+      if (latch->id >= loop) edges.push_back({latch->id, *exit});
+    }
+  }
+  return {successors_.size(), edges};
 }
 
 std::vector<uint32_t> ControlFlow::allControlDependences(uint32_t block, uint32_t loop) const {

@@ -42,6 +42,7 @@ class ControlFlow {
   const std::vector<uint32_t>& syncDependences(uint32_t block) const { return syncDependences_[block]; }
 
  private:
+  Graph withExitsAtLatches() const;
   void findSyncDependences(const Block& join, bool byBackEdges);
 
   const Function& function_;

@@ -43,6 +43,35 @@ TEST(Uniformity, APhiDivergesWithItsBranch) {
   EXPECT_EQ(divergenceOf("%c: bool = ULt %n, i32 64" + join), Uniform);
 }
 
+TEST(Uniformity, ACountDivergesIfThreadsReachTheOnlyExitInDifferentIterations) {
+  const std::string loop = R"(
+        Jump loop
+      loop:
+        %x: i32 = Phi [i32 0, entry], [%one, test], [%two, again]
+        %skips: bool = ULt %x, %limit
+        Branch %skips, detour, other
+      detour:
+        %two: i32 = Add %x, i32 2
+        %odd: bool = Eq %n, i32 1
+        Branch %odd, aside, again
+      aside:
+        Jump again
+      again:
+        Jump loop
+      other:
+        %one: i32 = Add %x, i32 1
+        %even: bool = Eq %n, i32 2
+        Branch %even, beside, test
+      beside:
+        Jump test
+      test:
+        %more: bool = ULt %x, %n
+        Branch %more, loop, end
+      end:)";
+  EXPECT_EQ(divergenceOf("%limit: i32 = Add %n, i32 1" + loop), Uniform);
+  EXPECT_EQ(divergenceOf("%limit: i32 = Add %t, i32 1" + loop), PerLane);
+}
+
 TEST(Uniformity, ALoadDivergesFromALockUpToTheNextBarrier) {
   const std::string lock = R"(Jump spin
       spin:
