@@ -13,6 +13,16 @@ find_conda() {
   return 1
 }
 
+# remove_unwanted CONDA PREFIX FORMER WANTED
+# A package that Ferry no longer asks for can conflict with those that it does. The rest of the prefix may be the user's.
+remove_unwanted() {
+  local package unwanted=()
+  for package in $3; do
+    [[ " $4" == *" ${package%%=*}="* ]] || unwanted+=("${package%%=*}")
+  done
+  ((${#unwanted[@]} == 0)) || "$1" remove --yes --prefix "$2" "${unwanted[@]}" || fail "$1 could not remove ${unwanted[*]}."
+}
+
 # provide_prefix PREFIX DESCRIPTION PACKAGE...
 provide_prefix() {
   local prefix=$1 description=$2 packages=("${@:3}") conda verb=create
@@ -20,8 +30,7 @@ provide_prefix() {
   [[ -f $stamp && $(<"$stamp") == "$wanted" ]] && return
   conda=$(find_conda) || fail "Ferry's toolchain comes from conda-forge, but micromamba, mamba and conda are all missing." \
     "Install one of them (micromamba is a single file, and needs no root), then run this again."
-  # An update in place would keep packages that are no longer wanted, and they can conflict with those that are.
-  [[ -f $stamp ]] && rm -rf "$prefix"
+  [[ -f $stamp ]] && remove_unwanted "$conda" "$prefix" "$(<"$stamp")" "$wanted"
   [[ -d $prefix/conda-meta ]] && verb=install
   echo "dev: installing $description in $prefix"
   "$conda" "$verb" --yes --prefix "$prefix" --override-channels --channel conda-forge "${packages[@]}" ||
