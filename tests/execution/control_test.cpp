@@ -62,6 +62,16 @@ TEST_F(Control, LanesWaitForTheirOwnTeamAndNotForAnyShuffle) {
   EXPECT_EQ(run(moduleWith(body), 32), each(32, [](uint32_t t) { return t < 16 ? t + 16 : (t - 16) ^ 1; }));
 }
 
+// The expected values are PTX's. An H100 (driver 580) does not finish a CUDA kernel of this shape.
+TEST_F(Control, LanesMeetInTheArmThatHoldsALoopsOnlyExit) {
+  const std::string body = R"(rem.u32 %r2, %t, 5; add.u32 %r2, %r2, 1; mov.u32 %r3, 0;
+      STEP: add.u32 %r3, %r3, 1; rem.u32 %r5, %r3, %r2; setp.ne.u32 %p0, %r5, 0; @%p0 bra NEXT;
+      shfl.sync.bfly.b32 %r6, %r3, 1, 31, -1; add.u32 %v, %v, %r6; setp.ne.u32 %p1, %n, 0; @%p1 bra END;
+      NEXT: st.global.u32 [%out], %r3; bra STEP;
+      END:)";
+  EXPECT_EQ(run(moduleWith(body), 64, 1), each(64, [](uint32_t t) { return 1 + (t ^ 1) % 5; }));
+}
+
 TEST_F(Control, ATrapEndsTheThreadsThatWaitForIt) {
   const std::string body =
       R"(.shared .u32 flag; st.shared.u32 [flag], 0; bar.sync 0; setp.eq.u32 %p0, %t, %n; @%p0 trap;

@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "support/files.h"
 #include "tests/ir/fault.h"
 #include "tests/ir/same.h"
 
@@ -78,6 +79,14 @@ TEST(Text, ThatDiffersInAnyWordGivesAnotherFunction) {
     other.erase(other.find(word), std::string_view(word).size());
     EXPECT_FALSE(areSame(parse(kEverything), parse(other))) << word;
   }
+}
+
+TEST(Text, OfTheManualsSampleIsWhatThePrinterWrites) {
+  const std::string manual = readFile("docs/compiler.md");
+  const size_t start = manual.find("kernel scale");
+  const std::string sample = manual.substr(start, manual.find("```", start) - start);
+  EXPECT_EQ(faultIn(sample), "");
+  EXPECT_EQ(toString(parse(sample)), sample);
 }
 
 TEST(Text, MayGiveBlocksAndPhiOperandsInAnyOrder) {
