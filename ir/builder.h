@@ -63,7 +63,7 @@ class Builder {
   Value convert(Op op, Type type, Value a);
   Value bitcast(Type type, Value a) { return convert(Op::Bitcast, type, a); }
   Value asInteger(Value a) { return bitcast(integerOfBits(a->type.bits()), a); }
-  // An integer or Bool, cut or extended to any integer type.
+  // An integer or Bool, truncated or extended to any integer type.
   Value resize(Type type, Value a, bool isSigned = false);
   // The bits of `a` from `firstBit` on, as `type`.
   Value field(Type type, Value a, unsigned firstBit);
@@ -106,7 +106,7 @@ class Builder {
   Value opaqueZero() { return append({.op = Op::OpaqueZero, .type = kI32}); }
   // The same i32, of which nothing is then known, not even that it is uniform.
   Value opaque(Value value) { return call("ferry_opaque", kI32, {value}, Op::CallReading); }
-  // Does nothing, but no code is merged or moved across it. It ends the block.
+  // Does nothing, but no code is merged or moved across it. The builder goes on in a new block.
   void codeMotionBarrier();
 
   Value shuffle(Value mask, Value value, Value lane);

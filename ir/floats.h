@@ -8,7 +8,7 @@
 
 namespace ferry::ir {
 
-// The bits of the landmarks of F16, F32 or F64.
+// The bit patterns of the special values of F16, F32 or F64.
 struct FloatLayout {
   uint64_t sign, smallestNormal, infinity;
 

@@ -159,7 +159,7 @@ Value foldVector(const Instruction& instruction) {
   return source;
 }
 
-// A value that comes by every edge dominates the block; one that stands beside Undefined need not.
+// Only a value that comes by every edge is sure to dominate the block, so phi(x, undefined) is not folded to x.
 Value foldPhi(Function& function, const Instruction& phi) {
   Value only = nullptr;
   for (Value operand : phi.operands) {

@@ -1,4 +1,4 @@
-// The IR of one kernel, with all that it calls. docs/compiler.md has a sample, and a glossary.
+// The IR of one kernel, with all that it calls. docs/compiler.md has a sample, and docs/glossary.md the terms.
 #pragma once
 
 #include <cstdint>
@@ -77,8 +77,7 @@ struct Slot {
 // SPIR-V lists a constant array's elements in one instruction, whose length has 16 bits.
 inline constexpr size_t kMaxTableEntries = 65'532;
 
-// How far a function has been lowered. Each stage keeps the promises of those from Ssa on, and the verifier checks
-// them.
+// How far a function has been lowered. From Ssa on, the invariants accumulate, and the verifier checks them.
 enum class Stage : uint8_t {
   Variables,  // As the front end leaves it: values travel through Read and Write, and there are no phis.
   Ssa,        // There are phis, and no variables.

@@ -11,12 +11,12 @@
 namespace ferry::ir::passes {
 namespace {
 
-// What a value owes to ToGeneric, the only source of a window's bits. It is a lattice with None at the bottom and Any
-// at the top.
+// A value's provenance: whether it derives from a ToGeneric, the only source of a window's bits. It is a lattice with
+// None at the bottom and Any at the top.
 enum class Origin : uint8_t {
   None,    // Not yet found, or a null pointer.
-  Plain,   // Nothing: it is a global address, or some number.
-  Loaded,  // From memory: Any if the kernel stores a value that is not Plain, and otherwise Plain.
+  Plain,   // From no ToGeneric: it is a global address, or some number.
+  Loaded,  // From memory: Any if the kernel stores a value that may have a window's bits, and otherwise Plain.
   Shared,  // An address in that window.
   Local,
   Any,

@@ -79,7 +79,7 @@ class Coalescer {
   std::map<std::pair<uint32_t, Type>, size_t> firstFree_;  // By destination and type: none before it is free.
 };
 
-// For each hub; or for none, if the phis of one would have too many operands.
+// A coalescer for each hub; or none at all, if one hub's phis would have too many operands.
 std::vector<Coalescer> coalesce(Function& function, std::span<const Hub> hubs, size_t variables, size_t maxOperands) {
   std::vector<Coalescer> coalescers;
   for (const Hub& hub : hubs) coalescers.emplace_back(function, hub);
@@ -121,7 +121,7 @@ void spill(Function& function, size_t variables) {
   for (const auto& block : function.blocks) {
     Builder builder(function, block.get());
     const std::vector<Value> instructions = std::exchange(block->instructions, {});
-    // A back end that knew the addresses would make values of them again.
+    // A back end that knew the addresses would promote the slot to registers again.
     if (!base) base = builder.opaque(builder.slotAddress(function.addSlot(slot)));
     for (Value instruction : instructions) {
       const uint64_t index = instruction->immediate;

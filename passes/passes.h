@@ -27,7 +27,7 @@ void makeReducible(Function& function);
 // not vectorise a kernel without.
 void addLoopExits(Function& function);
 
-// Turns each access to local memory of a word or more into those of i32. Intel's compilers keep an array in registers,
+// Splits each local access of 32 bits or more into accesses of i32. Intel's compilers keep an array in registers,
 // or interleave the lanes' copies of it, only if it is used as the one type.
 void accessLocalsInWords(Function& function);
 

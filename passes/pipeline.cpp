@@ -54,8 +54,8 @@ constexpr Pass kPipeline[] = {
     {"scalarize-slots", plain<scalarizeSlots>, Ssa},
     // Every later analysis asks which memory an access touches.
     {"generic-addresses", plain<resolveGenericAddresses>, Ssa, Addressed},
-    // Its accesses need their spaces, and it does away with the irreducible loops that the next pass would have to
-    // nest.
+    // After address spaces are known, since each gets its own handler; before the next pass, which would turn these
+    // irreducible loops into a deep nest of hubs.
     {"interpret", plain<interpretIfTangled>, Addressed},
     // After dead branches have gone, since those can be a loop's second entry. Loops are analysed from here on.
     {"reducible", plain<makeReducible>, Addressed, Reducible},

@@ -14,8 +14,8 @@ struct SlotPointer {
   bool isGeneric = false;
 };
 
-// A slot *escapes* if its address is used for anything but an access at a known offset. Any other is cut into
-// variables: each eight bytes into pieces as wide as the narrowest access that touches them.
+// A slot *escapes* if its address is used for anything but an access at a known offset. Any other slot is split
+// into variables: each aligned eight bytes into pieces as wide as the narrowest access that touches them.
 class SlotScalarizer {
  public:
   explicit SlotScalarizer(Function& function)

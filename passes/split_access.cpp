@@ -5,7 +5,8 @@
 namespace ferry::ir::passes {
 namespace {
 
-// The integer that these bits of a value make. It is put together from elements, which vectorises well.
+// The bits of `whole` from `first` on, as the integer type `part`. It is put together from elements, which vectorises
+// well.
 Value partOf(Builder& builder, Value whole, Type part, unsigned first) {
   const Type piece = whole->type.element().bits() < part.bits() ? whole->type.element() : part;
   std::vector<Value> pieces;

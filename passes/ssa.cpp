@@ -10,7 +10,7 @@
 namespace ferry::ir::passes {
 namespace {
 
-// For each block of a sorted function, an id that none of the blocks that it reaches is below.
+// For each block of a sorted function, a lower bound on the ids of the blocks that it reaches.
 std::vector<uint32_t> firstReachable(const Function& function) {
   std::vector<uint32_t> first(function.blocks.size());
   uint32_t lowest = ~0u;
@@ -106,7 +106,8 @@ class Promotion {
         replacements_.applyTo(*instruction);
         assign(instruction->immediate, instruction->operands[0]);
       } else if (instruction->op == Op::Read) {
-        // Back ends may give an undefined value another meaning at each use, so a register never written reads as 0.
+        // Back ends may give an undefined value another meaning at each use, so a read that no write reaches gives 0.
+        // A phi still gets Undefined from an edge that has no write.
         Value value = current_[instruction->immediate];
         replacements_.add(instruction, value ? value : function_.constant(instruction->type, 0));
       }

@@ -13,7 +13,8 @@ namespace ferry::ir {
 // dependence: what follows `if (i >= n) return;` is as convergent as what went before, for the threads that remain.
 class ControlFlow {
  public:
-  // What is left for a thread to do from a block on. One that may trap may also just exit.
+  // What is left for a thread to do from a block on: some work; nothing but end, on some path by a trap; or nothing
+  // but exit. The order matters: a block's tail is at most the least of its successors'.
   enum class Tail : uint8_t { Works, Traps, Exits };
 
   explicit ControlFlow(const Function& function);

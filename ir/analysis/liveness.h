@@ -16,7 +16,7 @@ class Liveness {
   // The blocks that read it before they write it.
   Graph::Nodes readers(Variable variable) const { return readers_[static_cast<uint32_t>(variable)]; }
 
-  // Takes time in proportion to the variable's live range, and makes the two calls below answer for it. Ways that lead
+  // Takes time in proportion to the variable's live range, and makes the two calls below answer for it. Paths that lead
   // through a block before `first` are not followed.
   void focusOn(Variable variable, uint32_t first = 0);
   bool isLiveInto(uint32_t block) const { return live_[block] == epoch_; }

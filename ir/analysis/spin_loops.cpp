@@ -26,7 +26,7 @@ bool testsRetry(const Instruction& comparison, uint32_t loop) {
   return true;
 }
 
-// The backward slice of a loop's exits: all within the loop that they depend on, through data, control or memory.
+// The backward slice of a loop's exits: the loop's instructions that they depend on, by data, control or memory.
 class ExitSlice {
  public:
   ExitSlice(const ControlFlow& control, uint32_t loop)

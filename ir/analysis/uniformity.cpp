@@ -12,7 +12,7 @@ namespace {
 constexpr unsigned kLaneBits = 5;
 constexpr unsigned kSearchDepth = 6;
 
-// Of a value's bits from `firstBit` up, given its table by thread and the threads in a warp.
+// The divergence of a value's bits from `firstBit` up, given its table from ThreadValues and the lanes in a warp.
 Divergence divergenceIn(const std::vector<uint64_t>& table, uint32_t lanes, unsigned firstBit = 0) {
   Divergence result = Divergence::Uniform;
   for (size_t thread = 1; thread < table.size(); ++thread) {

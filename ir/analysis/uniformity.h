@@ -24,12 +24,13 @@ class Uniformity {
  public:
   explicit Uniformity(const ControlFlow& control);
 
-  // Of a value where `user` sees it: threads may have left the value's loop at different iterations.
+  // Of a value as the block `user` sees it. That includes temporal divergence: threads may have left the value's loop
+  // at different iterations.
   Divergence ofValue(Value value, uint32_t user) const;
   Divergence ofBranch(uint32_t block) const { return blocks_[block].branch; }
-  // Whether the threads that have taken no early exit may disagree on running the block.
+  // How far the threads that have taken no early exit may disagree on running the block.
   Divergence ofBlock(uint32_t block) const { return blocks_[block].control; }
-  // Whether they may disagree on another iteration.
+  // How far they may disagree on running another iteration.
   Divergence ofLoop(uint32_t loop) const { return blocks_[loop].iteration; }
   // Whether all 32 lanes of a warp run the block if any does: none is elsewhere, has exited, or is beyond the block.
   bool hasWholeWarps(uint32_t block) const;
@@ -41,7 +42,7 @@ class Uniformity {
     Divergence branch{};     // on where to go from it,
     Divergence iteration{};  // on going round the loop that it heads,
     Divergence exits{};      // on having taken an early exit,
-    Divergence turns{};      // and on whose turn it is, after a spin loop.
+    Divergence turns{};      // and on what memory holds, between a spin loop and the next barrier.
   };
 
   void raise(Divergence& divergence, Divergence to);

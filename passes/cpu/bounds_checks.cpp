@@ -16,7 +16,7 @@
 namespace ferry::ir::passes {
 namespace {
 
-// In all, for a kernel. The compiler's time grows with the square of its size.
+// Instructions, over the whole kernel. The compiler's time grows with the square of its size.
 constexpr size_t kMostCopied = 800;
 
 struct Guard {

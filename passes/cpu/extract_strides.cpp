@@ -40,7 +40,7 @@ class StrideExtraction {
     }
   }
 
-  // The compiler would lose the stride again behind an offset.
+  // The offset goes into the base: the compiler would lose the stride again if anything were added after it.
   void separateAddress(Builder& builder, Value& address, Access& access) const {
     access.stride = static_cast<int8_t>(strides_.of(address).stride);
     if (access.stride) address = builder.add(baseOf(address), std::exchange(access.offset, 0));

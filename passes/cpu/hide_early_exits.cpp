@@ -3,7 +3,8 @@
 
 namespace ferry::ir::passes {
 
-// The faulty pass looks only at the entry block's branch, and this makes that one that leads to no exit.
+// The faulty pass looks only at the entry block's branch. So the kernel starts with a dummy branch, neither arm of
+// which exits.
 void hideEarlyExits(Function& function) {
   if (function.blocks.size() == 1) return;
   Value first = function.entry()->instructions.front();

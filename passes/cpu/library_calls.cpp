@@ -7,7 +7,7 @@
 namespace ferry::ir::passes {
 namespace {
 
-// Null unless both are small, as a thread's index and a block's size are.
+// Multiplies by a fixed-point reciprocal. Null unless both are small, as a thread's index and a block's size are.
 Value quotientByMultiplying(Builder& builder, Value dividend, Value divisor) {
   // With both below the limit, the reciprocal's error adds less than 1 / divisor, and the product fits.
   constexpr unsigned kLimitBits = 10, kScaleBits = 2 * kLimitBits + 1;
@@ -16,12 +16,13 @@ Value quotientByMultiplying(Builder& builder, Value dividend, Value divisor) {
   return builder.lshr(builder.mul(dividend, (1U << kScaleBits) / divisor->immediate + 1), kScaleBits);
 }
 
-// A quotient of 32-bit integers is never so near an integer that rounding takes it there.
+// Divides in f64. That is exact: an inexact quotient of 32-bit integers is too far from an integer to round to one.
 Value quotientInDoubles(Builder& builder, Value dividend, Value divisor, bool isSigned) {
   auto widened = [&](Value integer) { return builder.convert(isSigned ? Op::SToF : Op::UToF, kF64, integer); };
   Value a = widened(dividend), b = widened(divisor);
   if (isSigned) return builder.convert(Op::FToS, kI32, builder.binary(Op::FDiv, a, b));
-  // FToU is a call too. This lies within a half of the quotient, which a sum with 1.5 * 2^52 then has as its low bits.
+  // FToU would be a call too. (a + 0.5) / b - 0.5 is within a half of the integer quotient, so adding 1.5 * 2^52 rounds
+  // it to that, and leaves it in the low bits.
   auto plus = [&](Value value, double number) { return builder.binary(Op::FAdd, value, builder.real(kF64, number)); };
   Value near = plus(builder.binary(Op::FDiv, plus(a, 0.5), b), -0.5);
   return builder.field(kI32, builder.asInteger(plus(near, 0x1.8p52)), 0);

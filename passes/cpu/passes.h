@@ -19,7 +19,7 @@ void convertIfs(Function& function);
 // becomes a loop that never repeats.
 void guardSlowPaths(Function& function);
 
-// Has the block launched as a two-dimensional work-group, with a warp in each row, so that the compiler can tell a
+// Launches the thread block as a two-dimensional work-group, with a warp in each row, so that the compiler can tell a
 // thread's lane (LocalId.x) from its warp (LocalId.y). A kernel that does not depend on which threads share a warp may
 // get narrower sub-groups, and shorter rows. Sets Function::rowLength and subGroupSize.
 void launchInRows(Function& function);
@@ -45,7 +45,7 @@ void avoidLibraryCalls(Function& function, const abi::Target& target);
 // branch for each element of each lane. A wider one stays whole if all lanes' vectors are one run of memory.
 void splitVectorAccesses(Function& function);
 
-// Cuts long blocks into pieces. With 32 lanes to a processor's vectors they become tens of thousands of instructions,
+// Splits long blocks. Vectorised for 32 lanes, such a block becomes tens of thousands of machine instructions,
 // and LLVM's back end takes time that grows with the square of that.
 void splitLongBlocks(Function& function);
 

@@ -1,4 +1,4 @@
-// For the passes that put a loop around a part of the kernel, to change which lanes run it together.
+// For the passes that copy a part of the kernel or put a loop around it, to change which lanes run it together.
 #pragma once
 
 #include <ranges>

@@ -13,11 +13,11 @@ namespace {
 
 // Whether it is a trip count that changes little from lane to lane: a distance, divided by a step of a warp or more.
 bool isStridedCount(Value value, unsigned depth = 4) {
-  // A Select gives a division by zero its result.
+  // The front end puts a Select after a division, to define its result for a zero divisor.
   const bool passesOn =
       value->op == Op::Add || value->op == Op::Select || value->op == Op::Trunc || value->op == Op::ZExt;
-  auto isOne = [&](Value operand) { return isStridedCount(operand, depth - 1); };
-  return dividesByWarps(value) || (passesOn && depth && std::ranges::any_of(value->operands, isOne));
+  auto isCount = [&](Value operand) { return isStridedCount(operand, depth - 1); };
+  return dividesByWarps(value) || (passesOn && depth && std::ranges::any_of(value->operands, isCount));
 }
 
 // The `tripCount & (factor - 1)` that a remainder loop's condition counts, if it does.

@@ -10,7 +10,7 @@
 namespace ferry::ir::passes {
 namespace {
 
-// All that runs only if the nearest branch before the loop goes the loop's way.
+// The slow path: the blocks that run only if the nearest branch before the loop goes the loop's way.
 Region pathAround(const ControlFlow& control, uint32_t loop) {
   const Function& function = control.function();
   auto isBranchedTo = [&](uint32_t id) {

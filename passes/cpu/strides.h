@@ -36,7 +36,7 @@ class Strides {
 
   const Function& function_;
   std::vector<Strided> values_;
-  std::vector<std::optional<Strided>> limits_;  // What the back edges have left of each loop's phis.
+  std::vector<std::optional<Strided>> limits_;  // For a loop's phi: the most that its back edges allow.
 };
 
 }  // namespace ferry::ir::passes

@@ -21,7 +21,7 @@ void retypeFloat64(Function& function) {
   }
 }
 
-// By now an I64 in the place of a float was an F64.
+// Runs after retypeFloat64, so a floating-point operation on I64 is one on F64.
 Value emulated(Builder& builder, Value instruction) {
   constexpr FloatLayout kDouble(kF64);
   Op op = instruction->op;

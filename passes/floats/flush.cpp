@@ -123,7 +123,7 @@ void lowerFlushes(Function& function, const abi::Target& target) {
     return function.flushesEverywhere && value->flushes && obeysFlushMode(value);
   };
 
-  // Of the values whose bits matter: those with a user that the device does not flush for.
+  // Marks the values whose bits matter: those with a user that the device does not flush for.
   std::vector<bool> exposed(function.instructionCount());
   for (Value user : function.instructions()) {
     if (leftToDevice(user)) continue;

@@ -12,7 +12,8 @@ namespace {
 
 bool isTracked(Type type) { return type == kF32 || type == kF64; }
 
-// Of a rounded result whose exact value is at most this. Well short of f32's overflow, no operation makes a NaN.
+// The range of a rounded result whose exact magnitude is at most `exact`. Near f32's overflow nothing is known, since
+// an infinity can lead to a NaN.
 FloatRange rounded(double exact) {
   constexpr double kLimit = 0x1p127, kRelativeError = 0x1p-22, kSubnormalError = 0x1p-126;
   return exact < kLimit ? FloatRange{exact * (1 + kRelativeError) + kSubnormalError, false} : FloatRange{};

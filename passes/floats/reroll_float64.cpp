@@ -48,7 +48,7 @@ std::vector<size_t> findLastUses(const Function& function) {
   return lastUses;
 }
 
-// The indices in their block of the operations that share a loop. No convergent instruction lies between them.
+// The operations that share a loop, as indices into their block. No convergent instruction lies between them.
 using Run = std::vector<size_t>;
 
 std::vector<Run> findRuns(const Block& block) {

@@ -22,8 +22,8 @@ Effects effectsOf(Value instruction) {
 
 bool conflict(Effects before, Effects after) { return before && after && ((before | after) & kWritten); }
 
-// Solves a dataflow problem along a graph of the blocks. `through` gives those that leave a block from those that enter
-// it.
+// Solves a dataflow problem over a graph of the blocks. `through` is the transfer function, from the effects that enter
+// a block to those that leave it.
 template <class Transfer>
 void spread(const Graph& graph, Transfer through) {
   std::vector<Effects> entering(graph.size());

@@ -14,7 +14,7 @@ LiveIntervals::LiveIntervals(const Function& function, const Loops& loops)
       Value value = user->operands[index];
       if (!value->block) continue;
       Value last = user->op == Op::Phi ? user->block->predecessors[index]->terminator() : user;
-      // Blocks are sorted, so of the loops around a use those that begin after the value are the ones without it.
+      // Extends the interval over each loop that holds the use but not the definition: its header comes later.
       for (uint32_t loop = loops.innermost(last->block->id); loop > value->block->id; loop = loops.parent(loop))
         last = function.blocks[loops.blocks(loop).back()]->terminator();
       ends_[value->id] = std::max(ends_[value->id], placeOf(last));

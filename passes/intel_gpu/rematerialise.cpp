@@ -33,7 +33,7 @@ class Rematerialisation {
         if (isWorthRecomputing(operand, instruction)) isRecomputed[operand->id] = true;
       }
     }
-    // Such a value is mostly an address, and the compiler keeps its sums with offsets too.
+    // Such a value counts twice: it is mostly an address, and the compiler keeps its sums with offsets live too.
     if (pressure_.fits([&](Value value) { return isRecomputed[value->id] ? 2 : 1; })) return;
 
     rewrite(function_, [&](Builder& builder, Value instruction) {
@@ -53,7 +53,7 @@ class Rematerialisation {
     return std::min(cost, kMostCost + 1);
   }
 
-  // Out of a loop the compiler would hoist the copies, and then keep them all.
+  // Never for a use in a loop: the compiler would hoist the copies out of it, and then keep them all live.
   bool isWorthRecomputing(Value value, Value user) const {
     if (user->op == Op::Phi || pressure_.control().loops().innermost(user->block->id) != Loops::kNone) return false;
     const uint32_t cost = costs_[value->id];

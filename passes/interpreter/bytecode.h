@@ -35,7 +35,7 @@ struct Handler {
   bool synchronises() const;
 };
 
-// Whether all instructions with this one's handler have this very operand, which is then in no field.
+// Whether the operand is a constant that is compiled into the handler, and so has no field in the bytecode.
 bool isBuiltIn(const Instruction& model, Value operand);
 bool hasOffsetOperand(const Instruction& model);
 // Whether it may wait for another thread, or let one go on.
@@ -55,7 +55,8 @@ struct Bytecode {
   uint32_t registerCount() const { return firstInvariant + invariants.size(); }
 };
 
-// Of all blocks but the entry, in variable form. Gives nothing if a field or the function's table would overflow.
+// In variable form. Assembles all blocks but the entry. Gives nothing if the code would overflow Function::table, or
+// the registers half of a thread's local memory.
 std::optional<Bytecode> assemble(Function& function, const std::vector<NativeLoop>& loops);
 
 }  // namespace ferry::ir::passes

@@ -10,7 +10,7 @@
 namespace ferry::ir::passes {
 namespace {
 
-// In one irreducible loop. A back end takes seconds over so many, and its time grows with their square.
+// Blocks in one irreducible loop. A back end takes seconds over so many, and its time grows with their square.
 constexpr size_t kManyBlocks = 400;
 
 bool isAnyBarrier(Value instruction) { return instruction->op == Op::Barrier || instruction->op == Op::NamedBarrier; }
@@ -83,7 +83,7 @@ std::vector<NativeLoop> findNativeLoops(const Function& function) {
 }  // namespace
 
 void interpretIfTangled(Function& function) {
-  if (!isTangled(function) || function.contains(Op::SharedPointer)) return;  // A register cannot hold one.
+  if (!isTangled(function) || function.contains(Op::SharedPointer)) return;  // No register holds that type.
   // The entry stays native, so it must not end in a branch or hold the copies for a phi.
   splitBlock(function, *function.entry(), function.entry()->instructions.size() - 1);
   function.sortBlocks();

@@ -1,4 +1,4 @@
-// Runs a kernel whose control flow no back end can compile in reasonable time.
+// The fallback for a kernel whose control flow no back end can compile in reasonable time.
 //
 // A kernel that links a threading library, as OpenMP's do, has barriers inside functions that many places call. Those
 // calls and returns make one irreducible loop of a thousand blocks, and LLVM's structuriser and Intel's vectoriser take

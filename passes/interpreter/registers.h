@@ -7,8 +7,8 @@
 
 namespace ferry::ir::passes {
 
-// The first registers belong to no value. They take the results that do not exist, and stand for undefined operands,
-// so there are as many as the longest vector has elements.
+// The first registers belong to no value. An instruction with no result writes to them, and an undefined operand reads
+// them, so there are as many as the longest vector has elements.
 inline constexpr uint32_t kScratchRegisters = 16;
 
 // The first register of each.

@@ -79,8 +79,8 @@ class ResumeLoop {
     return each->endsThread() || (each->id < points_.instructions.size() && points_.instructions[each->id]);
   }
 
-  // Starts a block at each point, and returns those. The entry keeps what comes before its first: those values need not
-  // be carried round the loop.
+  // Starts a block at each point, and returns those blocks. The entry keeps what comes before its first point, so that
+  // those values need not be carried round the loop.
   std::vector<Block*> splitAtPoints() {
     std::vector<Block*> points;
     splitBlock(function_, *function_.entry(), function_.entry()->instructions.size() - 1);
@@ -179,15 +179,16 @@ class ResumeLoop {
         std::ranges::transform(kinds_[index].operands, collective.operands.begin(),
                                [&](Variable each) { return builder_.read(each); });
         Value result = builder_.append(std::move(collective));
-        if (kinds_[index].model.op == Op::Shuffle) result = withoutStrangers(result);
+        if (kinds_[index].model.op == Op::Shuffle) result = zeroFromOtherSites(result);
         if (result->type != kVoid) builder_.write(kinds_[index].result, result);
         builder_.write(state_, +kFerryReady);
       });
     }
   }
 
-  // Lanes from several shuffles perform them together here. To each other they must seem absent, and so give 0.
-  Value withoutStrangers(Value shuffle) {
+  // Lanes that wait at different shuffles all run this one instruction. A source lane that is at another site, and not
+  // in the mask, counts as absent and gives 0.
+  Value zeroFromOtherSites(Value shuffle) {
     Value mask = shuffle->operands[0], source = shuffle->operands[2], site = builder_.read(resumeAt_);
     Value isAtSameSite = builder_.eq(builder_.shuffle(mask, site, source), site);
     return builder_.select(builder_.bitOr(isAtSameSite, builder_.isBitSet(mask, source)), shuffle, 0);

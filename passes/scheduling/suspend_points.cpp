@@ -22,15 +22,15 @@ class Chooser {
         entersDiverged_(blocks_.size()) {}
 
   SuspendPoints choose(std::span<const uint32_t> spinLoops) {
-    // Lanes that can meet at different places are not together afterwards, so nothing is known of them anywhere.
-    bool meetApart = hasDivergentCollective(control_, uniformity_);
+    // Lanes that meet from different sites also resume at different sites. If any can, every collective is a point.
+    bool meetsAcrossSites = hasDivergentCollective(control_, uniformity_);
     for (Value instruction : control_.function().instructions()) {
       if (!isBarrier(instruction)) continue;
       add(instruction);
-      meetApart |= splitsWarps(instruction->block->id);
+      meetsAcrossSites |= splitsWarps(instruction->block->id);
     }
     for (Value instruction : control_.function().instructions()) {
-      if (meetApart && isWarpCollective(*instruction)) add(instruction);
+      if (meetsAcrossSites && isWarpCollective(*instruction)) add(instruction);
     }
     for (uint32_t loop : spinLoops) addBackEdges(loop, true);
     do {

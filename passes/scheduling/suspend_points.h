@@ -19,8 +19,8 @@ struct SuspendPoints {
   std::vector<BackEdge> backEdges;
 };
 
-// A collective is a point only where a warp may have *diverged* for good, so that lock step will not bring it together
-// again: from a point that only some of its lanes reach, up to the next at which all of them must meet.
+// A collective is a point only where lock step may have failed to reconverge a warp: from a point that only some of its
+// lanes reach, up to the next at which all of them must meet.
 SuspendPoints chooseSuspendPoints(const ControlFlow& control, const Uniformity& uniformity,
                                   std::span<const uint32_t> spinLoops);
 
