@@ -71,7 +71,7 @@ constexpr Pass kPipeline[] = {
     // looks for.
     {"reroll-float64", plain<rerollFloat64>, Flushed, Flushed, lacksFloat64},
     {"emulate-float64", plain<emulateFloat64>, Flushed, Flushed, lacksFloat64},
-    // After the last folding that can remove a loop's exit, and before the first use of post-dominators.
+    // Just before the first use of post-dominators, so that most branches have been folded already.
     {"loop-exits", plain<addLoopExits>, Flushed, Exiting},
     // As late as may be, since it buries the kernel's control flow in the resume loop; but before the tuning passes,
     // which must see the barriers and values that it adds.

@@ -122,12 +122,15 @@ void foldThreadInvariants(Function& function) {
 void simplify(Function& function) {
   // Each round is linear, and real code settles in two or three.
   constexpr int kMaxRounds = 8;
+  bool edgesRemoved = false;
   for (int round = 0; round < kMaxRounds; ++round) {
-    bool phiFolded = foldValues(function);
-    if (!foldBranches(function) && !phiFolded) break;
+    const bool phiFolded = foldValues(function), branchFolded = foldBranches(function);
+    edgesRemoved |= branchFolded;
+    if (!phiFolded && !branchFolded) break;
   }
   removeDeadValues(function);
   joinBlocks(function);
+  if (edgesRemoved && function.stage >= Stage::Exiting) addLoopExits(function);  // One may have been a loop's last.
 }
 
 }  // namespace ferry::ir::passes

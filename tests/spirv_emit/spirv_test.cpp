@@ -63,7 +63,7 @@ TEST(Spirv, ModesHoldWithAndWithoutHelpers) {
   }
 }
 
-TEST(Spirv, AsksForRowsOnTheCpuThatAreWarpsUnlessItCannotTell) {
+TEST(Spirv, AsksForRowsOnTheCpuThatAreWarpsIfTheKernelDependsOnThem) {
   const std::string store = "mad.wide.s32 %d0, %t, 4, %out; st.global.u32 [%d0], %t;";
   auto textOf = [](const std::string& body, const char* target, abi::Dim3 block) {
     return spirv::disassemble(validSpirv(body, target, block));
@@ -72,7 +72,7 @@ TEST(Spirv, AsksForRowsOnTheCpuThatAreWarpsUnlessItCannotTell) {
   EXPECT_THAT(textOf(store, "dg2", {16, 4, 2}), HasSubstr("LocalSize 128 1 1"));
   EXPECT_THAT(textOf(store, "cpu", {8, 16}), AllOf(HasSubstr("LocalSize 8 16 1"), HasSubstr("SubgroupSize 8")));
   EXPECT_THAT(textOf(store, "cpu", {4, 32}), AllOf(HasSubstr("LocalSize 32 4 1"), HasSubstr("SubgroupSize 16")));
-  EXPECT_THAT(textOf(store, "cpu", {128}), AllOf(HasSubstr("LocalSize 128 1 1"), HasSubstr("SubgroupSize 32")));
+  EXPECT_THAT(textOf(store, "cpu", {128}), AllOf(HasSubstr("LocalSize 32 4 1"), HasSubstr("SubgroupSize 32")));
   EXPECT_THAT(textOf(store, "cpu", {10, 10}), HasSubstr("LocalSize 100 1 1"));
   for (std::string seesWarps : {"shfl.sync.bfly.b32 %t, %t, 16, 31, -1;", "st.volatile.global.u32 [%out], 1;"}) {
     EXPECT_THAT(textOf(seesWarps + store, "cpu", {16, 8}),
