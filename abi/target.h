@@ -63,6 +63,9 @@ struct Target {
     // Its divergence analysis can miss the join of a divergent branch that has a loop in one arm. A phi of uniform
     // values there then gives all lanes the first one's.
     bool missesSyncDependences = false;
+    // It does not take a call for convergent because the callee is. So jump threading can copy the call into the two
+    // arms of a divergent branch, and each copy then sees only some of the lanes.
+    bool duplicatesConvergentCalls = false;
 
     bool operator==(const Bugs&) const = default;
   };
@@ -109,7 +112,8 @@ inline std::optional<Target> findTarget(std::string_view name) {
                    .dropsEarlyExitThreads = true,
                    .speculatesLocalLoads = true,
                    .threadsJumpsIntoLoops = true,
-                   .missesSyncDependences = true};
+                   .missesSyncDependences = true,
+                   .duplicatesConvergentCalls = true};
   } else {
     return std::nullopt;
   }

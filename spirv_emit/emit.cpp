@@ -291,6 +291,9 @@ class KernelEmitter {
   }
 
   Id call(const ir::Instruction& instruction, const Words& arguments) {
+    // A block with a ballot in it is not copied, even if nothing uses the result.
+    if (instruction.has(ir::kConvergent) && target_.bugs.duplicatesConvergentCalls)
+      ballot(module_.constant(ir::kBool, true));
     Words parameters;
     for (Value operand : instruction.operands) parameters.push_back(module_.type(operand->type));
     Id result = module_.type(instruction.type);

@@ -72,6 +72,17 @@ TEST_F(Control, LanesMeetInTheArmThatHoldsALoopsOnlyExit) {
   EXPECT_EQ(run(moduleWith(body), 64, 1), each(64, [](uint32_t t) { return 1 + (t ^ 1) % 5; }));
 }
 
+TEST_F(Control, ACollectiveBetweenTwoTestsOfOneConditionSeesAllLanes) {
+  auto between = [](const std::string& collective) {
+    return moduleWith("setp.eq.u32 %p0, %t, %n; and.b32 %r2, %t, 1; @%p0 st.volatile.global.u32 [%out], 1;" +
+                      collective + "@%p0 bra KEEP; ret; KEEP:");
+  };
+  auto atFirst = [](uint32_t value) { return each(32, [=](uint32_t t) { return t ? 0 : value; }); };
+  EXPECT_EQ(run(between("match.any.sync.b32 %v, %r2, -1;"), 32), atFirst(0x55555555));
+  EXPECT_EQ(run(between("redux.sync.add.u32 %v, %r2, -1;"), 32), atFirst(16));
+  EXPECT_EQ(run(between("movmatrix.sync.aligned.m8n8.trans.b16 %v, %t;"), 32), atFirst(4 << 16));
+}
+
 TEST_F(Control, ATrapEndsTheThreadsThatWaitForIt) {
   const std::string body =
       R"(.shared .u32 flag; st.shared.u32 [flag], 0; bar.sync 0; setp.eq.u32 %p0, %t, %n; @%p0 trap;
