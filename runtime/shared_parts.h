@@ -20,7 +20,7 @@ class Into {
   explicit Into(Owner& owner) : owner_(owner) {}
   Into(const Into&) = delete;
   ~Into() { owner_.reset(handle_); }
-  operator typename Owner::pointer*() { return &handle_; }
+  operator typename Owner::pointer *() { return &handle_; }
 
  private:
   Owner& owner_;
