@@ -10,7 +10,7 @@
 namespace ferry::ir {
 namespace {
 
-constexpr unsigned kSearchDepth = 6;
+constexpr unsigned kOperandDepth = 6;
 
 Value withoutCasts(Value value) {
   while (value->op == Op::Bitcast) value = value->operands[0];
@@ -92,7 +92,7 @@ class ExitSlice {
              const Block& block = *blocks_[id];
              if (block.terminator()->op != Op::Branch || !control_.runsInEveryIteration(id, loop_)) return false;
              const std::optional<uint64_t> taken =
-                 valueIfEqual(block.terminator()->operands[0], comparison, kSearchDepth);
+                 valueIfEqual(block.terminator()->operands[0], comparison, kOperandDepth);
              return taken && !loops_.contains(loop_, block.successors[!*taken]->id);
            });
   }
@@ -130,7 +130,7 @@ class ExitSlice {
     for (Value store : stores_) {
       if (store->access.space != load.access.space) continue;
       if (isGlobal && (store->access.offset != load.access.offset ||
-                       !isSameAddress(store->operands[0], load.operands[0], kSearchDepth)))
+                       !isSameAddress(store->operands[0], load.operands[0], kOperandDepth)))
         continue;
       pending_.push_back(store);
       addControlDependences(store->block->id);

@@ -5,7 +5,7 @@
 
 namespace {
 
-constexpr unsigned kStates = 250, kSteps = 40, kThreads = 64;
+constexpr unsigned kStates = 250, kTransitions = 40, kWalkers = 64;
 
 // A state machine with two entries, through which each thread takes its own way. Some states have a loop, which stays
 // native, and some have floats or vectors. After every eighth step the threads meet.
@@ -47,15 +47,15 @@ uint32_t step(uint32_t value, unsigned& state) {
 using Interpreter = Execution;
 
 TEST_F(Interpreter, ThreadsTakeTheirOwnWaysAndMeetAgain) {
-  Words values = each(kThreads, [](uint32_t thread) { return thread; });
-  for (unsigned done = 0; done < kSteps; done += 8) {
-    for (unsigned thread = 0; thread < kThreads; ++thread) {
+  Words values = each(kWalkers, [](uint32_t thread) { return thread; });
+  for (unsigned done = 0; done < kTransitions; done += 8) {
+    for (unsigned thread = 0; thread < kWalkers; ++thread) {
       unsigned state = done > 0 ? 3 : 7 * (thread % 2);
       for (int i = 0; i < 8; ++i) values[thread] = step(values[thread], state);
     }
-    values = each(kThreads, [&](uint32_t thread) { return values[thread] + values[thread ^ 1]; });
+    values = each(kWalkers, [&](uint32_t thread) { return values[thread] + values[thread ^ 1]; });
   }
-  EXPECT_EQ(run(moduleWith(tangledBody()), kThreads, kSteps), values);
+  EXPECT_EQ(run(moduleWith(tangledBody()), kWalkers, kTransitions), values);
 }
 
 }  // namespace
