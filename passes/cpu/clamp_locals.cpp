@@ -10,6 +10,8 @@ void clampLocalLoads(Function& function) {
     if (load->op != Op::Load || !load->accesses(Space::Local) || load->block == function.entry()) return nullptr;
     Value& address = load->operands[0];
     address = builder.add(address, std::exchange(load->access.offset, 0));
+    // A test that the compiler can prove would be folded away, though on such a path its premises are undefined.
+    if (!address->isConstant()) address = builder.bitXor(address, builder.opaqueZero());
     address = builder.select(builder.ult(address, function.layout.localBytes), address, 0);
     return nullptr;
   });
