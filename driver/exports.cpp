@@ -4,8 +4,8 @@
 
 #include "abi/refusals.h"
 #include "driver/api/api.h"
-#include "driver/entry.h"
-#include "driver/process.h"
+#include "driver/core/entry.h"
+#include "driver/core/process.h"
 
 namespace ferry::driver {
 namespace {

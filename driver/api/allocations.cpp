@@ -2,9 +2,9 @@
 #include <cstring>
 
 #include "driver/api/api.h"
-#include "driver/capture.h"
-#include "driver/context.h"
-#include "driver/region.h"
+#include "driver/core/context.h"
+#include "driver/graph/capture.h"
+#include "driver/memory/region.h"
 #include "support/numbers.h"
 
 namespace ferry::driver {

@@ -4,7 +4,7 @@
 
 #include <cudaTypedefs.h>
 
-#include "driver/result.h"
+#include "driver/core/result.h"
 
 namespace ferry::driver::api {
 

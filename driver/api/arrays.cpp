@@ -1,7 +1,7 @@
 // Arrays, mipmapped arrays, and the copies that only they have.
 #include "driver/api/api.h"
 #include "driver/images/array.h"
-#include "driver/region.h"
+#include "driver/memory/region.h"
 
 namespace ferry::driver {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
-#include "driver/context.h"
-#include "driver/stream.h"
+#include "driver/core/context.h"
+#include "driver/stream/stream.h"
 
 namespace ferry::driver {
 

@@ -1,6 +1,6 @@
 #include "driver/api/api.h"
-#include "driver/event.h"
-#include "driver/stream.h"
+#include "driver/stream/event.h"
+#include "driver/stream/stream.h"
 
 namespace ferry::driver {
 namespace {

@@ -4,10 +4,10 @@
 
 #include "driver/api/api.h"
 #include "driver/api/batches.h"
-#include "driver/command.h"
-#include "driver/context.h"
+#include "driver/core/context.h"
 #include "driver/images/array.h"
-#include "driver/region.h"
+#include "driver/memory/region.h"
+#include "driver/stream/command.h"
 
 namespace ferry::driver {
 namespace {

@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "driver/api/api.h"
-#include "driver/context.h"
+#include "driver/core/context.h"
 
 namespace ferry::driver {
 namespace {

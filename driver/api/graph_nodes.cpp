@@ -3,11 +3,11 @@
 #include <cstring>
 
 #include "driver/api/api.h"
-#include "driver/conditional.h"
-#include "driver/event.h"
-#include "driver/function.h"
-#include "driver/graph_exec.h"
-#include "driver/graph_memory.h"
+#include "driver/graph/conditional.h"
+#include "driver/graph/graph_exec.h"
+#include "driver/graph/graph_memory.h"
+#include "driver/kernel/function.h"
+#include "driver/stream/event.h"
 
 namespace ferry::driver {
 namespace {

@@ -1,9 +1,9 @@
 // A graph's structure, its instances, stream capture and user objects. graph_nodes.cpp has what nodes hold.
 #include "driver/api/api.h"
-#include "driver/conditional.h"
-#include "driver/function.h"
-#include "driver/graph_exec.h"
-#include "driver/graph_memory.h"
+#include "driver/graph/conditional.h"
+#include "driver/graph/graph_exec.h"
+#include "driver/graph/graph_memory.h"
+#include "driver/kernel/function.h"
 #include "support/files.h"
 
 namespace ferry::driver {

@@ -2,9 +2,9 @@
 #include <cstring>
 
 #include "driver/api/api.h"
-#include "driver/event.h"
 #include "driver/images/reference.h"
-#include "driver/library.h"
+#include "driver/kernel/library.h"
+#include "driver/stream/event.h"
 #include "support/numbers.h"
 
 namespace ferry::driver {

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "driver/api/api.h"
-#include "driver/error_log.h"
+#include "driver/core/error_log.h"
 #include "support/files.h"
 
 namespace ferry::driver {

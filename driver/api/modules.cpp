@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "driver/api/api.h"
-#include "driver/library.h"
+#include "driver/kernel/library.h"
 #include "support/files.h"
 
 namespace ferry::driver {

@@ -1,8 +1,8 @@
 // Stream-ordered allocation.
 #include "driver/api/api.h"
-#include "driver/context.h"
-#include "driver/graph_memory.h"
-#include "driver/pool.h"
+#include "driver/core/context.h"
+#include "driver/graph/graph_memory.h"
+#include "driver/memory/pool.h"
 
 namespace ferry::driver {
 namespace {

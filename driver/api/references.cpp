@@ -3,7 +3,7 @@
 
 #include "driver/api/api.h"
 #include "driver/images/reference.h"
-#include "driver/module.h"
+#include "driver/kernel/module.h"
 
 namespace ferry::driver {
 namespace {

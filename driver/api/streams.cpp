@@ -3,8 +3,8 @@
 #include <cstring>
 
 #include "driver/api/api.h"
-#include "driver/command.h"
-#include "driver/event.h"
+#include "driver/stream/command.h"
+#include "driver/stream/event.h"
 
 namespace ferry::driver {
 namespace {

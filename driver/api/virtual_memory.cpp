@@ -1,8 +1,8 @@
 // Reserved addresses, physical memory, and the mappings between them.
 #include "driver/api/api.h"
-#include "driver/context.h"
-#include "driver/memory.h"
-#include "driver/region.h"
+#include "driver/core/context.h"
+#include "driver/memory/memory.h"
+#include "driver/memory/region.h"
 #include "support/numbers.h"
 
 namespace ferry::driver {

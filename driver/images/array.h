@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "driver/context.h"
+#include "driver/core/context.h"
 #include "driver/images/texel_format.h"
 
 namespace ferry::driver {

@@ -4,7 +4,7 @@
 #include <deque>
 
 #include "abi/texture.h"
-#include "driver/memory.h"
+#include "driver/memory/memory.h"
 
 namespace ferry::driver {
 

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "driver/stream.h"
+#include "driver/stream/stream.h"
 
 namespace ferry::driver {
 namespace {

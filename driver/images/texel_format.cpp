@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "driver/result.h"
+#include "driver/core/result.h"
 
 namespace ferry::driver {
 namespace {

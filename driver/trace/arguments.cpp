@@ -7,7 +7,7 @@
 #include <bit>
 #include <cstring>
 
-#include "driver/library.h"
+#include "driver/kernel/library.h"
 #include "driver/trace/signatures.h"
 #include "support/numbers.h"
 #include "support/text.h"

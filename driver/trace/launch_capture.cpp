@@ -5,7 +5,7 @@
 #include <filesystem>
 
 #include "abi/launch_capture.h"
-#include "driver/function.h"
+#include "driver/kernel/function.h"
 #include "support/files.h"
 #include "support/settings.h"
 

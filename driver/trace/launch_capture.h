@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "driver/command.h"
+#include "driver/stream/command.h"
 
 namespace ferry::driver::trace {
 

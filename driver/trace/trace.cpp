@@ -6,7 +6,7 @@
 
 #include <cstring>
 
-#include "driver/function.h"
+#include "driver/kernel/function.h"
 #include "driver/trace/arguments.h"
 #include "support/settings.h"
 #include "support/text.h"

@@ -4,8 +4,8 @@
 #include <chrono>
 #include <functional>
 
-#include "driver/command.h"
-#include "driver/entry.h"
+#include "driver/core/entry.h"
+#include "driver/stream/command.h"
 #include "support/settings.h"
 
 namespace ferry::driver::trace {

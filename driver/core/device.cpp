@@ -1,0 +1,105 @@
+#include "driver/core/device.h"
+
+#include <algorithm>
+
+#include "driver/core/context.h"
+
+namespace ferry::driver {
+
+Device::Device(CUdevice ordinal, std::unique_ptr<runtime::Device> native)
+    : ordinal_(ordinal), native_(std::move(native)), primaryHandle_(std::bit_cast<CUcontext>(freshNumber())) {}
+
+uint32_t Device::maxThreadsPerBlock() const { return std::min(info().maxThreadsPerBlock, abi::kMaxThreadsPerBlock); }
+
+uint32_t Device::sharedBytesPerBlock() const {
+  constexpr uint32_t kWithoutOptIn = 48 << 10;
+  return std::min(kWithoutOptIn, maxSharedBytesPerBlock());
+}
+
+uint32_t Device::maxSharedBytesPerBlock() const { return info().sharedBytesPerBlock; }
+
+template <class Work>
+void Device::runNow(Work work) {
+  std::lock_guard lock(ownQueueMutex_);
+  if (!ownQueue_) ownQueue_ = native_->createQueue(0);
+  work(*ownQueue_);
+  ownQueue_->synchronize();
+}
+
+void Device::copyNow(Address to, Address from, uint64_t bytes) {
+  runNow([&](runtime::Queue& queue) { queue.copy(to, from, bytes); });
+}
+
+void Device::zeroNow(Address to, uint64_t bytes) {
+  runNow([&](runtime::Queue& queue) { queue.fill(to, 0, 1, bytes); });
+}
+
+std::shared_ptr<runtime::Event> Device::recordNow() {
+  std::shared_ptr<runtime::Event> event;
+  runNow([&](runtime::Queue& queue) { event = queue.record(true); });
+  return event;
+}
+
+std::shared_ptr<Context> Device::openContext(unsigned flags, CUcontext handle) {
+  auto context = Context::open(*this, flags, handle);
+  std::lock_guard lock(contextsMutex_);
+  std::erase_if(contexts_, [](const auto& known) { return known.expired(); });
+  contexts_.push_back(context);
+  return context;
+}
+
+std::vector<std::shared_ptr<Context>> Device::contexts() {
+  std::vector<std::shared_ptr<Context>> open;
+  std::lock_guard lock(contextsMutex_);
+  for (const auto& known : contexts_) {
+    if (auto context = known.lock(); context && !context->withdrawn()) open.push_back(std::move(context));
+  }
+  return open;
+}
+
+void Device::waitForAllWork() {
+  for (const auto& context : contexts()) context->waitForAllWork();
+}
+
+void Device::retainPrimary() {
+  std::lock_guard lock(primaryMutex_);
+  if (!tryFind<Context>(primaryHandle_)) openContext(primaryFlags_, primaryHandle_);
+  ++primaryUsers_;
+}
+
+void Device::releasePrimary() {
+  std::lock_guard lock(primaryMutex_);
+  require(primaryUsers_ > 0, "the primary context is not retained", CUDA_ERROR_INVALID_CONTEXT);
+  if (--primaryUsers_ == 0) closePrimary();
+}
+
+void Device::resetPrimary() {
+  std::lock_guard lock(primaryMutex_);
+  closePrimary();
+}
+
+void Device::closePrimary() {
+  if (auto context = tryFind<Context>(primaryHandle_)) context->close();
+  primaryFlags_ = 0;
+}
+
+void Device::setPrimaryFlags(unsigned flags) {
+  std::lock_guard lock(primaryMutex_);
+  primaryFlags_ = flags;
+  if (auto context = tryFind<Context>(primaryHandle_)) context->flags = flags;
+}
+
+unsigned Device::primaryFlags() {
+  std::lock_guard lock(primaryMutex_);
+  auto context = tryFind<Context>(primaryHandle_);
+  return context ? context->flags.load() : primaryFlags_;
+}
+
+Device& findDevice(const CUmemLocation& location) {
+  require(isWithin(location.type, CU_MEM_LOCATION_TYPE_DEVICE, CU_MEM_LOCATION_TYPE_HOST_NUMA_CURRENT),
+          "the location's type is unknown");
+  require(location.type == CU_MEM_LOCATION_TYPE_DEVICE, "the location must be a device", CUDA_ERROR_NOT_SUPPORTED);
+  return findDevice(location.id);
+}
+
+}  // namespace ferry::driver

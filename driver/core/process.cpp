@@ -1,0 +1,158 @@
+#include "driver/core/process.h"
+
+#include <pthread.h>
+
+#include <atomic>
+#include <chrono>
+#include <cstdlib>
+#include <mutex>
+#include <thread>
+
+#include "driver/core/context.h"
+#include "driver/memory/memory.h"
+#include "driver/stream/stream.h"
+#include "support/settings.h"
+
+namespace ferry::driver {
+namespace {
+
+// A kernel or a host function may never end, and that must not keep the process from ending.
+constexpr std::chrono::seconds kPatienceAtExit{3};
+
+struct Process {
+  std::once_flag started;
+  CUresult startResult = CUDA_ERROR_UNKNOWN;
+  std::vector<std::unique_ptr<Device>> devices;
+};
+
+// While one exists a thread is working in the background, so exit must not take the devices away.
+struct Activity {
+  Activity() { ++count; }
+  Activity(const Activity&) : Activity() {}
+  ~Activity() { --count; }
+  static inline std::atomic<int> count = 0;
+};
+
+bool everythingIsIdle() {
+  if (Visitor::anyIsInACall() || Activity::count) return false;
+  for (const auto& device : devices()) {
+    for (const auto& context : device->contexts()) {
+      if (!context->idle()) return false;
+    }
+  }
+  return true;
+}
+
+void stopTimers() {
+  for (const auto& device : devices()) {
+    for (const auto& context : device->contexts()) context->timer->stop();
+  }
+}
+
+// False if patience has run out.
+bool waitAtExit() {
+  static const auto deadline = std::chrono::steady_clock::now() + kPatienceAtExit;
+  while (!everythingIsIdle()) {
+    if (std::chrono::steady_clock::now() > deadline) {
+      stopTimers();
+      return false;
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  return true;
+}
+
+// Runs before the vendor libraries' own handlers, which would pull the ground from under running kernels.
+void shutDown() noexcept try {
+  if (currentState.exchange(CUDA_ERROR_DEINITIALIZED) != CUDA_SUCCESS || !waitAtExit()) return;
+  for (const auto& device : devices()) {
+    for (const auto& context : device->contexts()) context->close();
+  }
+  withdrawEverything();
+  memoryMap().eraseIf([](const Allocation&) { return true; });
+  immortal<Process>().devices.clear();
+} catch (...) {
+  log(LogLevel::Info, "at exit: " + currentFailure().message);
+}
+
+void start(Process& process) {
+  for (const std::string& problem : settings().problems) log(LogLevel::Warning, problem);
+  runtime::Discovery discovery = runtime::discoverDevices(settings().device);
+  if (discovery.devices.empty()) {
+    std::string message = "no device was found";
+    for (const std::string& absence : discovery.absences) message += "\n  " + absence;
+    throw Error(Failure::NoDevice, message);
+  }
+  for (auto& native : discovery.devices) {
+    auto ordinal = static_cast<CUdevice>(process.devices.size());
+    process.devices.push_back(std::make_unique<Device>(ordinal, std::move(native)));
+  }
+  std::atexit(shutDown);
+  // The devices' threads and queues do not survive a fork.
+  pthread_atfork(nullptr, nullptr, [] { currentState = immortal<Process>().startResult = CUDA_ERROR_NOT_INITIALIZED; });
+  currentState = CUDA_SUCCESS;
+}
+
+void endThread(void*) {
+  std::unique_ptr<ThreadState> state(std::exchange(threadState, nullptr));
+  Visitor::Visit visit(state->visitor);
+  if (processState() != CUDA_SUCCESS) return;
+  for (const auto& [id, own] : state->ownStreams) {
+    if (auto stream = own.lock()) stream->abandon();
+  }
+}
+
+}  // namespace
+
+void initialize() {
+  Process& process = immortal<Process>();
+  std::call_once(process.started, [&] {
+    try {
+      start(process);
+      process.startResult = CUDA_SUCCESS;
+    } catch (...) {
+      Outcome outcome = currentFailure();
+      log(LogLevel::Error, outcome.message);
+      process.startResult = outcome.result;
+    }
+  });
+  require(process.startResult == CUDA_SUCCESS, "the driver could not start", process.startResult);
+  require(processState() == CUDA_SUCCESS, "the process is ending", processState());
+}
+
+void noteKernelBuilt() {
+  static std::once_flag first;
+  std::call_once(first, std::atexit, [] {
+    if (processState() == CUDA_SUCCESS) quietly(waitAtExit);
+  });
+}
+
+std::span<const std::unique_ptr<Device>> devices() { return immortal<Process>().devices; }
+
+Device& findDevice(CUdevice ordinal) {
+  require(static_cast<size_t>(ordinal) < devices().size(), "there is no such device", CUDA_ERROR_INVALID_DEVICE);
+  return *devices()[ordinal];
+}
+
+void runInBackground(std::function<void()> work) {
+  std::thread([activity = Activity(), work = std::move(work)]() mutable {
+    quietly([&] {
+      thisThread().inHostFunction = true;
+      work();
+    });
+    work = nullptr;
+  }).detach();
+}
+
+ThreadState& startThread() {
+  static const pthread_key_t key = [] {
+    pthread_key_t created{};
+    pthread_key_create(&created, endThread);
+    return created;
+  }();
+  threadState = new ThreadState;
+  pthread_setspecific(key, threadState);
+  return *threadState;
+}
+
+}  // namespace ferry::driver

@@ -1,0 +1,88 @@
+// The driver's life in the process, from cuInit to exit, and its state in each thread.
+#pragma once
+
+#include <cuda.h>
+
+#include <atomic>
+#include <functional>
+#include <map>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "driver/core/lookup_cache.h"
+#include "driver/core/visitor.h"
+
+namespace ferry::driver {
+
+class Allocation;
+class Device;
+class Event;
+class Object;
+class Stream;
+struct ThreadState;
+
+inline constexpr int kDriverVersion = 13000;
+
+// The one T of the process. It is never destroyed, because a program's own destructors may still make calls.
+template <class T>
+T& immortal() {
+  static T& object = *new T;
+  return object;
+}
+
+// Every call reads these, so their functions are inline. Only process.cpp changes them.
+inline std::atomic<CUresult> currentState = CUDA_ERROR_NOT_INITIALIZED;
+// A plain pointer, because C++ destroys the main thread's thread_local objects before the atexit handlers run.
+inline constinit thread_local ThreadState* threadState = nullptr;
+
+void initialize();
+// A vendor's compiler adds exit handlers of its own when it first runs. This makes queued work finish before those.
+void noteKernelBuilt();
+// CUDA_SUCCESS between cuInit and exit.
+inline CUresult processState() { return currentState; }
+
+std::span<const std::unique_ptr<Device>> devices();
+Device& findDevice(CUdevice ordinal);
+
+// On a new thread, which counts as a host function. What `work` holds is released there too.
+void runInBackground(std::function<void()> work);
+
+// What a thread remembers of an entry in the MemoryMap.
+struct CachedAllocation {
+  std::weak_ptr<Allocation> allocation;
+  uint64_t removals = 0;  // The map's count at the time. The rest holds until that changes.
+  uint64_t end = 0;
+  const Device* accessibleOn = nullptr;  // Its device, unless it is a mapping, whose protection can change.
+};
+
+// An object that a thread may use without counting a reference, while its Visitor's term stays the same.
+template <class T>
+struct Loan {
+  uint64_t number = 0, term = 0;
+  T* object = nullptr;
+};
+template <class T>
+using Loans = std::array<Loan<T>, 16>;
+
+struct ThreadState {
+  ~ThreadState() { visitor.vacate(); }
+
+  Visitor& visitor = Visitor::claim();
+  std::vector<CUcontext> contexts;                       // The current one is last.
+  std::map<uint64_t, std::weak_ptr<Stream>> ownStreams;  // CU_STREAM_PER_THREAD, by the context's id.
+  CUstreamCaptureMode captureMode = CU_STREAM_CAPTURE_MODE_GLOBAL;
+  bool nullMeansPerThread = false;  // The call came through a _ptsz or _ptds symbol.
+  bool inHostFunction = false;
+  LookupCache<std::weak_ptr<Object>> objects;
+  LookupCache<CachedAllocation> allocations;
+  Loans<Stream> streams;
+  Loans<Event> events;
+
+  CUcontext currentContext() const { return contexts.empty() ? nullptr : contexts.back(); }
+};
+
+ThreadState& startThread();
+inline ThreadState& thisThread() { return threadState ? *threadState : startThread(); }
+
+}  // namespace ferry::driver

@@ -1,0 +1,152 @@
+#include "driver/kernel/function.h"
+
+#include <algorithm>
+
+#include "compiler/waiting_notice.h"
+#include "driver/kernel/library.h"
+#include "support/numbers.h"
+#include "support/settings.h"
+
+namespace ferry::driver {
+namespace {
+
+// Each shape costs a translation. A kernel that has been launched in this many gets the general variant for the rest.
+constexpr size_t kMaxSpecializedShapes = 4;
+
+}  // namespace
+
+int KernelSettings::get(CUfunction_attribute which) const {
+  require(static_cast<unsigned>(which) < CU_FUNC_ATTRIBUTE_MAX, "the attribute is unknown");
+  switch (which) {
+    case CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK: return static_cast<int>(maxThreads());
+    case CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES: return static_cast<int>(kernel_.sharedBytes);
+    case CU_FUNC_ATTRIBUTE_CONST_SIZE_BYTES: return static_cast<int>(kernel_.constBytes);
+    case CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES: return static_cast<int>(kernel_.localBytes);
+    // Programs work out block sizes from this, and registers never limit a block here: say what the largest may have.
+    case CU_FUNC_ATTRIBUTE_NUM_REGS: return kRegistersPerBlock / abi::kMaxThreadsPerBlock;
+    case CU_FUNC_ATTRIBUTE_PTX_VERSION: return static_cast<int>(module_.architecture);
+    case CU_FUNC_ATTRIBUTE_BINARY_VERSION: return static_cast<int>(ferry::settings().computeCapability);
+    case CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES: return static_cast<int>(maxDynamicSharedBytes());
+    case CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT:
+      return lookUp(&KernelSettings::carveout_).value_or(CU_SHAREDMEM_CARVEOUT_DEFAULT);
+    default: return 0;
+  }
+}
+
+void KernelSettings::set(CUfunction_attribute which, int value) {
+  std::lock_guard lock(mutex_);
+  if (which == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES) {
+    require(value >= 0 && uint64_t{kernel_.sharedBytes} + value <= device_.maxSharedBytesPerBlock(),
+            "the device has less shared memory than that");
+    maxDynamicSharedBytes_ = value;
+  } else if (which == CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT) {
+    require(value >= CU_SHAREDMEM_CARVEOUT_DEFAULT && value <= CU_SHAREDMEM_CARVEOUT_MAX_SHARED,
+            "a carve-out is a percentage");
+    carveout_ = value;
+  } else {
+    require(isWithin(which, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH,
+                     CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE),
+            "the attribute is unknown or cannot be set");
+    require(value == 0, "the device has no clusters", CUDA_ERROR_NOT_SUPPORTED);
+  }
+}
+
+void KernelSettings::inherit(std::shared_ptr<const KernelSettings> fallback) {
+  std::lock_guard lock(mutex_);
+  fallback_ = std::move(fallback);
+}
+
+std::optional<int> KernelSettings::lookUp(Setting setting) const {
+  std::lock_guard lock(mutex_);
+  return this->*setting || !fallback_ ? this->*setting : fallback_->lookUp(setting);
+}
+
+uint32_t KernelSettings::maxThreads() const {
+  auto bound = kernel_.requiredThreads ? kernel_.requiredThreads : kernel_.maxThreads;
+  return static_cast<uint32_t>(std::min<uint64_t>(device_.maxThreadsPerBlock(), bound ? bound->volume() : UINT64_MAX));
+}
+
+uint32_t KernelSettings::maxDynamicSharedBytes() const {
+  uint32_t plain = device_.sharedBytesPerBlock();
+  return lookUp(&KernelSettings::maxDynamicSharedBytes_).value_or(plain - std::min(plain, kernel_.sharedBytes));
+}
+
+Function::Function(std::shared_ptr<Module> module, const abi::KernelFacts& facts)
+    : module(std::move(module)), facts(facts), settings(this->module->context->device, this->module->facts(), facts) {}
+
+std::shared_ptr<const BuiltKernel> Function::build(std::optional<abi::Dim3> block, bool splitGrid) {
+  abi::Variant variant{block, splitGrid, static_cast<uint32_t>(module->context->limit(CU_LIMIT_STACK_SIZE))};
+  std::lock_guard lock(mutex_);
+  auto found = variants_.find(variant);
+  if (found == variants_.end() && variants_.size() >= kMaxSpecializedShapes && !facts.requiredThreads) {
+    variant.block.reset();
+    found = variants_.find(variant);
+  }
+  if (found != variants_.end()) return found->second;
+
+  if (auto failed = failures_.find(variant); failed != failures_.end())
+    refuse(failed->second.result, failed->second.message);
+  try {
+    auto built = translate(variant);
+    noteKernelBuilt();
+    return variants_[variant] = built;
+  } catch (const Error& error) {
+    std::string message = format("kernel {} cannot run: {}", facts.name, error.what());
+    if (error.failure() != Failure::OutOfMemory) failures_[variant] = {currentFailure().result, message};
+    throw Error(error.failure(), message);
+  }
+}
+
+std::shared_ptr<const BuiltKernel> Function::translate(const abi::Variant& variant) const {
+  runtime::Device& device = module->context->device.native();
+  const std::string& version = device.info().compilerVersion;
+  compiler::KernelRequest request{*module->code, facts.name, variant, device.info().target};
+  if (auto cached = compiler::findNative(request, version)) {
+    try {
+      return std::make_shared<BuiltKernel>(device.loadNative(cached->code, cached->layout), cached->layout);
+    } catch (const Error& error) {
+      log(LogLevel::Info,
+          format("building {} again, since its cached binary was refused: {}", facts.name, error.what()));
+    }
+  }
+  compiler::CompiledKernel compiled = compiler::compile(request);
+  compiler::WaitingNotice notice;
+  auto built = std::make_shared<BuiltKernel>(device.load(compiled.code, compiled.layout), compiled.layout);
+  quietly([&] {
+    compiled.code = built->native->nativeBinary();
+    if (!compiled.code.empty()) compiler::storeNative(request, version, compiled);
+  });
+  return built;
+}
+
+bool Function::isBuilt() {
+  std::lock_guard lock(mutex_);
+  return !variants_.empty();
+}
+
+uint32_t Function::blocksThatFit(uint64_t threads, uint64_t dynamicSharedBytes) const {
+  if (threads > settings.maxThreads() || dynamicSharedBytes > settings.maxDynamicSharedBytes()) return 0;
+  const runtime::DeviceInfo& info = module->context->device.info();
+  uint64_t byThreads = info.threadsPerMultiprocessor / alignUp(threads, abi::kWarpSize);
+  uint64_t byShared = info.sharedBytesPerBlock / std::max<uint64_t>(facts.sharedBytes + dynamicSharedBytes, 1);
+  return static_cast<uint32_t>(std::min<uint64_t>({kMaxBlocksPerMultiprocessor, byThreads, byShared}));
+}
+
+uint32_t Function::blocksPerMultiprocessor(abi::Dim3 block, uint64_t dynamicSharedBytes) {
+  uint32_t fit = blocksThatFit(block.volume(), dynamicSharedBytes);
+  const runtime::DeviceInfo& info = module->context->device.info();
+  // Answering here saves a build, in a shape that may never be launched.
+  if (fit <= 1 || info.oneBlockPerMultiprocessor) return std::min(fit, 1U);
+  uint32_t resident =
+      build(facts.requiredThreads.value_or(block))
+          ->native->residentBlocks(static_cast<uint32_t>(block.volume()), static_cast<uint32_t>(dynamicSharedBytes));
+  return std::clamp(resident / info.multiprocessors, 1u, fit);
+}
+
+std::shared_ptr<Function> findFunction(CUfunction handle, Context* context) {
+  if (auto function = tryFind<Function>(handle)) return function;
+  auto kernel = find<LibraryKernel>(reinterpret_cast<CUkernel>(handle));
+  return kernel->functionIn(context ? context->shared_from_this() : currentContext());
+}
+
+}  // namespace ferry::driver

@@ -1,0 +1,182 @@
+// From the arguments of a launch call to the kernel ABI of abi/kernel.h.
+#include <algorithm>
+#include <cstring>
+
+#include "driver/kernel/function.h"
+
+namespace ferry::driver {
+namespace {
+
+void checkLaunchShape(const Launch& launch) {
+  const Function& function = *launch.function;
+  for (unsigned axis = 0; axis < 3; ++axis) {
+    require(launch.grid[axis] > 0 && launch.grid[axis] <= kMaxGrid[axis], "the grid is empty or too large");
+    require(launch.block[axis] > 0 && launch.block[axis] <= kMaxBlock[axis], "the block is empty or too large");
+  }
+  require(launch.block.volume() <= function.settings.maxThreads(), "the block has more threads than the kernel allows");
+  require(launch.block == function.facts.requiredThreads.value_or(launch.block),
+          "the block differs from the kernel's .reqntid");
+  require(!launch.dynamicSharedBytes || launch.dynamicSharedBytes <= function.settings.maxDynamicSharedBytes(),
+          "the dynamic shared memory exceeds CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES");
+}
+
+std::span<const std::byte> bufferIn(void** extra) {
+  const std::byte* buffer = nullptr;
+  const size_t* size = nullptr;
+  for (; *extra != CU_LAUNCH_PARAM_END; extra += 2) {
+    if (*extra == CU_LAUNCH_PARAM_BUFFER_POINTER) {
+      buffer = static_cast<const std::byte*>(extra[1]);
+    } else {
+      require(*extra == CU_LAUNCH_PARAM_BUFFER_SIZE, "a key in `extra` is unknown");
+      size = static_cast<const size_t*>(extra[1]);
+    }
+  }
+  return requiredArray(buffer, size ? *size : 0);
+}
+
+std::vector<std::byte> packParameters(const abi::KernelFacts& kernel, void** kernelParams, void** extra) {
+  require(!kernelParams || !extra, "parameters come from both `kernelParams` and `extra`");
+  std::vector<std::byte> block(kernel.parameterBytes);
+  if (extra) {
+    std::span<const std::byte> buffer = bufferIn(extra);
+    require(buffer.size() <= block.size(), "the buffer is larger than the kernel's parameters",
+            CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES);
+    require(!buffer.empty() || block.empty(), "`extra` holds no parameters");
+    std::ranges::copy(buffer, block.begin());
+    return block;
+  }
+  for (const abi::Parameter& parameter : kernel.parameters) {
+    require(kernelParams && *kernelParams, "a parameter is missing");
+    std::memcpy(block.data() + parameter.offset, *kernelParams++, parameter.size);
+  }
+  return block;
+}
+
+void checkCooperative(const Launch& launch, const BuiltKernel& kernel) {
+  const runtime::DeviceInfo& info = launch.function->module->context->device.info();
+  require(info.cooperativeLaunch, "the device has no cooperative launch", CUDA_ERROR_NOT_SUPPORTED);
+  uint32_t offered =
+      launch.function->blocksPerMultiprocessor(launch.block, launch.dynamicSharedBytes) * info.multiprocessors;
+  uint32_t resident =
+      kernel.native->residentBlocks(static_cast<uint32_t>(launch.block.volume()), launch.dynamicSharedBytes);
+  require(launch.grid.volume() <= std::min(offered, resident), "the blocks cannot all run at once",
+          CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE);
+}
+
+// The hidden arguments that are chosen as a launch is queued.
+struct LaunchValues {
+  uint32_t firstBlock = 0;
+  Address workspace = 0, timer = 0;
+  uint64_t gridId = 0;
+};
+
+uint64_t hiddenValue(abi::Hidden which, const Launch& launch, const LaunchValues& values) {
+  constexpr uint64_t kNanosecondsPerMillisecond = 1'000'000;
+  const Module& module = *launch.function->module;
+  Context& context = *module.context;
+  switch (which) {
+    case abi::Hidden::GridX: return launch.grid.x;
+    case abi::Hidden::GridY: return launch.grid.y;
+    case abi::Hidden::GridZ: return launch.grid.z;
+    case abi::Hidden::BlockX: return launch.block.x;
+    case abi::Hidden::BlockY: return launch.block.y;
+    case abi::Hidden::BlockZ: return launch.block.z;
+    case abi::Hidden::FirstBlockX: return values.firstBlock;
+    case abi::Hidden::DynamicSharedBytes: return launch.dynamicSharedBytes;
+    case abi::Hidden::Variables: return module.variables();
+    case abi::Hidden::Status: return context.statusAddress();
+    case abi::Hidden::Output:
+      context.systemCalls.flush();  // Makes room.
+      return context.systemCalls.output(context.limit(CU_LIMIT_PRINTF_FIFO_SIZE));
+    case abi::Hidden::Heap: return context.systemCalls.heap(context.limit(CU_LIMIT_MALLOC_HEAP_SIZE));
+    case abi::Hidden::GridWorkspace: return values.workspace;
+    case abi::Hidden::GridId: return values.gridId;
+    case abi::Hidden::Timer: return values.timer;
+    case abi::Hidden::ClockRate:
+      return (uint64_t{context.device.info().clockKilohertz} << abi::kClockRateFractionBits) /
+             kNanosecondsPerMillisecond;
+  }
+  fail(Failure::Internal, "the kernel asks for an unknown hidden argument");
+}
+
+}  // namespace
+
+Launch prepareLaunch(std::shared_ptr<Function> function, abi::Dim3 grid, abi::Dim3 block, uint32_t dynamicSharedBytes,
+                     void** kernelParams, void** extra) {
+  Launch launch{std::move(function), grid, block, dynamicSharedBytes};
+  checkLaunchShape(launch);
+  launch.parameters = packParameters(launch.function->facts, kernelParams, extra);
+  return launch;
+}
+
+void setLaunchAttribute(Launch& launch, CUlaunchAttributeID id, const CUlaunchAttributeValue& value) {
+  switch (id) {
+    case CU_LAUNCH_ATTRIBUTE_COOPERATIVE: launch.cooperative = value.cooperative; break;
+    case CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION:
+      require(std::max({value.clusterDim.x, value.clusterDim.y, value.clusterDim.z}) <= 1, "the device has no clusters",
+              CUDA_ERROR_NOT_SUPPORTED);
+      break;
+    case CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE:
+      require(!value.deviceUpdatableKernelNode.deviceUpdatable, "kernels cannot update graphs",
+              CUDA_ERROR_NOT_SUPPORTED);
+      break;
+    case CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW:
+    case CU_LAUNCH_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE:
+    case CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN:
+    case CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN_MAP:
+    case CU_LAUNCH_ATTRIBUTE_NVLINK_UTIL_CENTRIC_SCHEDULING:
+    case CU_LAUNCH_ATTRIBUTE_PREFERRED_CLUSTER_DIMENSION:
+    case CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT:
+    case CU_LAUNCH_ATTRIBUTE_PRIORITY:
+    case CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION: break;
+    default: refuse(CUDA_ERROR_INVALID_VALUE, "a launch has no such attribute");
+  }
+  launch.hints[id] = value;
+}
+
+void queueWork(Stream& stream, const Launch& launch) {
+  Context& context = stream.context();
+  require(launch.function->module->context.get() == &context, "the function belongs to another context",
+          CUDA_ERROR_INVALID_HANDLE);
+  auto threads = static_cast<uint32_t>(launch.block.volume());
+  auto blocksAtOnce =
+      static_cast<uint32_t>(std::min<uint64_t>(launch.grid.x, context.device.info().maxThreadsAlongX / threads));
+  std::shared_ptr<const BuiltKernel> kernel = launch.function->build(launch.block, blocksAtOnce < launch.grid.x);
+  const abi::KernelLayout& layout = kernel->layout;
+
+  LaunchValues values;
+  if (launch.cooperative) {
+    checkCooperative(launch, *kernel);
+    const Block& block = stream.gridWorkspace();
+    values.workspace = block.start;
+    stream.onDevice([&block](runtime::Queue& queue) { queue.fill(block.start, 0, 1, block.bytes); });
+  }
+
+  std::optional<Timer::Reader> timer;
+  if (std::ranges::count(layout.hidden, abi::Hidden::Timer) && !context.device.info().target.has.steadyCounter)
+    values.timer = timer.emplace(stream).word();
+
+  launch.function->module->references.prepareLaunch(stream);
+  values.gridId = ++context.launches;
+  for (uint32_t first = 0; first < launch.grid.x; first += blocksAtOnce) {
+    values.firstBlock = first;
+    std::vector<std::byte> arguments(layout.argumentBytes());
+    std::copy_n(launch.parameters.begin(), std::min(launch.parameters.size(), arguments.size()), arguments.begin());
+    std::byte* next = arguments.data() + layout.hiddenOffset;
+    for (abi::Hidden which : layout.hidden) {
+      uint64_t value = hiddenValue(which, launch, values);
+      next = std::copy_n(reinterpret_cast<const std::byte*>(&value), sizeof value, next);
+    }
+    runtime::Launch piece{{std::min(blocksAtOnce, launch.grid.x - first), launch.grid.y, launch.grid.z},
+                          threads,
+                          launch.dynamicSharedBytes,
+                          {},
+                          launch.cooperative};
+    stream.onDevice([kernel, piece, arguments = std::move(arguments)](runtime::Queue& queue) mutable {
+      piece.arguments = arguments;
+      queue.launch(*kernel->native, piece);
+    });
+  }
+}
+
+}  // namespace ferry::driver

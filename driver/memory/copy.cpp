@@ -1,0 +1,170 @@
+// Every copy, whatever call it came from, is a CUDA_MEMCPY3D.
+#include <cstring>
+
+#include "driver/core/context.h"
+#include "driver/images/array.h"
+#include "driver/memory/region.h"
+#include "driver/stream/command.h"
+
+namespace ferry::driver {
+namespace {
+
+using runtime::Extent;
+
+// Pageable memory up to this size is set aside so that the call can return; for more, waiting is cheaper.
+constexpr uint64_t kMaxStagedBytes = 1 << 20;
+
+struct CopySide {
+  CUmemorytype type;
+  const void* host;
+  CUdeviceptr device;
+  CUarray array;
+  size_t xBytes, y, z;
+  size_t pitch, height;
+};
+
+Region locateSide(const CopySide& side, const Extent& extent, Use use) {
+  require(isWithin(side.type, CU_MEMORYTYPE_HOST, CU_MEMORYTYPE_UNIFIED), "a memory type is unknown");
+  if (side.type == CU_MEMORYTYPE_ARRAY) {
+    auto array = find<Array>(side.array, CUDA_ERROR_INVALID_VALUE);
+    return locate(array->window(side.xBytes, side.y, side.z, extent), extent, use, Pageable::Refused);
+  }
+
+  // A pitch that takes the copy nowhere may be left out.
+  bool usesHeight = extent.slices > 1 || side.z;
+  bool usesPitch = extent.rows > 1 || side.y || usesHeight;
+  require(!usesPitch || side.pitch >= multiplyAdd(1, side.xBytes, extent.rowBytes), "a row is wider than its pitch");
+  require(!usesHeight || side.height >= multiplyAdd(1, side.y, extent.rows), "a slice is taller than its height");
+  uint64_t rowPitch = usesPitch ? side.pitch : extent.rowBytes;
+  uint64_t slicePitch = multiplyAdd(rowPitch, usesHeight ? side.height : extent.rows, 0);
+
+  Address base = side.type == CU_MEMORYTYPE_HOST ? addressOf(side.host) : side.device;
+  require(base, "an address is null");
+  Address start = multiplyAdd(side.z, slicePitch, multiplyAdd(side.y, rowPitch, multiplyAdd(1, side.xBytes, base)));
+  return locate({start, rowPitch, slicePitch}, extent, use, Pageable(side.type != CU_MEMORYTYPE_DEVICE));
+}
+
+struct Route {
+  Region to, from;
+  Extent extent;
+
+  uint64_t bytes() const { return extent.rowBytes * extent.rows * extent.slices; }
+
+  bool reachableFrom(const Device& device) const { return to.reachableFrom(device) && from.reachableFrom(device); }
+
+  bool isDense(const Region& side) const {
+    return side.rows.rowPitch == extent.rowBytes && side.rows.slicePitch == extent.rowBytes * extent.rows;
+  }
+
+  // Calls copy(to, from, bytes) for each run of bytes that is unbroken on both sides.
+  template <class CopyRun>
+  void forEachRun(CopyRun copy) const {
+    Extent runs = isDense(to) && isDense(from) ? Extent{bytes()} : extent;
+    for (uint64_t slice = 0; slice < runs.slices; ++slice) {
+      for (uint64_t row = 0; row < runs.rows; ++row) {
+        for (uint64_t done = 0; done < runs.rowBytes;) {
+          Address target = to.rowAt(row, slice) + done, source = from.rowAt(row, slice) + done;
+          uint64_t count = to.unbroken(target, from.unbroken(source, runs.rowBytes - done));
+          copy(target, source, count);
+          done += count;
+        }
+      }
+    }
+  }
+
+  // As a stream's work for its device.
+  void operator()(runtime::Queue& queue) const {
+    if (to.seams.empty() && from.seams.empty()) {
+      return isDense(to) && isDense(from) ? queue.copy(to.rows.start, from.rows.start, bytes())
+                                          : queue.copyRows(to.rows, from.rows, extent);
+    }
+    forEachRun([&](Address target, Address source, uint64_t count) { queue.copy(target, source, count); });
+  }
+
+  // Devices cannot reach each other's memory, so such a copy passes through the host.
+  void copyThroughHost() const {
+    std::vector<std::byte> buffer(std::min(bytes(), kMaxStagedBytes));
+    auto move = [](const Region& side, Address target, Address source, uint64_t count) {
+      if (!side.hostCanTouch()) return side.allocation->device.copyNow(target, source, count);
+      std::memcpy(pointerTo(target), pointerTo(source), count);
+    };
+    forEachRun([&](Address target, Address source, uint64_t count) {
+      for (uint64_t done = 0; done < count; done += buffer.size()) {
+        uint64_t part = std::min(count - done, buffer.size());
+        move(from, addressOf(buffer.data()), source + done, part);
+        move(to, target + done, addressOf(buffer.data()), part);
+      }
+    });
+  }
+
+  // Reads the source now, and copies from the returned buffer instead.
+  std::shared_ptr<const void> stageSource() {
+    auto buffer = std::make_shared_for_overwrite<std::byte[]>(bytes());
+    Region staged{{addressOf(buffer.get()), extent.rowBytes, extent.rowBytes * extent.rows}};
+    Route{staged, from, extent}.forEachRun([](Address target, Address source, uint64_t count) {
+      std::memcpy(pointerTo(target), pointerTo(source), count);
+    });
+    from = staged;
+    return buffer;
+  }
+};
+
+// The copy is not empty.
+Route routeOf(const Copy& copy) {
+  const CUDA_MEMCPY3D& s = copy.shape;
+  Extent extent{s.WidthInBytes, s.Height, s.Depth};
+  require(!s.srcLOD && !s.dstLOD, "the levels of detail must be 0");
+  CopySide to{s.dstMemoryType, s.dstHost, s.dstDevice, s.dstArray, s.dstXInBytes,
+              s.dstY,          s.dstZ,    s.dstPitch,  s.dstHeight};
+  CopySide from{s.srcMemoryType, s.srcHost, s.srcDevice, s.srcArray, s.srcXInBytes,
+                s.srcY,          s.srcZ,    s.srcPitch,  s.srcHeight};
+  return Route{locateSide(to, extent, Use::Write), locateSide(from, extent, Use::Read), extent};
+}
+
+bool callerWaits(const Route& route, Completion completion) {
+  switch (completion) {
+    case Completion::Queued: return false;
+    case Completion::Asynchronous: return route.to.pageable() || route.from.pageable();
+    case Completion::Finished: return true;
+    case Completion::Synchronous: break;
+  }
+  auto insists = [](const Region& side) { return side.hostCanTouch() || side.allocation->syncMemoryOperations; };
+  return insists(route.to) || insists(route.from);
+}
+
+}  // namespace
+
+void checkCopy(const Copy& copy) {
+  if (!isEmpty(copy)) routeOf(copy);
+}
+
+Stream::DeviceWork deviceWorkOf(const Copy& copy, const Device& device) {
+  Route route = routeOf(copy);
+  require(route.reachableFrom(device), "the memory belongs to another device");
+  return route;
+}
+
+void queueWork(Stream& stream, const Copy& copy) {
+  if (isEmpty(copy)) return;
+  Route route = routeOf(copy);
+  Context& context = stream.context();
+
+  bool waits = callerWaits(route, copy.completion) ||
+               (copy.completion == Completion::Synchronous && (context.flags & CU_CTX_SYNC_MEMOPS));
+  std::shared_ptr<const void> staged;
+  if (waits && copy.completion == Completion::Asynchronous && !route.to.pageable() &&
+      (route.bytes() <= kMaxStagedBytes || stream.heldByHost())) {
+    staged = route.stageSource();
+    waits = false;
+  }
+
+  if (route.reachableFrom(context.device)) {
+    stream.onDevice(std::move(route));
+  } else {
+    stream.onHost([route = std::move(route)] { route.copyThroughHost(); });
+  }
+  if (staged) context.keepUntil(stream.tail(), std::move(staged));
+  if (waits) context.synchronize({stream.tail()});
+}
+
+}  // namespace ferry::driver
