@@ -106,9 +106,11 @@ struct Extent {
 class Queue {
  public:
   virtual ~Queue() = default;
+  // Whether it takes a few more commands without blocking.
+  virtual bool hasRoom() = 0;
+  // A copy of pageable memory, which this device did not allocate or register, may block. Give one only to an idle
+  // queue: HIP waits for earlier kernels, and for ever if one faults.
   virtual void copy(Address to, Address from, uint64_t bytes) = 0;
-  // Both ranges were allocated or registered through this device, which saves finding out whether they are pageable.
-  virtual void copyAllocated(Address to, Address from, uint64_t bytes) = 0;
   virtual void copyRows(PitchedAddress to, PitchedAddress from, Extent extent) = 0;
   // `patternBytes` is 1, 2 or 4, and divides `to` and `bytes`.
   virtual void fill(Address to, uint32_t pattern, uint32_t patternBytes, uint64_t bytes) = 0;
@@ -123,8 +125,6 @@ class Queue {
   virtual void recordInto(std::shared_ptr<Event>& event, bool timed) = 0;
   // Later work waits for an event of this device.
   virtual void waitFor(const std::shared_ptr<Event>& event) = 0;
-  // If the next command would have to wait for room in the queue, this waits instead.
-  virtual void makeRoom() {}
   virtual bool idle() = 0;
   virtual void synchronize() = 0;
 };
@@ -134,7 +134,7 @@ class Device {
   virtual ~Device() = default;
   virtual const DeviceInfo& info() const = 0;
 
-  // Aligned to 256 bytes at least. Nothing may be using memory when it is freed.
+  // Aligned to 256 bytes at least. Nothing may be using memory when it is freed. Freeing does not wait for other work.
   virtual Address allocate(MemoryKind kind, uint64_t bytes) = 0;
   virtual void free(MemoryKind kind, Address address) = 0;
 
@@ -156,6 +156,8 @@ class Device {
 
   // A greater priority is more urgent; 0 is normal.
   virtual std::unique_ptr<Queue> createQueue(int priority) = 0;
+  // For short work that belongs to no stream. If the runtime can, it does not stand behind another queue's kernel.
+  virtual std::unique_ptr<Queue> createSideQueue() { return createQueue(0); }
 };
 
 struct Discovery {

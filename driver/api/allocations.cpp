@@ -15,7 +15,7 @@ Address allocatePlain(MemoryKind kind, uint64_t bytes, unsigned hostFlags = 0) {
   refuseIfUnsafeDuringCapture();
   require(bytes, "the size is 0");
   auto allocation =
-      std::make_shared<PlainAllocation>(std::make_unique<Block>(context->device, kind, bytes), context->handle());
+      std::make_shared<PlainAllocation>(std::make_unique<Buffer>(context->device, kind, bytes), context->handle());
   allocation->hostFlags = hostFlags;
   memoryMap().insert(allocation);
   return allocation->start;

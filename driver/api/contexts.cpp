@@ -179,11 +179,11 @@ void api::ctxRecordEvent(CUcontext handle, CUevent eventHandle) {
   auto event = find<Event>(eventHandle);
   require(event->context == context, "the event belongs to another context", CUDA_ERROR_INVALID_HANDLE);
   refuseIfCapturing(*context);
-  Context::SyncPoints points = context->endOfAllWork();
+  SyncPoints points = context->endOfAllWork();
   auto joiner = context->createStream(CU_STREAM_NON_BLOCKING, kLeastPriority);
   for (auto& point : points) joiner->await(std::move(point));
   joiner->record(*event);
-  joiner->abandon();
+  context->retire(*joiner);
 }
 
 void api::ctxWaitEvent(CUcontext handle, CUevent eventHandle) {

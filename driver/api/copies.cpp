@@ -1,4 +1,4 @@
-// Copies and fills. Each call only describes its work; copy.cpp and fill.cpp check and do it.
+// Copies and fills. Each call only describes its work; memory/copy.cpp and memory/fill.cpp check and do it.
 #include <optional>
 #include <tuple>
 
@@ -22,16 +22,15 @@ void copyInStream(const CUDA_MEMCPY3D& shape, CUstream stream) {
 // Most copies are of consecutive bytes between two of the device's allocations. Unless it is watched, such a copy needs
 // no command, and no more checks than these.
 void copyInStream(CUmemorytype toType, Address to, CUmemorytype fromType, Address from, size_t bytes, CUstream handle) {
-  ThreadState& thread = thisThread();
+  auto stream = findStream(handle);
+  const Device& device = stream->context().device;
   const MemoryMap& memory = memoryMap();
-  withStream(handle, thread, [&](Stream& stream) {
-    const Device& device = stream.context().device;
-    if (bytes && !commandsAreWatched() && memory.isAlwaysAccessible(device, to, bytes, thread) &&
-        memory.isAlwaysAccessible(device, from, bytes, thread)) [[likely]] {
-      return stream.onDevice([=](runtime::Queue& queue) { queue.copyAllocated(to, from, bytes); });
-    }
-    submit(stream, Copy{linearCopy(toType, to, fromType, from, bytes), Completion::Asynchronous});
-  });
+  if (!bytes || commandsAreWatched() || !memory.isAlwaysAccessible(device, to, bytes) ||
+      !memory.isAlwaysAccessible(device, from, bytes)) {
+    return submit(*stream, Copy{linearCopy(toType, to, fromType, from, bytes), Completion::Asynchronous});
+  }
+  stream->waitForShorterBacklog();
+  stream->onDevice([=](runtime::Queue& queue) { queue.copy(to, from, bytes); });
 }
 
 void fillAndWait(const CUDA_MEMSET_NODE_PARAMS& shape) { submit(nullptr, Fill{shape, Completion::Synchronous}); }
@@ -117,7 +116,7 @@ void submitBatch(CUstream stream, size_t count, size_t* failed, const std::funct
   std::vector<Copy> copies;
   for (size_t i = 0; i < count; ++i) {
     setIfWanted(failed, i);
-    checkCopy(copies.emplace_back(copyAt(i)));
+    check(copies.emplace_back(copyAt(i)));
   }
   setIfWanted(failed, SIZE_MAX);
   for (const Copy& copy : copies) submit(stream, copy);

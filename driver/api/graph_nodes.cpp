@@ -123,14 +123,14 @@ void setInGraph(CUgraphNode handle, Command command) {
 void setInExec(CUgraphExec handle, CUgraphNode node, Command command) {
   auto exec = findGraphExec(handle);
   checkNotEmpty(command);
-  keepAttributes(command, exec->stepOf(node).command);
+  keepAttributes(command, exec->plannedNode(node).command);
   exec->setCommand(node, std::move(command));
 }
 
 bool& switchOf(GraphExec& exec, CUgraphNode node) {
-  GraphExec::Step& step = exec.stepOf(node);
-  require(nodeTypeOf(step.command) <= CU_GRAPH_NODE_TYPE_MEMSET, "only kernels, copies and fills can be disabled");
-  return step.enabled;
+  GraphExec::PlannedNode& planned = exec.plannedNode(node);
+  require(nodeTypeOf(planned.command) <= CU_GRAPH_NODE_TYPE_MEMSET, "only kernels, copies and fills can be disabled");
+  return planned.enabled;
 }
 
 }  // namespace

@@ -4,7 +4,7 @@
 #include "driver/api/api.h"
 #include "driver/images/reference.h"
 #include "driver/kernel/library.h"
-#include "driver/stream/event.h"
+#include "driver/stream/command.h"
 #include "support/numbers.h"
 
 namespace ferry::driver {
@@ -26,8 +26,10 @@ abi::Dim3 flatBlock(int threads) {
 }
 
 void submitLaunch(Stream& stream, const CUlaunchConfig& c, CUfunction function, void** kernelParams, void** extra) {
-  Launch launch = prepareLaunch(findFunction(function, &stream.context()), {c.gridDimX, c.gridDimY, c.gridDimZ},
-                                {c.blockDimX, c.blockDimY, c.blockDimZ}, c.sharedMemBytes, kernelParams, extra);
+  std::vector<std::byte>& storage = thisThread().parameterStorage;
+  Launch launch =
+      prepareLaunch(findFunction(function, &stream.context()), {c.gridDimX, c.gridDimY, c.gridDimZ},
+                    {c.blockDimX, c.blockDimY, c.blockDimZ}, c.sharedMemBytes, kernelParams, extra, std::move(storage));
   // These events may fire as late as the kernel's end, and here they do.
   std::vector<std::shared_ptr<Event>> events;
   for (const CUlaunchAttribute& attribute : requiredArray(c.attrs, c.numAttrs)) {
@@ -42,7 +44,8 @@ void submitLaunch(Stream& stream, const CUlaunchConfig& c, CUfunction function, 
       default: setLaunchAttribute(launch, attribute.id, attribute.value);
     }
   }
-  submit(stream, std::move(launch));
+  submit(stream, launch);
+  storage = std::move(launch.parameters);
   for (const auto& event : events) api::eventRecord(event->handle(), c.hStream);
 }
 
@@ -120,14 +123,13 @@ void api::kernelSetCacheConfig(CUkernel kernel, CUfunc_cache preference, CUdevic
 
 void api::launchKernelEx(const CUlaunchConfig* configuration, CUfunction function, void** kernelParams, void** extra) {
   const CUlaunchConfig& c = required(configuration);
-  withStream(c.hStream, thisThread(), [&](Stream& stream) {
-    try {
-      submitLaunch(stream, c, function, kernelParams, extra);
-    } catch (...) {
-      spoilCapture(stream);
-      throw;
-    }
-  });
+  auto stream = findStream(c.hStream);
+  try {
+    submitLaunch(*stream, c, function, kernelParams, extra);
+  } catch (...) {
+    spoilCapture(*stream);
+    throw;
+  }
 }
 
 void api::launchKernel(CUfunction function, unsigned gridX, unsigned gridY, unsigned gridZ, unsigned blockX,

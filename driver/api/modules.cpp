@@ -32,6 +32,7 @@ class JitOptions {
 
   template <class Work>
   auto run(Work work, bool isLinking = false) {
+    CompileStalls::Scope stall;
     auto start = std::chrono::steady_clock::now();
     info_.write("");
     try {

@@ -1,5 +1,6 @@
 // Streams, events, host functions and stream memory operations.
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 
 #include "driver/api/api.h"
@@ -20,27 +21,24 @@ void checkStreamAttribute(CUstreamAttrID which) {
 int clampPriority(int priority) { return std::clamp(priority, kGreatestPriority, kLeastPriority); }
 
 // What a call that looks at a stream or an event from the host must wait for.
-Context::SyncPoints observe(Stream& stream) {
+SyncPoints observe(Stream& stream) {
   refuseIfCapturing(stream);
   refuseIfUnsafeDuringCapture();
-  return stream.context().endOf(stream);
+  return stream.end();
 }
 
-Context::SyncPoints observe(Event& event) {
+Event::Record observe(Event& event) {
   refuseIfCaptured(event);
   refuseIfUnsafeDuringCapture();
-  auto point = event.syncPoint();
-  return point ? Context::SyncPoints{point} : Context::SyncPoints{};
+  return event.latest();
 }
+
+SyncPoints endOf(const Event::Record& record) { return record.point ? SyncPoints{record.point} : SyncPoints{}; }
 
 bool isExternal(Stream& stream, unsigned flags, unsigned external) {
   requireFlags(flags, external);
   require(!flags || isCapturing(stream), "only a capture has external events", CUDA_ERROR_ILLEGAL_STATE);
   return flags;
-}
-
-[[gnu::noinline]] void submitRecord(Stream& stream, CUevent event, unsigned flags) {
-  submit(stream, RecordEvent{find<Event>(event), isExternal(stream, flags, CU_EVENT_RECORD_EXTERNAL)});
 }
 
 void submitWord(CUstream stream, CUstreamBatchMemOpType type, CUdeviceptr address, uint64_t value, unsigned flags) {
@@ -64,8 +62,8 @@ void api::streamCreate(CUstream* handle, unsigned flags) { streamCreateWithPrior
 void api::streamDestroy(CUstream handle) {
   auto stream = find<Stream>(handle);
   leaveCapture(*stream);
+  stream->context().retire(*stream);
   withdraw(*stream);
-  stream->abandon();
   stream->context().checkHealth();
 }
 
@@ -182,38 +180,37 @@ void api::eventDestroy(CUevent handle) {
 }
 
 void api::eventRecordWithFlags(CUevent eventHandle, CUstream streamHandle, unsigned flags) {
-  ThreadState& thread = thisThread();
-  Event& event = borrow(eventHandle, thread.events, thread.visitor);
-  withStream(streamHandle, thread, [&](Stream& stream) {
-    require(event.context.get() == &stream.context(), "the event belongs to another context",
-            CUDA_ERROR_INVALID_HANDLE);
-    // A command would have to own the event.
-    if (!flags && !commandsAreWatched()) return stream.record(event);
-    submitRecord(stream, eventHandle, flags);
-  });
+  auto event = find<Event>(eventHandle);
+  auto stream = findStream(streamHandle);
+  require(event->context.get() == &stream->context(), "the event belongs to another context",
+          CUDA_ERROR_INVALID_HANDLE);
+  submit(*stream, RecordEvent{std::move(event), isExternal(*stream, flags, CU_EVENT_RECORD_EXTERNAL)});
 }
 
 void api::eventRecord(CUevent event, CUstream stream) { eventRecordWithFlags(event, stream, CU_EVENT_RECORD_DEFAULT); }
 
 bool api::eventQuery(CUevent handle) {
   auto event = find<Event>(handle);
-  return event->context->finished(observe(*event));
+  return event->context->finished(endOf(observe(*event)));
 }
 
 void api::eventSynchronize(CUevent handle) {
   auto event = find<Event>(handle);
-  event->context->synchronize(observe(*event));
+  event->context->synchronize(endOf(observe(*event)));
 }
 
 bool api::eventElapsedTime(float* milliseconds, CUevent startHandle, CUevent endHandle) {
   float& elapsed = required(milliseconds);
   auto start = find<Event>(startHandle), end = find<Event>(endHandle);
-  Context::SyncPoints from = observe(*start), to = observe(*end);
-  require(start->timed && end->timed && !from.empty() && !to.empty(), "an event is untimed or has not been recorded",
+  Event::Record from = observe(*start), to = observe(*end);
+  require(start->timed && end->timed && from.point && to.point, "an event is untimed or has not been recorded",
           CUDA_ERROR_INVALID_HANDLE);
   require(start->context == end->context, "the events belong to different contexts", CUDA_ERROR_INVALID_HANDLE);
-  if (!end->context->finished({from[0], to[0]})) return false;
-  elapsed = from == to ? 0 : static_cast<float>(to[0]->event()->millisecondsSince(*from[0]->event()));
+  if (!end->context->finished({from.point, to.point})) return false;
+  double time = to.point->millisecondsSince(*from.point);
+  if (time < 0) std::swap(from, to);
+  double stalled = end->context->stalls.millisecondsBetween(from.position, to.position, *to.point);
+  elapsed = static_cast<float>(std::copysign(std::max(std::abs(time) - stalled, 0.0), time));
   return true;
 }
 

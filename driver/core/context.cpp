@@ -33,7 +33,8 @@ void checkLimitName(CUlimit which) {
 
 std::shared_ptr<Context> Context::open(Device& device, unsigned flags, CUcontext handle) {
   auto context = std::make_shared<Context>(device, flags);
-  context->legacy_ = context->createStream(CU_STREAM_DEFAULT, kLeastPriority);
+  auto legacy = std::make_shared<Stream>(context, CU_STREAM_DEFAULT, kLeastPriority, Stream::Role::Legacy);
+  context->order.legacy = context->streams_[legacy->id] = legacy;
   publishObject(context, nullptr, handle ? addressOf(handle) : freshNumber());
   return context;
 }
@@ -51,10 +52,9 @@ void Context::close() {
   releaseFinished();
   withdraw(*this);
   memoryMap().eraseIf([&](const Allocation& allocation) { return allocation.context == handle(); });
-  std::vector<std::shared_ptr<Stream>> streams;  // Are destroyed after the lock is released.
+  decltype(streams_) streams;  // Are destroyed after the lock is released.
   std::lock_guard lock(streamsMutex_);
   streams.swap(streams_);
-  legacy_.reset();
 }
 
 size_t Context::limit(CUlimit which) const {
@@ -72,62 +72,45 @@ void Context::setLimit(CUlimit which, size_t value) {
   if (which != CU_LIMIT_PERSISTING_L2_CACHE_SIZE) limits_[which] = value;  // No cache can be set aside.
 }
 
-std::shared_ptr<Stream> Context::legacyStream() {
-  std::lock_guard lock(streamsMutex_);
-  require(legacy_ != nullptr, "the context has been destroyed", CUDA_ERROR_CONTEXT_IS_DESTROYED);
-  return legacy_;
+std::shared_ptr<Stream> Context::legacyStream() const {
+  auto legacy = order.legacy.lock();
+  require(legacy != nullptr, "the context has been destroyed", CUDA_ERROR_CONTEXT_IS_DESTROYED);
+  return legacy;
 }
 
 std::shared_ptr<Stream> Context::createStream(unsigned flags, int priority) {
-  releaseFinished();
   auto stream = std::make_shared<Stream>(shared_from_this(), flags, priority);
   std::lock_guard lock(streamsMutex_);
-  for (const auto& point : awaitedByAll_) stream->addUnordered(Stream::Wait{point});
-  return streams_.emplace_back(std::move(stream));
+  for (const auto& point : awaitedByAll_) stream->awaitUnordered(point);
+  return streams_[stream->id] = stream;
+}
+
+void Context::retire(Stream& stream) {
+  // In this order, so that endOfAllWork finds its work in one place or the other.
+  keepUntil(stream.tail(), stream.shared_from_this());
+  std::lock_guard lock(streamsMutex_);
+  streams_.erase(stream.id);
+}
+
+std::vector<std::shared_ptr<Stream>> Context::streams() {
+  std::vector<std::shared_ptr<Stream>> all;
+  std::lock_guard lock(streamsMutex_);
+  for (const auto& [id, stream] : streams_) all.push_back(stream);
+  return all;
 }
 
 void Context::awaitInAllStreams(std::shared_ptr<SyncPoint> point) {
   std::lock_guard lock(streamsMutex_);
-  for (const auto& stream : streams_) stream->addUnordered(Stream::Wait{point});
+  for (const auto& [id, stream] : streams_) stream->awaitUnordered(point);
   std::erase_if(awaitedByAll_, [](const auto& earlier) { return earlier->finished(); });
   awaitedByAll_.push_back(std::move(point));
 }
 
-std::vector<std::shared_ptr<Stream>> Context::streams() {
-  std::lock_guard lock(streamsMutex_);
-  return streams_;
-}
-
-std::unique_lock<std::mutex> Context::orderWithLegacy(Stream& stream) {
-  std::unique_lock lock(streamsMutex_);
-  require(legacy_ != nullptr, "the context has been destroyed", CUDA_ERROR_CONTEXT_IS_DESTROYED);
-  if (&stream == legacy_.get()) {
-    for (const auto& other : streams_) {
-      if (std::exchange(other->aheadOfLegacy_, false)) stream.addUnordered(Stream::Wait{other->tail()});
-    }
-    ++legacySteps_;
-  } else {
-    if (std::exchange(stream.legacyStepsSeen_, legacySteps_) != legacySteps_) {
-      stream.addUnordered(Stream::Wait{legacy_->tail()});
-    }
-    stream.aheadOfLegacy_ = true;
-  }
-  return lock;
-}
-
-Context::SyncPoints Context::endOf(Stream& stream) {
-  SyncPoints points{stream.tail()};
-  if (!stream.blocking()) return points;
-  std::lock_guard lock(streamsMutex_);
-  for (const auto& other : streams_) {
-    if (&stream == legacy_.get() && other->aheadOfLegacy_) points.push_back(other->tail());
-  }
-  return points;
-}
-
-Context::SyncPoints Context::endOfAllWork() {
+SyncPoints Context::endOfAllWork() {
   SyncPoints points;
   for (const auto& stream : streams()) points.push_back(stream->tail());
+  std::lock_guard lock(keptMutex_);
+  for (const Kept& kept : kept_) points.push_back(kept.until);  // Those of retired streams are among them.
   return points;
 }
 
@@ -168,18 +151,13 @@ void Context::keepUntil(std::shared_ptr<SyncPoint> point, std::shared_ptr<const 
 }
 
 void Context::releaseFinished() {
-  std::vector<std::shared_ptr<const void>> released;  // Are destroyed after the locks are released.
-  auto release = [&](bool finished, auto object) {
-    if (finished) released.push_back(std::move(object));
+  std::vector<std::shared_ptr<const void>> released;  // Are destroyed after the lock is released.
+  std::lock_guard lock(keptMutex_);
+  std::erase_if(kept_, [&](const Kept& kept) {
+    bool finished = kept.until->finished();
+    if (finished) released.push_back(kept.object);
     return finished;
-  };
-  {
-    std::lock_guard lock(keptMutex_);
-    std::erase_if(kept_, [&](const Kept& kept) { return release(kept.until->finished(), kept.object); });
-  }
-  std::lock_guard lock(streamsMutex_);
-  std::erase_if(streams_,
-                [&](const auto& stream) { return stream->abandoned() && release(stream->tail()->finished(), stream); });
+  });
 }
 
 void Context::fault(const Outcome& outcome) {
@@ -197,9 +175,9 @@ void Context::readStatus() {
 
 std::shared_ptr<Context> currentContextEvenIfFailed() {
   refuseInHostFunction();
-  const std::vector<CUcontext>& stack = thisThread().contexts;
-  require(!stack.empty(), "the thread has no current context", CUDA_ERROR_INVALID_CONTEXT);
-  return find<Context>(stack.back(), CUDA_ERROR_CONTEXT_IS_DESTROYED);
+  CUcontext handle = thisThread().currentContext();
+  require(handle, "the thread has no current context", CUDA_ERROR_INVALID_CONTEXT);
+  return find<Context>(handle, CUDA_ERROR_CONTEXT_IS_DESTROYED);
 }
 
 std::shared_ptr<Context> currentContext() {

@@ -10,6 +10,8 @@
 #include "driver/kernel/system_calls.h"
 #include "driver/kernel/timer.h"
 #include "driver/memory/memory.h"
+#include "driver/stream/compile_stalls.h"
+#include "driver/stream/legacy_order.h"
 #include "driver/stream/sync_point.h"
 
 namespace ferry::driver {
@@ -26,17 +28,14 @@ class Context final : public Handled<CUcontext>, public std::enable_shared_from_
   size_t limit(CUlimit which) const;
   void setLimit(CUlimit which, size_t value);
 
-  std::shared_ptr<Stream> legacyStream();
+  std::shared_ptr<Stream> legacyStream() const;
   std::shared_ptr<Stream> createStream(unsigned flags, int priority);
+  // For a stream that the program has let go of. Its work still runs.
+  void retire(Stream& stream);
+  std::vector<std::shared_ptr<Stream>> streams();
   // Streams that are made later wait too.
   void awaitInAllStreams(std::shared_ptr<SyncPoint> point);
-  // Makes a blocking stream wait for what the legacy stream's rule puts first. Hold the lock until its next step is
-  // added.
-  [[nodiscard]] std::unique_lock<std::mutex> orderWithLegacy(Stream& stream);
 
-  // What to wait for to synchronise with one stream, or with all.
-  using SyncPoints = std::vector<std::shared_ptr<SyncPoint>>;
-  SyncPoints endOf(Stream& stream);
   SyncPoints endOfAllWork();
   // These are what the program calls a synchronisation: they also report how the work went.
   void synchronize(const SyncPoints& points);
@@ -77,6 +76,8 @@ class Context final : public Handled<CUcontext>, public std::enable_shared_from_
   std::atomic<CUfunc_cache> cachePreference = CU_FUNC_CACHE_PREFER_NONE;
   const std::shared_ptr<DescriptorPool> descriptors = std::make_shared<DescriptorPool>(device);
   SystemCalls systemCalls{device};
+  LegacyOrder order;
+  CompileStalls stalls;
   const std::shared_ptr<Timer> timer = std::make_shared<Timer>(device);
 
  private:
@@ -85,18 +86,15 @@ class Context final : public Handled<CUcontext>, public std::enable_shared_from_
     std::shared_ptr<const void> object;
   };
 
-  std::vector<std::shared_ptr<Stream>> streams();
   void afterWaiting();
   void releaseFinished();
 
-  const Block status_;
+  const Buffer status_;
   std::atomic<CUresult> stickyError_ = CUDA_SUCCESS;
   std::array<std::atomic<size_t>, CU_LIMIT_PERSISTING_L2_CACHE_SIZE + 1> limits_;
 
   std::mutex streamsMutex_;
-  std::shared_ptr<Stream> legacy_;
-  std::vector<std::shared_ptr<Stream>> streams_;  // The legacy stream too.
-  uint64_t legacySteps_ = 0;
+  std::map<uint64_t, std::shared_ptr<Stream>> streams_;  // By id. The legacy stream too, but no retired one.
   SyncPoints awaitedByAll_;
 
   std::mutex keptMutex_;
@@ -110,8 +108,8 @@ std::shared_ptr<Context> findContext(CUcontext handle);
 std::shared_ptr<Context> findContextOrCurrent(CUcontext handle);
 
 // A host function that waited for a stream would wait for itself.
-inline void refuseInHostFunction(const ThreadState& thread = thisThread()) {
-  require(!thread.inHostFunction, "a host function may not make this call", CUDA_ERROR_NOT_PERMITTED);
+inline void refuseInHostFunction() {
+  require(!thisThread().inHostFunction, "a host function may not make this call", CUDA_ERROR_NOT_PERMITTED);
 }
 
 }  // namespace ferry::driver

@@ -7,7 +7,10 @@
 namespace ferry::driver {
 
 Device::Device(CUdevice ordinal, std::unique_ptr<runtime::Device> native)
-    : ordinal_(ordinal), native_(std::move(native)), primaryHandle_(std::bit_cast<CUcontext>(freshNumber())) {}
+    : ordinal_(ordinal), native_(std::move(native)), primaryHandle_(std::bit_cast<CUcontext>(freshNumber())) {
+  for (MemoryKind kind : {MemoryKind::Device, MemoryKind::Host, MemoryKind::Managed, MemoryKind::Uncached})
+    allocators_.try_emplace(kind, *native_, kind);
+}
 
 uint32_t Device::maxThreadsPerBlock() const { return std::min(info().maxThreadsPerBlock, abi::kMaxThreadsPerBlock); }
 
@@ -20,10 +23,16 @@ uint32_t Device::maxSharedBytesPerBlock() const { return info().sharedBytesPerBl
 
 template <class Work>
 void Device::runNow(Work work) {
-  std::lock_guard lock(ownQueueMutex_);
-  if (!ownQueue_) ownQueue_ = native_->createQueue(0);
-  work(*ownQueue_);
-  ownQueue_->synchronize();
+  std::unique_ptr<runtime::Queue> queue;
+  if (std::lock_guard lock(spareQueuesMutex_); !spareQueues_.empty()) {
+    queue = std::move(spareQueues_.back());
+    spareQueues_.pop_back();
+  }
+  if (!queue) queue = native_->createSideQueue();
+  work(*queue);
+  queue->synchronize();
+  std::lock_guard lock(spareQueuesMutex_);
+  spareQueues_.push_back(std::move(queue));
 }
 
 void Device::copyNow(Address to, Address from, uint64_t bytes) {

@@ -7,6 +7,7 @@
 #include <mutex>
 #include <vector>
 
+#include "driver/memory/suballocator.h"
 #include "runtime/device.h"
 
 namespace ferry::driver {
@@ -35,6 +36,8 @@ class Device {
   uint32_t maxSharedBytesPerBlock() const;
   int attribute(CUdevice_attribute which) const;
 
+  Suballocator& allocator(runtime::MemoryKind kind) { return allocators_.at(kind); }
+
   // Copies at once, outside every stream.
   void copyNow(Address to, Address from, uint64_t bytes);
   void zeroNow(Address to, uint64_t bytes);
@@ -55,7 +58,7 @@ class Device {
   void setPrimaryFlags(unsigned flags);
   unsigned primaryFlags();
 
-  std::atomic<uint64_t> bytesInUse = 0;
+  std::atomic<uint64_t> bytesInUse = 0, bytesStaged = 0;
 
  private:
   void closePrimary();
@@ -65,8 +68,10 @@ class Device {
   const CUdevice ordinal_;
   const std::unique_ptr<runtime::Device> native_;
 
-  std::mutex ownQueueMutex_;
-  std::unique_ptr<runtime::Queue> ownQueue_;
+  std::map<runtime::MemoryKind, Suballocator> allocators_;
+
+  std::mutex spareQueuesMutex_;
+  std::vector<std::unique_ptr<runtime::Queue>> spareQueues_;  // For runNow.
 
   std::mutex contextsMutex_;
   std::vector<std::weak_ptr<Context>> contexts_;

@@ -1,5 +1,6 @@
 #include "driver/core/entry.h"
 
+#include "driver/core/background.h"
 #include "driver/core/context.h"
 #include "driver/core/error_log.h"
 #include "driver/trace/trace.h"
@@ -41,9 +42,8 @@ namespace {
 }  // namespace
 
 CUresult enter(const Call& call, Body body, const void* const* arguments) noexcept try {
-  ThreadState& thread = thisThread();
-  Visitor::Visit visit(thread.visitor);
-  thread.nullMeansPerThread = call.perThreadStream;
+  Activity activity;
+  thisThread().nullMeansPerThread = call.perThreadStream;
   return trace::tracesCalls() ? runAndTrace(call, body, arguments) : runBody(call, body, arguments, nullptr);
 } catch (...) {
   return CUDA_ERROR_OUT_OF_MEMORY;

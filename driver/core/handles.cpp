@@ -50,9 +50,7 @@ class HandleTable {
     for (Object* child : std::exchange(object.children_, {})) remove(*child, removed);
     object.parent_ = nullptr;
     auto entry = objects_.extract(object.number_);
-    if (!entry) return;
-    if (Visitor::Set borrowers = object.borrowers_) Visitor::recall(borrowers, object.number_, entry.mapped());
-    removed.push_back(std::move(entry.mapped()));
+    if (entry) removed.push_back(std::move(entry.mapped()));
   }
 
   std::shared_mutex mutex_;
@@ -60,10 +58,10 @@ class HandleTable {
 };
 
 uint64_t freshNumber() {
-  // Handles stay clear of the small numbers that name the default streams.
-  constexpr uint64_t kFirst = 0x10000;
+  // Handles look like aligned pointers, and stay clear of the small numbers that name the default streams.
+  constexpr uint64_t kFirst = 0x10000, kStep = 16;
   static std::atomic<uint64_t> next = kFirst;
-  return next.fetch_add(kHandleStep);
+  return next.fetch_add(kStep);
 }
 
 void publishObject(std::shared_ptr<Object> object, Object* parent, uint64_t number) {
@@ -84,17 +82,6 @@ std::shared_ptr<Object> findObject(uint64_t number, const std::type_info& type) 
   }
   if (const Object* found = object.get(); found && typeid(*found) != type) object.reset();
   return object;
-}
-
-Loan<Object> borrowObject(uint64_t number, const std::type_info& type) {
-  const Visitor& visitor = thisThread().visitor;
-  std::shared_ptr<Object> object = findObject(number, type);
-  require(object != nullptr, kBadHandle, CUDA_ERROR_INVALID_HANDLE);
-  // A withdrawal that the check below misses will find this thread among the borrowers, and end this term.
-  object->borrowers_ |= visitor.bit();
-  uint64_t term = visitor.term();
-  require(!object->withdrawn(), kBadHandle, CUDA_ERROR_INVALID_HANDLE);
-  return {number, term, object.get()};
 }
 
 }  // namespace ferry::driver

@@ -12,7 +12,7 @@ template <class Value>
 class LookupCache {
  public:
   // Null unless it has the value whose keys include this one. The pointer lasts until the next add().
-  [[gnu::always_inline]] const Value* find(uint64_t key) const {
+  const Value* find(uint64_t key) const {
     for (const Entry& entry : entries_) {
       if (key - entry.firstKey < entry.keys) return &entry.value;
     }

@@ -8,6 +8,7 @@
 #include <mutex>
 #include <thread>
 
+#include "driver/core/background.h"
 #include "driver/core/context.h"
 #include "driver/memory/memory.h"
 #include "driver/stream/stream.h"
@@ -25,16 +26,8 @@ struct Process {
   std::vector<std::unique_ptr<Device>> devices;
 };
 
-// While one exists a thread is working in the background, so exit must not take the devices away.
-struct Activity {
-  Activity() { ++count; }
-  Activity(const Activity&) : Activity() {}
-  ~Activity() { --count; }
-  static inline std::atomic<int> count = 0;
-};
-
 bool everythingIsIdle() {
-  if (Visitor::anyIsInACall() || Activity::count) return false;
+  if (Activity::any()) return false;
   for (const auto& device : devices()) {
     for (const auto& context : device->contexts()) {
       if (!context->idle()) return false;
@@ -43,7 +36,8 @@ bool everythingIsIdle() {
   return true;
 }
 
-void stopTimers() {
+void stopBackgroundWork() {
+  stopPolling();
   for (const auto& device : devices()) {
     for (const auto& context : device->contexts()) context->timer->stop();
   }
@@ -54,7 +48,7 @@ bool waitAtExit() {
   static const auto deadline = std::chrono::steady_clock::now() + kPatienceAtExit;
   while (!everythingIsIdle()) {
     if (std::chrono::steady_clock::now() > deadline) {
-      stopTimers();
+      stopBackgroundWork();
       return false;
     }
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
@@ -94,12 +88,13 @@ void start(Process& process) {
 }
 
 void endThread(void*) {
-  std::unique_ptr<ThreadState> state(std::exchange(threadState, nullptr));
-  Visitor::Visit visit(state->visitor);
-  if (processState() != CUDA_SUCCESS) return;
-  for (const auto& [id, own] : state->ownStreams) {
-    if (auto stream = own.lock()) stream->abandon();
+  Activity activity;
+  if (processState() == CUDA_SUCCESS) {
+    for (const auto& [id, own] : threadState->ownStreams) {
+      if (auto stream = own.lock()) quietly([&] { stream->context().retire(*stream); });
+    }
   }
+  delete std::exchange(threadState, nullptr);
 }
 
 }  // namespace
@@ -132,16 +127,6 @@ std::span<const std::unique_ptr<Device>> devices() { return immortal<Process>().
 Device& findDevice(CUdevice ordinal) {
   require(static_cast<size_t>(ordinal) < devices().size(), "there is no such device", CUDA_ERROR_INVALID_DEVICE);
   return *devices()[ordinal];
-}
-
-void runInBackground(std::function<void()> work) {
-  std::thread([activity = Activity(), work = std::move(work)]() mutable {
-    quietly([&] {
-      thisThread().inHostFunction = true;
-      work();
-    });
-    work = nullptr;
-  }).detach();
 }
 
 ThreadState& startThread() {

@@ -4,20 +4,18 @@
 #include <cuda.h>
 
 #include <atomic>
-#include <functional>
 #include <map>
 #include <memory>
 #include <span>
 #include <vector>
 
 #include "driver/core/lookup_cache.h"
-#include "driver/core/visitor.h"
 
 namespace ferry::driver {
 
 class Allocation;
 class Device;
-class Event;
+class Function;
 class Object;
 class Stream;
 struct ThreadState;
@@ -45,9 +43,6 @@ inline CUresult processState() { return currentState; }
 std::span<const std::unique_ptr<Device>> devices();
 Device& findDevice(CUdevice ordinal);
 
-// On a new thread, which counts as a host function. What `work` holds is released there too.
-void runInBackground(std::function<void()> work);
-
 // What a thread remembers of an entry in the MemoryMap.
 struct CachedAllocation {
   std::weak_ptr<Allocation> allocation;
@@ -56,28 +51,18 @@ struct CachedAllocation {
   const Device* accessibleOn = nullptr;  // Its device, unless it is a mapping, whose protection can change.
 };
 
-// An object that a thread may use without counting a reference, while its Visitor's term stays the same.
-template <class T>
-struct Loan {
-  uint64_t number = 0, term = 0;
-  T* object = nullptr;
-};
-template <class T>
-using Loans = std::array<Loan<T>, 16>;
-
 struct ThreadState {
-  ~ThreadState() { visitor.vacate(); }
-
-  Visitor& visitor = Visitor::claim();
   std::vector<CUcontext> contexts;                       // The current one is last.
   std::map<uint64_t, std::weak_ptr<Stream>> ownStreams;  // CU_STREAM_PER_THREAD, by the context's id.
   CUstreamCaptureMode captureMode = CU_STREAM_CAPTURE_MODE_GLOBAL;
   bool nullMeansPerThread = false;  // The call came through a _ptsz or _ptds symbol.
   bool inHostFunction = false;
+  uint64_t timedStream = 0;  // The id of the stream in which it last recorded a timed event.
   LookupCache<std::weak_ptr<Object>> objects;
+  LookupCache<std::weak_ptr<Function>> functions;  // By a CUfunction or a CUkernel.
   LookupCache<CachedAllocation> allocations;
-  Loans<Stream> streams;
-  Loans<Event> events;
+  // Storage that each launch takes and gives back, so that it allocates nothing.
+  std::vector<std::byte> parameterStorage, argumentStorage;
 
   CUcontext currentContext() const { return contexts.empty() ? nullptr : contexts.back(); }
 };

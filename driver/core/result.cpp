@@ -137,7 +137,7 @@ Outcome classifyFailure() {
   try {
     throw;
   } catch (const Refusal& refusal) {
-    return {refusal.result(), refusal.what(), refusal.result() == CUDA_ERROR_NOT_SUPPORTED};
+    return {refusal.result(), refusal.what(), refusal.loud()};
   } catch (const Error& error) {
     // Allocators find out how much memory there is by running out of it.
     return {resultOf(error.failure()), error.what(), error.failure() != Failure::OutOfMemory};

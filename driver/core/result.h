@@ -13,14 +13,18 @@
 
 namespace ferry::driver {
 
-// A call that breaks one of CUDA's rules. Programs provoke these on purpose, so they are logged only on request.
+// A call that breaks one of CUDA's rules. Programs provoke these on purpose, so they are logged only on request,
+// unless they are loud.
 class Refusal : public std::runtime_error {
  public:
-  Refusal(CUresult result, const std::string& message) : std::runtime_error(message), result_(result) {}
+  Refusal(CUresult result, const std::string& message, bool loud = false)
+      : std::runtime_error(message), result_(result), loud_(loud || result == CUDA_ERROR_NOT_SUPPORTED) {}
   CUresult result() const { return result_; }
+  bool loud() const { return loud_; }
 
  private:
   CUresult result_;
+  bool loud_;
 };
 
 [[noreturn]] void refuse(CUresult result, std::string_view message);

@@ -87,7 +87,7 @@ void spoilAll(const std::vector<std::shared_ptr<Capture>>& captures, CUresult re
 
 // The legacy stream waits for blocking streams, and so cannot be used while one of them is capturing.
 std::vector<std::shared_ptr<Capture>> capturesInTheWayOf(Stream& stream) {
-  if (&stream != stream.context().legacyStream().get()) return {};
+  if (!stream.isLegacy()) return {};
   return capturesWhere([&](const Capture& capture) {
     return std::ranges::any_of(capture.streams(), [&](const auto& other) {
       return other->blocking() && &other->context() == &stream.context();
@@ -134,8 +134,7 @@ void waitInCapture(Stream& stream, Event& event) {
   other->checkNotSpoiled();
   if (own && own != other)
     spoilAll({own, other}, CUDA_ERROR_STREAM_CAPTURE_MERGE, "the streams are in different captures");
-  if (&stream == stream.context().legacyStream().get())
-    other->spoil(CUDA_ERROR_STREAM_CAPTURE_IMPLICIT, "the legacy stream cannot join a capture");
+  if (stream.isLegacy()) other->spoil(CUDA_ERROR_STREAM_CAPTURE_IMPLICIT, "the legacy stream cannot join a capture");
   if (!own) enlist(stream, other);
   merge(stream.capture.after, event.capture.after);
 }
@@ -181,8 +180,7 @@ bool tryCapture(Stream& stream, Command& command) {
 }
 
 void beginCapture(Stream& stream, CUstreamCaptureMode mode, std::shared_ptr<Graph> graph, Dependencies after) {
-  require(&stream != stream.context().legacyStream().get(), "the legacy stream cannot be captured",
-          CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+  require(!stream.isLegacy(), "the legacy stream cannot be captured", CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
   auto lock = lockCaptures();
   require(!stream.capture.capture, "the stream is capturing already", CUDA_ERROR_ILLEGAL_STATE);
   require(!graph || !graph->capturing, "another capture is adding to the graph", CUDA_ERROR_ILLEGAL_STATE);

@@ -47,12 +47,11 @@ bool isAllowedInBody(const Command& command) {
 }
 
 void Branch::add(const Command& command) {
-  Context& context = condition_->bodyStream->context();
-  Stream::DeviceWork work;
-  if (const auto* copy = std::get_if<Copy>(&command)) work = deviceWorkOf(*copy, context.device);
-  if (const auto* fill = std::get_if<Fill>(&command)) work = deviceWorkOf(*fill, context.device);
-  if (work) {
-    bodies_.back().emplace_back([work](Stream& stream) { stream.onDevice(work); });
+  const Device& device = condition_->bodyStream->context().device;
+  if (const auto* copy = std::get_if<Copy>(&command)) {
+    bodies_.back().push_back(bindMemory(*copy, device));
+  } else if (const auto* fill = std::get_if<Fill>(&command)) {
+    bodies_.back().push_back(bindMemory(*fill, device));
   } else {
     bodies_.back().emplace_back([command](Stream& stream) { run(stream, command); });
   }

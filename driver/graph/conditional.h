@@ -21,7 +21,7 @@ class Condition final : public Handled<CUgraphConditionalHandle> {
   bool hasNode = false;
 
  private:
-  const Block word_;
+  const Buffer word_;
   const std::optional<unsigned> initial_;
 };
 

@@ -3,12 +3,18 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "driver/core/background.h"
 #include "driver/core/process.h"
 #include "driver/graph/conditional.h"
 #include "driver/graph/graph_memory.h"
 
 namespace ferry::driver {
 namespace {
+
+template <class... Cases>
+struct Overloaded : Cases... {
+  using Cases::operator()...;
+};
 
 // Edges that let a kernel start early are kept, but run as plain ones, which is always allowed.
 void checkEdge(const Command& from, const Command& to, CUgraphEdgeData edge) {
@@ -86,7 +92,7 @@ std::shared_ptr<Graph> Node::graph() const {
 }
 
 void Node::setCommand(Command command) {
-  check(command);
+  checkCommand(command);
   if (auto* child = std::get_if<ChildGraph>(&command)) {
     if (child->moved) {
       require(!hasConditionalNodes(*child->graph), "a child graph cannot have conditional nodes",

@@ -9,24 +9,24 @@
 namespace ferry::driver {
 
 struct GraphExec::Plan {
-  std::vector<Step> steps;    // In the order of the graph's nodes.
-  std::vector<size_t> order;  // In which they run.
+  std::vector<PlannedNode> nodes;  // In the order of the graph's nodes.
+  std::vector<size_t> order;       // In which they run.
   std::shared_ptr<const UserReferences> userReferences;
 };
 
 namespace {
 
 using Plan = GraphExec::Plan;
-using PlanStep = GraphExec::Step;
+using PlannedNode = GraphExec::PlannedNode;
 
 // Of the nodes that are ready the oldest goes first, so a captured graph runs in the order of its calls.
-std::vector<size_t> runningOrder(const std::vector<PlanStep>& steps) {
-  std::vector<size_t> waitingFor(steps.size()), order;
-  std::vector<std::vector<size_t>> followers(steps.size());
+std::vector<size_t> runningOrder(const std::vector<PlannedNode>& nodes) {
+  std::vector<size_t> waitingFor(nodes.size()), order;
+  std::vector<std::vector<size_t>> followers(nodes.size());
   std::priority_queue<size_t, std::vector<size_t>, std::greater<>> ready;
-  for (size_t i = 0; i < steps.size(); ++i) {
-    for (size_t source : steps[i].after) followers[source].push_back(i);
-    waitingFor[i] = steps[i].after.size();
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    for (size_t source : nodes[i].after) followers[source].push_back(i);
+    waitingFor[i] = nodes[i].after.size();
     if (!waitingFor[i]) ready.push(i);
   }
   while (!ready.empty()) {
@@ -36,9 +36,9 @@ std::vector<size_t> runningOrder(const std::vector<PlanStep>& steps) {
       if (--waitingFor[follower] == 0) ready.push(follower);
     }
   }
-  for (size_t i = 0; i < steps.size(); ++i) {
+  for (size_t i = 0; i < nodes.size(); ++i) {
     if (waitingFor[i])
-      throw GraphExec::Flaw{CUDA_GRAPH_INSTANTIATE_INVALID_STRUCTURE, steps[i].node, "the graph has a cycle"};
+      throw GraphExec::Flaw{CUDA_GRAPH_INSTANTIATE_INVALID_STRUCTURE, nodes[i].node, "the graph has a cycle"};
   }
   return order;
 }
@@ -66,50 +66,50 @@ std::shared_ptr<Plan> planOf(const Graph& graph, const Context* bodyContext = nu
   std::unordered_map<CUgraphNode, size_t> indices;
   for (const auto& node : graph.nodes()) indices.emplace(node->handle(), indices.size());
   for (const auto& node : graph.nodes()) {
-    PlanStep& step = plan->steps.emplace_back(node->handle(), node->command());
-    for (CUgraphNode source : node->dependencies.nodes) step.after.push_back(indices.at(source));
+    PlannedNode& planned = plan->nodes.emplace_back(node->handle(), node->command());
+    for (CUgraphNode source : node->dependencies.nodes) planned.after.push_back(indices.at(source));
     if (bodyContext) checkInBody(*node, *bodyContext);
-    auto* conditional = std::get_if<Conditional>(&step.command);
+    auto* conditional = std::get_if<Conditional>(&planned.command);
     for (const auto& inner : graphsWithin(node->command()))
-      step.children.push_back(
+      planned.children.push_back(
           planOf(*inner, conditional ? &conditional->condition->bodyStream->context() : bodyContext));
     // The instance must not keep the graphs alive.
     if (conditional) conditional->bodies.clear();
-    if (auto* child = std::get_if<ChildGraph>(&step.command)) child->graph.reset();
+    if (auto* child = std::get_if<ChildGraph>(&planned.command)) child->graph.reset();
   }
-  plan->order = runningOrder(plan->steps);
+  plan->order = runningOrder(plan->nodes);
   return plan;
 }
 
-// In the order of running, with the steps of each child graph in its place.
-void forEachStep(const Plan& plan, const std::function<void(const PlanStep&)>& visit) {
+// In the order of running, with the nodes of each child graph in its place.
+void forEachNode(const Plan& plan, const std::function<void(const PlannedNode&)>& visit) {
   for (size_t next : plan.order) {
-    const PlanStep& step = plan.steps[next];
-    if (std::holds_alternative<ChildGraph>(step.command)) {
-      forEachStep(*step.children[0], visit);
-    } else if (step.enabled) {
-      visit(step);
+    const PlannedNode& planned = plan.nodes[next];
+    if (std::holds_alternative<ChildGraph>(planned.command)) {
+      forEachNode(*planned.children[0], visit);
+    } else if (planned.enabled) {
+      visit(planned);
     }
   }
 }
 
 // Those in conditional nodes' bodies too.
 void forEachCommand(const Plan& plan, const std::function<void(const Command&)>& visit) {
-  forEachStep(plan, [&](const PlanStep& step) {
-    visit(step.command);
-    for (const auto& body : step.children) forEachCommand(*body, visit);
+  forEachNode(plan, [&](const PlannedNode& planned) {
+    visit(planned.command);
+    for (const auto& body : planned.children) forEachCommand(*body, visit);
   });
 }
 
-Branch branchOf(const PlanStep& conditional) {
+Branch branchOf(const PlannedNode& conditional) {
   Branch branch(std::get<Conditional>(conditional.command));
   for (const auto& body : conditional.children) {
     branch.beginBody();
-    forEachStep(*body, [&](const PlanStep& step) {
-      if (step.children.empty()) {
-        branch.add(step.command);
+    forEachNode(*body, [&](const PlannedNode& planned) {
+      if (planned.children.empty()) {
+        branch.add(planned.command);
       } else {
-        branch.add(branchOf(step));
+        branch.add(branchOf(planned));
       }
     });
   }
@@ -147,9 +147,9 @@ CUgraphExecUpdateResult compareCommands(const Command& old, const Command& updat
 }
 
 std::vector<size_t> exitsOf(const Plan& plan) {
-  std::vector<bool> followed(plan.steps.size());
-  for (const PlanStep& step : plan.steps) {
-    for (size_t source : step.after) followed[source] = true;
+  std::vector<bool> followed(plan.nodes.size());
+  for (const PlannedNode& planned : plan.nodes) {
+    for (size_t source : planned.after) followed[source] = true;
   }
   std::vector<size_t> exits;
   for (size_t i = 0; i < followed.size(); ++i) {
@@ -161,16 +161,16 @@ std::vector<size_t> exitsOf(const Plan& plan) {
 // What an update would change.
 struct Pairing {
   std::vector<std::pair<Plan*, Plan*>> plans;
-  std::vector<std::pair<PlanStep*, PlanStep*>> steps;
+  std::vector<std::pair<PlannedNode*, PlannedNode*>> nodes;
 };
 
 // As the manual has it: the exits are paired in order, and then the dependencies of each pair in order.
 CUgraphExecUpdateResultInfo pairUp(Plan& old, Plan& updated, Pairing& pairing) {
   constexpr auto kTopology = CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED;
   constexpr size_t kNone = SIZE_MAX;
-  if (old.steps.size() != updated.steps.size()) return {kTopology};
+  if (old.nodes.size() != updated.nodes.size()) return {kTopology};
   pairing.plans.emplace_back(&old, &updated);
-  std::vector<size_t> partnerOfOld(old.steps.size(), kNone), partnerOfUpdated = partnerOfOld, pending;
+  std::vector<size_t> partnerOfOld(old.nodes.size(), kNone), partnerOfUpdated = partnerOfOld, pending;
   auto pair = [&](size_t oldIndex, size_t updatedIndex) {
     if (partnerOfOld[oldIndex] == kNone && partnerOfUpdated[updatedIndex] == kNone) {
       partnerOfOld[oldIndex] = updatedIndex;
@@ -181,20 +181,20 @@ CUgraphExecUpdateResultInfo pairUp(Plan& old, Plan& updated, Pairing& pairing) {
   };
 
   std::vector<size_t> oldExits = exitsOf(old), updatedExits = exitsOf(updated);
-  if (oldExits.size() != updatedExits.size()) return {kTopology, updated.steps[updatedExits.back()].node};
+  if (oldExits.size() != updatedExits.size()) return {kTopology, updated.nodes[updatedExits.back()].node};
   for (size_t i = 0; i < oldExits.size(); ++i) pair(oldExits[i], updatedExits[i]);
   for (size_t next = 0; next < pending.size(); ++next) {
-    PlanStep &before = old.steps[pending[next]], &after = updated.steps[partnerOfOld[pending[next]]];
+    PlannedNode &before = old.nodes[pending[next]], &after = updated.nodes[partnerOfOld[pending[next]]];
     if (before.after.size() != after.after.size()) return {kTopology, after.node};
     for (size_t i = 0; i < before.after.size(); ++i) {
-      if (!pair(before.after[i], after.after[i])) return {kTopology, after.node, updated.steps[after.after[i]].node};
+      if (!pair(before.after[i], after.after[i])) return {kTopology, after.node, updated.nodes[after.after[i]].node};
     }
     if (auto result = compareCommands(before.command, after.command)) return {result, after.node};
     if (before.children.size() != after.children.size()) return {CU_GRAPH_EXEC_UPDATE_ERROR_NOT_SUPPORTED, after.node};
     for (size_t i = 0; i < before.children.size(); ++i) {
       if (auto within = pairUp(*before.children[i], *after.children[i], pairing); within.result) return within;
     }
-    pairing.steps.emplace_back(&before, &after);
+    pairing.nodes.emplace_back(&before, &after);
   }
   return {CU_GRAPH_EXEC_UPDATE_SUCCESS};
 }
@@ -212,13 +212,14 @@ GraphExec::GraphExec(const Graph& graph, uint64_t flags) : flags(flags), plan_(p
 GraphExec::~GraphExec() { releaseAfter(lastLaunch_, std::move(plan_)); }
 
 void GraphExec::index(Plan& plan) {
-  for (Step& step : plan.steps) {
-    steps_[step.node] = &step;
-    for (const auto& child : step.children) index(*child);
+  for (PlannedNode& planned : plan.nodes) {
+    nodes_[planned.node] = &planned;
+    for (const auto& child : planned.children) index(*child);
   }
 }
 
 void GraphExec::launch(Stream& stream) {
+  stream.waitForShorterBacklog();
   std::lock_guard lock(launchMutex_);
   auto live = memoryAfter(*plan_, flags & CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH);
   if (lastLaunch_ && lastStream_ != stream.id) stream.await(lastLaunch_);
@@ -227,11 +228,11 @@ void GraphExec::launch(Stream& stream) {
     forEachCommand(*plan_, [&](const Command& command) {
       if (const auto* conditional = std::get_if<Conditional>(&command)) conditional->condition->reset(stream);
     });
-    forEachStep(*plan_, [&](const PlanStep& step) {
-      if (step.children.empty()) {
-        run(stream, step.command);
+    forEachNode(*plan_, [&](const PlannedNode& planned) {
+      if (planned.children.empty()) {
+        run(stream, planned.command);
       } else {
-        branchOf(step).queueOn(stream);
+        branchOf(planned).queueOn(stream);
       }
     });
   } catch (...) {
@@ -242,23 +243,23 @@ void GraphExec::launch(Stream& stream) {
   for (auto [memory, isLive] : live) memory->setLive(isLive);
 }
 
-GraphExec::Step& GraphExec::stepOf(CUgraphNode node) {
+GraphExec::PlannedNode& GraphExec::plannedNode(CUgraphNode node) {
   findNode(node);
-  auto found = steps_.find(node);
-  require(found != steps_.end(), "the node was not in the graph when it was instantiated");
+  auto found = nodes_.find(node);
+  require(found != nodes_.end(), "the node was not in the graph when it was instantiated");
   return *found->second;
 }
 
 void GraphExec::setCommand(CUgraphNode node, Command command) {
-  Step& step = stepOf(node);
-  require(compareCommands(step.command, command) == CU_GRAPH_EXEC_UPDATE_SUCCESS,
+  PlannedNode& planned = plannedNode(node);
+  require(compareCommands(planned.command, command) == CU_GRAPH_EXEC_UPDATE_SUCCESS,
           "the node's type or context would change");
-  check(command);
+  checkCommand(command);
   if (const auto* child = std::get_if<ChildGraph>(&command)) {
-    require(update(*step.children[0], *child->graph).result == CU_GRAPH_EXEC_UPDATE_SUCCESS,
+    require(update(*planned.children[0], *child->graph).result == CU_GRAPH_EXEC_UPDATE_SUCCESS,
             "the graph has another shape", CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE);
   } else {
-    step.command = std::move(command);
+    planned.command = std::move(command);
   }
 }
 
@@ -270,7 +271,7 @@ CUgraphExecUpdateResultInfo GraphExec::update(Plan& plan, const Graph& graph) tr
   CUgraphExecUpdateResultInfo info = pairUp(plan, *other, pairing);
   if (info.result != CU_GRAPH_EXEC_UPDATE_SUCCESS) return info;
   std::lock_guard lock(launchMutex_);
-  for (auto [old, updated] : pairing.steps) std::swap(old->command, updated->command);
+  for (auto [old, updated] : pairing.nodes) std::swap(old->command, updated->command);
   for (auto [old, updated] : pairing.plans) std::swap(old->userReferences, updated->userReferences);
   // `other` now holds what the launches so far use.
   releaseAfter(lastLaunch_, std::move(other));

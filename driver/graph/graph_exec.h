@@ -11,7 +11,7 @@ class GraphExec final : public Handled<CUgraphExec> {
  public:
   // These hold the graph's nodes as they were when it was instantiated.
   struct Plan;
-  struct Step {
+  struct PlannedNode {
     CUgraphNode node;
     Command command;
     std::vector<size_t> after;                    // In the order of the node's edges.
@@ -32,7 +32,7 @@ class GraphExec final : public Handled<CUgraphExec> {
   void launch(Stream& stream);
 
   // Refuses a node that was not in the graph, or is no longer.
-  Step& stepOf(CUgraphNode node);
+  PlannedNode& plannedNode(CUgraphNode node);
   void setCommand(CUgraphNode node, Command command);
   // Takes the commands of a graph of the same shape; or changes nothing, and says why.
   CUgraphExecUpdateResultInfo update(const Graph& graph);
@@ -44,7 +44,7 @@ class GraphExec final : public Handled<CUgraphExec> {
   CUgraphExecUpdateResultInfo update(Plan& plan, const Graph& graph);
 
   std::shared_ptr<Plan> plan_;
-  std::unordered_map<CUgraphNode, Step*> steps_;
+  std::unordered_map<CUgraphNode, PlannedNode*> nodes_;
   std::mutex launchMutex_;
   std::shared_ptr<SyncPoint> lastLaunch_;
   uint64_t lastStream_ = 0;

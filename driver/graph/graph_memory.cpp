@@ -23,7 +23,7 @@ GraphMemoryUse changeUse(const Device& device, Change change) {
 }  // namespace
 
 std::shared_ptr<GraphMemory> GraphMemory::create(Device& device, MemoryKind kind, uint64_t bytes) {
-  auto memory = std::make_shared<GraphMemory>(std::make_unique<Block>(device, kind, bytes));
+  auto memory = std::make_shared<GraphMemory>(std::make_unique<Buffer>(device, kind, bytes));
   memoryMap().insert(memory);
   return {memory.get(), [memory](GraphMemory*) mutable { std::exchange(memory, nullptr)->disown(); }};
 }
@@ -34,7 +34,7 @@ std::shared_ptr<GraphMemory> GraphMemory::at(Address start) {
   return memory;
 }
 
-GraphMemory::GraphMemory(std::unique_ptr<Block> block) : Allocation(*block, nullptr), block_(std::move(block)) {
+GraphMemory::GraphMemory(std::unique_ptr<Buffer> buffer) : Allocation(*buffer, nullptr), buffer_(std::move(buffer)) {
   changeUse(device, [&](GraphMemoryUse& use) { use.bytes += bytes; });
 }
 

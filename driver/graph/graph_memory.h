@@ -12,7 +12,7 @@ class GraphMemory final : public Allocation {
   static std::shared_ptr<GraphMemory> create(Device& device, MemoryKind kind, uint64_t bytes);
   static std::shared_ptr<GraphMemory> at(Address start);
 
-  explicit GraphMemory(std::unique_ptr<Block> block);
+  explicit GraphMemory(std::unique_ptr<Buffer> buffer);
   ~GraphMemory() override;
 
   bool live();
@@ -26,7 +26,7 @@ class GraphMemory final : public Allocation {
  private:
   void disown();
 
-  const std::unique_ptr<Block> block_;
+  const std::unique_ptr<Buffer> buffer_;
   std::mutex mutex_;
   bool live_ = false, owned_ = true;
 };

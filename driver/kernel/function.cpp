@@ -13,6 +13,11 @@ namespace {
 // Each shape costs a translation. A kernel that has been launched in this many gets the general variant for the rest.
 constexpr size_t kMaxSpecializedShapes = 4;
 
+// Whether a failure was the machine's and not the kernel's, so that the next launch should try again.
+bool mayPass(const Outcome& outcome) {
+  return outcome.result == CUDA_ERROR_OUT_OF_MEMORY || outcome.result == CUDA_ERROR_OPERATING_SYSTEM;
+}
+
 }  // namespace
 
 int KernelSettings::get(CUfunction_attribute which) const {
@@ -76,24 +81,38 @@ Function::Function(std::shared_ptr<Module> module, const abi::KernelFacts& facts
 
 std::shared_ptr<const BuiltKernel> Function::build(std::optional<abi::Dim3> block, bool splitGrid) {
   abi::Variant variant{block, splitGrid, static_cast<uint32_t>(module->context->limit(CU_LIMIT_STACK_SIZE))};
-  std::lock_guard lock(mutex_);
-  auto found = variants_.find(variant);
-  if (found == variants_.end() && variants_.size() >= kMaxSpecializedShapes && !facts.requiredThreads) {
-    variant.block.reset();
-    found = variants_.find(variant);
-  }
-  if (found != variants_.end()) return found->second;
+  const Built* built = latest_;
+  if (!built || (*built)->variant != variant) latest_ = built = &findOrBuild(variant);
+  return *built;
+}
 
-  if (auto failed = failures_.find(variant); failed != failures_.end())
-    refuse(failed->second.result, failed->second.message);
+const Function::Built& Function::findOrBuild(abi::Variant variant) {
+  std::unique_lock lock(mutex_);
+  if (!variants_.contains(variant) && variants_.size() >= kMaxSpecializedShapes && !facts.requiredThreads)
+    variant.block.reset();
+  std::optional<std::promise<Built>> promise;
+  if (!variants_.contains(variant)) variants_.emplace(variant, promise.emplace().get_future());
+  std::shared_future<Built> result = variants_.at(variant);
+  lock.unlock();
+
+  std::optional<CompileStalls::Scope> stall;
+  if (result.wait_for(std::chrono::seconds(0)) != std::future_status::ready) stall.emplace();
+  if (!promise) return result.get();
   try {
-    auto built = translate(variant);
+    Built built = translate(variant);
     noteKernelBuilt();
-    return variants_[variant] = built;
-  } catch (const Error& error) {
-    std::string message = format("kernel {} cannot run: {}", facts.name, error.what());
-    if (error.failure() != Failure::OutOfMemory) failures_[variant] = {currentFailure().result, message};
-    throw Error(error.failure(), message);
+    promise->set_value(std::move(built));
+    return result.get();
+  } catch (...) {
+    // The user hears of a failure once. Later launches only get its result.
+    Outcome outcome = currentFailure();
+    std::string message = format("kernel {} cannot run: {}", facts.name, outcome.message);
+    promise->set_exception(std::make_exception_ptr(Refusal(outcome.result, message)));
+    if (mayPass(outcome)) {
+      lock.lock();
+      variants_.erase(variant);
+    }
+    throw Refusal(outcome.result, message, outcome.loud);
   }
 }
 
@@ -103,7 +122,7 @@ std::shared_ptr<const BuiltKernel> Function::translate(const abi::Variant& varia
   compiler::KernelRequest request{*module->code, facts.name, variant, device.info().target};
   if (auto cached = compiler::findNative(request, version)) {
     try {
-      return std::make_shared<BuiltKernel>(device.loadNative(cached->code, cached->layout), cached->layout);
+      return std::make_shared<BuiltKernel>(device.loadNative(cached->code, cached->layout), cached->layout, variant);
     } catch (const Error& error) {
       log(LogLevel::Info,
           format("building {} again, since its cached binary was refused: {}", facts.name, error.what()));
@@ -111,17 +130,12 @@ std::shared_ptr<const BuiltKernel> Function::translate(const abi::Variant& varia
   }
   compiler::CompiledKernel compiled = compiler::compile(request);
   compiler::WaitingNotice notice;
-  auto built = std::make_shared<BuiltKernel>(device.load(compiled.code, compiled.layout), compiled.layout);
+  auto built = std::make_shared<BuiltKernel>(device.load(compiled.code, compiled.layout), compiled.layout, variant);
   quietly([&] {
     compiled.code = built->native->nativeBinary();
     if (!compiled.code.empty()) compiler::storeNative(request, version, compiled);
   });
   return built;
-}
-
-bool Function::isBuilt() {
-  std::lock_guard lock(mutex_);
-  return !variants_.empty();
 }
 
 uint32_t Function::blocksThatFit(uint64_t threads, uint64_t dynamicSharedBytes) const {
@@ -144,9 +158,19 @@ uint32_t Function::blocksPerMultiprocessor(abi::Dim3 block, uint64_t dynamicShar
 }
 
 std::shared_ptr<Function> findFunction(CUfunction handle, Context* context) {
-  if (auto function = tryFind<Function>(handle)) return function;
-  auto kernel = find<LibraryKernel>(reinterpret_cast<CUkernel>(handle));
-  return kernel->functionIn(context ? context->shared_from_this() : currentContext());
+  auto number = std::bit_cast<uint64_t>(handle);
+  auto& recent = thisThread().functions;
+  const std::weak_ptr<Function>* seen = recent.find(number);
+  std::shared_ptr<Function> function = seen ? seen->lock() : nullptr;
+  if (function && !function->withdrawn() && function->module->context.get() == context) return function;
+
+  function = tryFind<Function>(handle);
+  if (!function) {
+    auto kernel = find<LibraryKernel>(reinterpret_cast<CUkernel>(handle));
+    function = kernel->functionIn(context ? context->shared_from_this() : currentContext());
+  }
+  recent.add(number, 1, function);
+  return function;
 }
 
 }  // namespace ferry::driver

@@ -1,16 +1,17 @@
 // A kernel of a module, and the variants of it that have been built for the device.
 #pragma once
 
+#include <future>
 #include <map>
 
 #include "driver/kernel/module.h"
-#include "driver/stream/command.h"
 
 namespace ferry::driver {
 
 struct BuiltKernel {
   std::unique_ptr<runtime::Kernel> native;
   abi::KernelLayout layout;
+  abi::Variant variant;
 };
 
 // What cuFuncSetAttribute or cuKernelSetAttribute has set for a kernel on one device.
@@ -43,9 +44,10 @@ class Function final : public Handled<CUfunction> {
  public:
   Function(std::shared_ptr<Module> module, const abi::KernelFacts& facts);
 
-  // Translates the kernel if no variant serves yet. Without a shape it gives the general variant.
+  // Translates the kernel if no variant serves yet. Without a shape it gives the general variant. Only the threads
+  // that need the same variant wait for it.
   std::shared_ptr<const BuiltKernel> build(std::optional<abi::Dim3> block, bool splitGrid = false);
-  bool isBuilt();
+  bool isBuilt() const { return latest_; }
 
   // How many blocks of one multiprocessor its limits allow, before asking what the built kernel needs.
   uint32_t blocksThatFit(uint64_t threads, uint64_t dynamicSharedBytes) const;
@@ -65,21 +67,19 @@ class Function final : public Handled<CUfunction> {
   } prepared;
 
  private:
-  std::shared_ptr<const BuiltKernel> translate(const abi::Variant& variant) const;
+  using Built = std::shared_ptr<const BuiltKernel>;
+  using Variants = std::map<abi::Variant, std::shared_future<Built>>;
 
+  // The result lasts as long as the function.
+  const Built& findOrBuild(abi::Variant variant);
+  Built translate(const abi::Variant& variant) const;
+
+  std::atomic<const Built*> latest_ = nullptr;  // The variant that was used last, which is found without the lock.
   std::mutex mutex_;
-  std::map<abi::Variant, std::shared_ptr<const BuiltKernel>> variants_;
-  std::map<abi::Variant, Outcome> failures_;
+  Variants variants_;  // Those that are being built too, and those that never can be.
 };
 
 // Also takes a CUkernel, as the launch calls do, and gives its function in the context (the current one if null).
 std::shared_ptr<Function> findFunction(CUfunction handle, Context* context = nullptr);
-
-// Checks a launch's shape, and copies its parameters from `kernelParams` or `extra`.
-Launch prepareLaunch(std::shared_ptr<Function> function, abi::Dim3 grid, abi::Dim3 block, uint32_t dynamicSharedBytes,
-                     void** kernelParams, void** extra);
-
-// Takes in an attribute that a launch and a kernel node can both have.
-void setLaunchAttribute(Launch& launch, CUlaunchAttributeID id, const CUlaunchAttributeValue& value);
 
 }  // namespace ferry::driver

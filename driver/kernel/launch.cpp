@@ -1,8 +1,8 @@
 // From the arguments of a launch call to the kernel ABI of abi/kernel.h.
+#include "driver/kernel/launch.h"
+
 #include <algorithm>
 #include <cstring>
-
-#include "driver/kernel/function.h"
 
 namespace ferry::driver {
 namespace {
@@ -34,22 +34,21 @@ std::span<const std::byte> bufferIn(void** extra) {
   return requiredArray(buffer, size ? *size : 0);
 }
 
-std::vector<std::byte> packParameters(const abi::KernelFacts& kernel, void** kernelParams, void** extra) {
+void packParameters(std::vector<std::byte>& block, const abi::KernelFacts& kernel, void** kernelParams, void** extra) {
   require(!kernelParams || !extra, "parameters come from both `kernelParams` and `extra`");
-  std::vector<std::byte> block(kernel.parameterBytes);
+  block.assign(kernel.parameterBytes, {});
   if (extra) {
     std::span<const std::byte> buffer = bufferIn(extra);
     require(buffer.size() <= block.size(), "the buffer is larger than the kernel's parameters",
             CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES);
     require(!buffer.empty() || block.empty(), "`extra` holds no parameters");
     std::ranges::copy(buffer, block.begin());
-    return block;
+    return;
   }
   for (const abi::Parameter& parameter : kernel.parameters) {
     require(kernelParams && *kernelParams, "a parameter is missing");
     std::memcpy(block.data() + parameter.offset, *kernelParams++, parameter.size);
   }
-  return block;
 }
 
 void checkCooperative(const Launch& launch, const BuiltKernel& kernel) {
@@ -99,13 +98,25 @@ uint64_t hiddenValue(abi::Hidden which, const Launch& launch, const LaunchValues
   fail(Failure::Internal, "the kernel asks for an unknown hidden argument");
 }
 
+// One launch on the device, as a stream's work.
+struct Dispatch {
+  std::shared_ptr<const BuiltKernel> kernel;
+  std::vector<std::byte> arguments;
+  runtime::Launch shape;
+
+  void operator()(runtime::Queue& queue) {
+    shape.arguments = arguments;
+    queue.launch(*kernel->native, shape);
+  }
+};
+
 }  // namespace
 
 Launch prepareLaunch(std::shared_ptr<Function> function, abi::Dim3 grid, abi::Dim3 block, uint32_t dynamicSharedBytes,
-                     void** kernelParams, void** extra) {
-  Launch launch{std::move(function), grid, block, dynamicSharedBytes};
+                     void** kernelParams, void** extra, std::vector<std::byte> storage) {
+  Launch launch{std::move(function), grid, block, dynamicSharedBytes, std::move(storage)};
   checkLaunchShape(launch);
-  launch.parameters = packParameters(launch.function->facts, kernelParams, extra);
+  packParameters(launch.parameters, launch.function->facts, kernelParams, extra);
   return launch;
 }
 
@@ -141,15 +152,18 @@ void queueWork(Stream& stream, const Launch& launch) {
   auto threads = static_cast<uint32_t>(launch.block.volume());
   auto blocksAtOnce =
       static_cast<uint32_t>(std::min<uint64_t>(launch.grid.x, context.device.info().maxThreadsAlongX / threads));
-  std::shared_ptr<const BuiltKernel> kernel = launch.function->build(launch.block, blocksAtOnce < launch.grid.x);
-  const abi::KernelLayout& layout = kernel->layout;
+  std::vector<std::byte>& storage = thisThread().argumentStorage;
+  Dispatch dispatch{launch.function->build(launch.block, blocksAtOnce < launch.grid.x),
+                    std::move(storage),
+                    {launch.grid, threads, launch.dynamicSharedBytes, {}, launch.cooperative}};
+  const abi::KernelLayout& layout = dispatch.kernel->layout;
 
   LaunchValues values;
   if (launch.cooperative) {
-    checkCooperative(launch, *kernel);
-    const Block& block = stream.gridWorkspace();
-    values.workspace = block.start;
-    stream.onDevice([&block](runtime::Queue& queue) { queue.fill(block.start, 0, 1, block.bytes); });
+    checkCooperative(launch, *dispatch.kernel);
+    const Buffer& workspace = stream.gridWorkspace();
+    values.workspace = workspace.start;
+    stream.onDevice([&workspace](runtime::Queue& queue) { queue.fill(workspace.start, 0, 1, workspace.bytes); });
   }
 
   std::optional<Timer::Reader> timer;
@@ -158,25 +172,20 @@ void queueWork(Stream& stream, const Launch& launch) {
 
   launch.function->module->references.prepareLaunch(stream);
   values.gridId = ++context.launches;
+  std::vector<std::byte>& arguments = dispatch.arguments;
+  arguments.assign(launch.parameters.begin(), launch.parameters.end());
+  arguments.resize(layout.argumentBytes());
   for (uint32_t first = 0; first < launch.grid.x; first += blocksAtOnce) {
     values.firstBlock = first;
-    std::vector<std::byte> arguments(layout.argumentBytes());
-    std::copy_n(launch.parameters.begin(), std::min(launch.parameters.size(), arguments.size()), arguments.begin());
     std::byte* next = arguments.data() + layout.hiddenOffset;
     for (abi::Hidden which : layout.hidden) {
       uint64_t value = hiddenValue(which, launch, values);
       next = std::copy_n(reinterpret_cast<const std::byte*>(&value), sizeof value, next);
     }
-    runtime::Launch piece{{std::min(blocksAtOnce, launch.grid.x - first), launch.grid.y, launch.grid.z},
-                          threads,
-                          launch.dynamicSharedBytes,
-                          {},
-                          launch.cooperative};
-    stream.onDevice([kernel, piece, arguments = std::move(arguments)](runtime::Queue& queue) mutable {
-      piece.arguments = arguments;
-      queue.launch(*kernel->native, piece);
-    });
+    dispatch.shape.grid.x = std::min(blocksAtOnce, launch.grid.x - first);
+    stream.onDevice(dispatch);
   }
+  storage = std::move(arguments);
 }
 
 }  // namespace ferry::driver

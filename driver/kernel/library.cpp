@@ -3,12 +3,15 @@
 namespace ferry::driver {
 
 std::shared_ptr<Module> Library::moduleIn(const std::shared_ptr<Context>& context) {
-  std::lock_guard lock(mutex_);
+  if (std::lock_guard lock(mutex_); auto module = modules_[context->id].lock()) return module;
+  // Loading waits for the device, so it takes no lock. Of two threads that race, the second drops its module.
+  auto loaded = Module::load(context, code);
+  loaded->belongsToLibrary = true;
+  std::unique_lock lock(mutex_);
   auto module = modules_[context->id].lock();
-  if (!module) {
-    modules_[context->id] = module = Module::load(context, code);
-    module->belongsToLibrary = true;
-  }
+  if (!module) modules_[context->id] = module = loaded;
+  lock.unlock();
+  if (module != loaded) withdraw(*loaded);
   return module;
 }
 
@@ -22,8 +25,10 @@ std::shared_ptr<LibraryKernel> Library::kernel(const abi::KernelFacts& facts) {
 void Library::unload() {
   refuseInHostFunction();
   withdraw(*this);
-  std::lock_guard lock(mutex_);
-  for (const auto& [id, known] : modules_) {
+  std::unique_lock lock(mutex_);
+  auto modules = modules_;
+  lock.unlock();
+  for (const auto& [id, known] : modules) {
     if (auto module = known.lock()) module->unload();
   }
 }

@@ -69,21 +69,22 @@ void writeAndFlush(std::FILE* file, const std::string& text) {
 }  // namespace
 
 Address SystemCalls::output(size_t bytes) {
-  std::lock_guard lock(mutex_);
-  if (!output_) {
+  std::lock_guard lock(makingOutput_);
+  if (!hasOutput_) {
     size_t ringBytes = std::bit_ceil(std::clamp(bytes, kLeastOutputBytes, kMostOutputBytes));
     counter_.emplace(device_, MemoryKind::Device, sizeof(uint64_t));
     device_.zeroNow(counter_->start, counter_->bytes);
     output_.emplace(device_, MemoryKind::Host, sizeof(FerryOutput) + ringBytes);
     std::fill_n(pointerTo<char>(output_->start), output_->bytes, 0);
     *pointerTo<FerryOutput>(output_->start) = {counter_->start, static_cast<unsigned>(ringBytes - 1)};
+    hasOutput_ = true;
   }
   return output_->start;
 }
 
 Address SystemCalls::heap(size_t bytes) {
-  std::lock_guard lock(mutex_);
-  if (!heapState_) {
+  std::lock_guard lock(makingHeap_);
+  if (!hasHeap_) {
     uint64_t granules = std::min(bytes, device_.info().memoryBytes) / kFerryGranuleBytes + 1;
     heap_.emplace(device_, MemoryKind::Device, granules * kFerryGranuleBytes, nullptr);
     heapState_.emplace(device_, MemoryKind::Device,
@@ -91,19 +92,19 @@ Address SystemCalls::heap(size_t bytes) {
     FerryHeap header{heap_->start(), granules};
     device_.zeroNow(heapState_->start, heapState_->bytes);
     device_.copyNow(heapState_->start, addressOf(&header), sizeof header);
+    hasHeap_ = true;
   }
   return heapState_->start;
 }
 
-void SystemCalls::checkChangeable(CUlimit which) {
-  std::lock_guard lock(mutex_);
-  require(which != CU_LIMIT_PRINTF_FIFO_SIZE || !output_, "a kernel that prints has already been launched");
-  require(which != CU_LIMIT_MALLOC_HEAP_SIZE || !heapState_, "a kernel that allocates has already been launched");
+void SystemCalls::checkChangeable(CUlimit which) const {
+  require(which != CU_LIMIT_PRINTF_FIFO_SIZE || !hasOutput_, "a kernel that prints has already been launched");
+  require(which != CU_LIMIT_MALLOC_HEAP_SIZE || !hasHeap_, "a kernel that allocates has already been launched");
 }
 
 void SystemCalls::flush() {
-  std::lock_guard lock(mutex_);
-  if (!output_) return;
+  if (!hasOutput_) return;
+  std::lock_guard lock(flushMutex_);
   FerryOutput& header = *pointerTo<FerryOutput>(output_->start);
   if (!std::atomic_ref(header.written).exchange(0)) return;
 

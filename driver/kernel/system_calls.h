@@ -16,16 +16,18 @@ class SystemCalls {
   Address heap(size_t bytes);
 
   // Refuses to change the size of a part that exists.
-  void checkChangeable(CUlimit which);
+  void checkChangeable(CUlimit which) const;
 
   // Writes the records that kernels have finished to the process's standard output and error.
   void flush();
 
  private:
   Device& device_;
-  std::mutex mutex_;
-  std::optional<Block> counter_, output_, heapState_;
+  std::mutex makingOutput_, makingHeap_;  // Making a part waits for the device. Only those who need it wait too.
+  std::atomic<bool> hasOutput_ = false, hasHeap_ = false;
+  std::optional<Buffer> counter_, output_, heapState_;
   std::optional<OwnedMemory> heap_;
+  std::mutex flushMutex_;
   uint64_t flushedEnd_ = 0;
 };
 

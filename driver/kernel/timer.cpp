@@ -3,6 +3,7 @@
 #include <chrono>
 #include <thread>
 
+#include "driver/core/background.h"
 #include "driver/stream/stream.h"
 
 namespace ferry::driver {

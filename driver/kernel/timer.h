@@ -41,7 +41,7 @@ class Timer : public std::enable_shared_from_this<Timer> {
 
   Device& device_;
   std::mutex mutex_;
-  std::optional<Block> word_;
+  std::optional<Buffer> word_;
   unsigned readers_ = 0;
   std::deque<std::shared_ptr<SyncPoint>> unfinished_;  // The ends of the launches that read the word.
   bool ticking_ = false, stopped_ = false;

@@ -1,18 +1,14 @@
-// Every copy, whatever call it came from, is a CUDA_MEMCPY3D.
+#include "driver/memory/copy.h"
+
 #include <cstring>
 
-#include "driver/core/context.h"
 #include "driver/images/array.h"
-#include "driver/memory/region.h"
-#include "driver/stream/command.h"
+#include "driver/memory/staging.h"
 
 namespace ferry::driver {
 namespace {
 
 using runtime::Extent;
-
-// Pageable memory up to this size is set aside so that the call can return; for more, waiting is cheaper.
-constexpr uint64_t kMaxStagedBytes = 1 << 20;
 
 struct CopySide {
   CUmemorytype type;
@@ -52,6 +48,8 @@ struct Route {
 
   bool reachableFrom(const Device& device) const { return to.reachableFrom(device) && from.reachableFrom(device); }
 
+  bool belongsTo(const Device& device) const { return to.belongsTo(device) && from.belongsTo(device); }
+
   bool isDense(const Region& side) const {
     return side.rows.rowPitch == extent.rowBytes && side.rows.slicePitch == extent.rowBytes * extent.rows;
   }
@@ -83,7 +81,8 @@ struct Route {
 
   // Devices cannot reach each other's memory, so such a copy passes through the host.
   void copyThroughHost() const {
-    std::vector<std::byte> buffer(std::min(bytes(), kMaxStagedBytes));
+    constexpr uint64_t kBytesAtOnce = 1 << 20;
+    std::vector<std::byte> buffer(std::min(bytes(), kBytesAtOnce));
     auto move = [](const Region& side, Address target, Address source, uint64_t count) {
       if (!side.hostCanTouch()) return side.allocation->device.copyNow(target, source, count);
       std::memcpy(pointerTo(target), pointerTo(source), count);
@@ -97,15 +96,30 @@ struct Route {
     });
   }
 
-  // Reads the source now, and copies from the returned buffer instead.
-  std::shared_ptr<const void> stageSource() {
-    auto buffer = std::make_shared_for_overwrite<std::byte[]>(bytes());
-    Region staged{{addressOf(buffer.get()), extent.rowBytes, extent.rowBytes * extent.rows}};
-    Route{staged, from, extent}.forEachRun([](Address target, Address source, uint64_t count) {
+  // The host can touch both sides.
+  void copyOnHost() const {
+    forEachRun([](Address target, Address source, uint64_t count) {
       std::memcpy(pointerTo(target), pointerTo(source), count);
     });
-    from = staged;
-    return buffer;
+  }
+
+  // As a stream's host work, which may block.
+  void copyAndBlock(Stream& stream) const {
+    if (!reachableFrom(stream.context().device)) return copyThroughHost();
+    stream.finishOnQueue(*this);
+  }
+
+  void queueOn(Stream& stream) const {
+    if (belongsTo(stream.context().device)) return stream.onDevice(*this);
+    stream.onHost([route = *this, &stream] {
+      if (!stream.context().failed()) route.copyAndBlock(stream);
+    });
+  }
+
+  // The same extent, densely packed in a staging buffer.
+  Region packedIn(std::shared_ptr<Allocation> buffer) const {
+    Address start = buffer->start;
+    return {{start, extent.rowBytes, extent.rowBytes * extent.rows}, std::move(buffer)};
   }
 };
 
@@ -132,39 +146,64 @@ bool callerWaits(const Route& route, Completion completion) {
   return insists(route.to) || insists(route.from);
 }
 
+// Reads a pageable source into pinned memory now, and queues the copy from there. False if it did nothing.
+bool tryStagedUpload(Stream& stream, const Route& route, Completion completion) {
+  if (!route.from.pageable() || route.to.pageable()) return false;
+  // An asynchronous copy reads its source in the call, and must not wait for a host function. Any other reads it in the
+  // stream's order, and only held work can write to pageable memory.
+  bool small = route.bytes() <= kMaxStagedBytes;
+  if (completion == Completion::Asynchronous ? !small && !stream.holdsWork() : !small || stream.holdsWork())
+    return false;
+  auto buffer = tryStagingBuffer(stream.context().device, route.bytes());
+  if (!buffer) return false;
+  Region staged = route.packedIn(buffer);
+  Route{staged, route.from, route.extent}.copyOnHost();
+  Route{route.to, staged, route.extent}.queueOn(stream);
+  stream.context().keepUntil(stream.tail(), std::move(buffer));
+  return true;
+}
+
+// Copies into pinned memory, waits, and moves the bytes on to a pageable target. False if it did nothing.
+bool tryStagedDownload(Stream& stream, const Route& route) {
+  Context& context = stream.context();
+  if (!route.to.pageable() || !route.from.belongsTo(context.device) || route.bytes() > kMaxStagedBytes) return false;
+  auto buffer = tryStagingBuffer(context.device, route.bytes());
+  if (!buffer) return false;
+  Region staged = route.packedIn(std::move(buffer));
+  stream.onDevice(Route{staged, route.from, route.extent});
+  context.synchronize({stream.tail()});
+  Route{route.to, staged, route.extent}.copyOnHost();
+  return true;
+}
+
 }  // namespace
 
-void checkCopy(const Copy& copy) {
+void check(const Copy& copy) {
   if (!isEmpty(copy)) routeOf(copy);
 }
 
-Stream::DeviceWork deviceWorkOf(const Copy& copy, const Device& device) {
+std::function<void(Stream&)> bindMemory(const Copy& copy, const Device& device) {
   Route route = routeOf(copy);
   require(route.reachableFrom(device), "the memory belongs to another device");
-  return route;
+  return [route = std::move(route)](Stream& stream) { route.queueOn(stream); };
 }
 
 void queueWork(Stream& stream, const Copy& copy) {
   if (isEmpty(copy)) return;
   Route route = routeOf(copy);
   Context& context = stream.context();
-
   bool waits = callerWaits(route, copy.completion) ||
                (copy.completion == Completion::Synchronous && (context.flags & CU_CTX_SYNC_MEMOPS));
-  std::shared_ptr<const void> staged;
-  if (waits && copy.completion == Completion::Asynchronous && !route.to.pageable() &&
-      (route.bytes() <= kMaxStagedBytes || stream.heldByHost())) {
-    staged = route.stageSource();
-    waits = false;
-  }
+  if (!waits) return route.queueOn(stream);
 
-  if (route.reachableFrom(context.device)) {
-    stream.onDevice(std::move(route));
-  } else {
-    stream.onHost([route = std::move(route)] { route.copyThroughHost(); });
+  if (route.belongsTo(context.device)) {
+    stream.onDevice(route);
+    context.synchronize({stream.tail()});
+  } else if (tryStagedUpload(stream, route, copy.completion)) {
+    if (copy.completion != Completion::Asynchronous) context.synchronize({stream.tail()});
+  } else if (!tryStagedDownload(stream, route)) {
+    stream.onThisThread([&] { route.copyAndBlock(stream); });
   }
-  if (staged) context.keepUntil(stream.tail(), std::move(staged));
-  if (waits) context.synchronize({stream.tail()});
 }
 
 }  // namespace ferry::driver

@@ -10,28 +10,36 @@
 namespace ferry::driver {
 namespace {
 
+// False if there was none.
+bool releaseSpareMemory(Device& device) {
+  bool released = emptyPools(device);
+  for (MemoryKind kind : {MemoryKind::Device, MemoryKind::Host, MemoryKind::Managed})
+    released |= device.allocator(kind).trim();
+  return released;
+}
+
 Address allocateNative(Device& device, MemoryKind kind, uint64_t bytes) {
   constexpr uint64_t kBeyondAnyMachine = uint64_t{1} << 47;
   uint64_t most = kind == MemoryKind::Device ? device.info().memoryBytes : kBeyondAnyMachine;
   if (bytes > most) fail(Failure::OutOfMemory, "{} bytes are more than {} has", bytes, device.info().name);
   try {
-    return device.native().allocate(kind, bytes);
+    return device.allocator(kind).allocate(bytes);
   } catch (const Error& error) {
-    if (error.failure() != Failure::OutOfMemory || !emptyPools(device)) throw;
+    if (error.failure() != Failure::OutOfMemory || !releaseSpareMemory(device)) throw;
   }
-  return device.native().allocate(kind, bytes);
+  return device.allocator(kind).allocate(bytes);
 }
 
 }  // namespace
 
-Block::Block(Device& device, MemoryKind kind, uint64_t bytes)
+Buffer::Buffer(Device& device, MemoryKind kind, uint64_t bytes)
     : device(device), kind(kind), bytes(bytes), start(allocateNative(device, kind, bytes)) {
   if (kind == MemoryKind::Device) device.bytesInUse += bytes;
 }
 
-Block::~Block() {
+Buffer::~Buffer() {
   if (kind == MemoryKind::Device) device.bytesInUse -= bytes;
-  quietly([&] { device.native().free(kind, start); });
+  quietly([&] { device.allocator(kind).free(start, bytes); });
 }
 
 void Allocation::free(Stream*) { refuse(CUDA_ERROR_INVALID_VALUE, "this call cannot free that kind of memory"); }
@@ -77,7 +85,7 @@ void MemoryMap::eraseIf(const std::function<bool(const Allocation&)>& doomed) {
 }
 
 std::shared_ptr<Allocation> MemoryMap::find(Address address) const {
-  const CachedAllocation* cached = findCached(address, thisThread());
+  const CachedAllocation* cached = findCached(address);
   return cached ? cached->allocation.lock() : nullptr;
 }
 
@@ -109,7 +117,7 @@ std::shared_ptr<Allocation> allocationAt(Address start) {
 }
 
 OwnedMemory::OwnedMemory(Device& device, MemoryKind kind, uint64_t bytes, CUcontext context)
-    : block_(device, kind, bytes), entry_(std::make_shared<Allocation>(block_, context)) {
+    : buffer_(device, kind, bytes), entry_(std::make_shared<Allocation>(buffer_, context)) {
   memoryMap().insert(entry_);
 }
 

@@ -23,13 +23,13 @@ T* pointerTo(Address address) {
   return reinterpret_cast<T*>(address);
 }
 
-// Memory from the device's runtime. Nothing may be using it when it is destroyed.
-class Block {
+// Owns some of a device's memory. Nothing may be using it when it is destroyed.
+class Buffer {
  public:
-  Block(Device& device, MemoryKind kind, uint64_t bytes);
-  Block(const Block&) = delete;
-  Block& operator=(const Block&) = delete;
-  ~Block();
+  Buffer(Device& device, MemoryKind kind, uint64_t bytes);
+  Buffer(const Buffer&) = delete;
+  Buffer& operator=(const Buffer&) = delete;
+  ~Buffer();
 
   Device& device;
   const MemoryKind kind;
@@ -49,8 +49,8 @@ class Allocation : public std::enable_shared_from_this<Allocation> {
  public:
   Allocation(Device& device, MemoryKind kind, Address start, uint64_t bytes, CUcontext context)
       : device(device), kind(kind), start(start), bytes(bytes), context(context) {}
-  Allocation(const Block& block, CUcontext context)
-      : Allocation(block.device, block.kind, block.start, block.bytes, context) {}
+  Allocation(const Buffer& buffer, CUcontext context)
+      : Allocation(buffer.device, buffer.kind, buffer.start, buffer.bytes, context) {}
   virtual ~Allocation() = default;
 
   Address end() const { return start + bytes; }
@@ -85,12 +85,12 @@ class Allocation : public std::enable_shared_from_this<Allocation> {
 // What cuMemAlloc and its kin return.
 class PlainAllocation : public Allocation {
  public:
-  PlainAllocation(std::unique_ptr<Block> block, CUcontext context)
-      : Allocation(*block, context), block_(std::move(block)) {}
+  PlainAllocation(std::unique_ptr<Buffer> buffer, CUcontext context)
+      : Allocation(*buffer, context), buffer_(std::move(buffer)) {}
   void free(Stream* stream) override;
 
  private:
-  std::unique_ptr<Block> block_;
+  std::unique_ptr<Buffer> buffer_;
 };
 
 class MemoryMap {
@@ -106,16 +106,15 @@ class MemoryMap {
   std::shared_ptr<Allocation> find(Address address) const;
   bool overlaps(Address start, uint64_t bytes) const;
   // Whether the range lies within one of the device's allocations that can always be read and written.
-  [[gnu::always_inline]] bool isAlwaysAccessible(const Device& device, Address start, uint64_t bytes,
-                                                 ThreadState& thread) const {
-    const CachedAllocation* cached = findCached(start, thread);
+  bool isAlwaysAccessible(const Device& device, Address start, uint64_t bytes) const {
+    const CachedAllocation* cached = findCached(start);
     return cached && cached->accessibleOn == &device && bytes <= cached->end - start;
   }
 
  private:
   // These give an entry of the calling thread's, or null.
-  [[gnu::always_inline]] const CachedAllocation* findCached(Address address, ThreadState& thread) const {
-    const CachedAllocation* cached = thread.allocations.find(address);
+  const CachedAllocation* findCached(Address address) const {
+    const CachedAllocation* cached = thisThread().allocations.find(address);
     return cached && cached->removals == removals_ ? cached : lookUp(address);
   }
   const CachedAllocation* lookUp(Address address) const;
@@ -136,11 +135,11 @@ class OwnedMemory {
  public:
   OwnedMemory(Device& device, MemoryKind kind, uint64_t bytes, CUcontext context);
   ~OwnedMemory();
-  Address start() const { return block_.start; }
+  Address start() const { return buffer_.start; }
   Allocation& entry() { return *entry_; }
 
  private:
-  Block block_;
+  Buffer buffer_;
   std::shared_ptr<Allocation> entry_;
 };
 

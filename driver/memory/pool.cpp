@@ -29,7 +29,7 @@ std::vector<std::shared_ptr<Pool>> poolsOf(const Device& device) {
   return pools;
 }
 
-// Eight sizes for each power of two: a block is found again often, and wastes an eighth at most.
+// Eight sizes for each power of two: a buffer is found again often, and wastes an eighth at most.
 uint64_t sizeClassOf(uint64_t bytes) {
   constexpr uint64_t kClassesPerDoubling = 8;
   if (bytes > UINT64_MAX / 2) return bytes;
@@ -38,26 +38,26 @@ uint64_t sizeClassOf(uint64_t bytes) {
 
 }  // namespace
 
-class Pool::Loan final : public Allocation {
+class Pool::Lease final : public Allocation {
  public:
-  Loan(std::shared_ptr<Pool> lender, std::unique_ptr<Block> block, uint64_t bytes)
-      : Allocation(block->device, block->kind, block->start, bytes, nullptr),
-        lender_(std::move(lender)),
-        block_(std::move(block)) {
-    pool = lender_->handle();
+  Lease(std::shared_ptr<Pool> owner, std::unique_ptr<Buffer> buffer, uint64_t bytes)
+      : Allocation(buffer->device, buffer->kind, buffer->start, bytes, nullptr),
+        owner_(std::move(owner)),
+        buffer_(std::move(buffer)) {
+    pool = owner_->handle();
   }
 
   void free(Stream* stream) override {
     if (!stream) device.waitForAllWork();
     auto unusedFrom = stream ? stream->record(false) : nullptr;
     require(memoryMap().erase(*this), "the memory is free already");
-    lender_->takeBack({std::move(block_), unusedFrom, stream ? stream->id : 0}, bytes);
+    owner_->takeBack({std::move(buffer_), unusedFrom, stream ? stream->id : 0}, bytes);
     if (!stream) trimPoolsToThreshold(device);
   }
 
  private:
-  std::shared_ptr<Pool> lender_;
-  std::unique_ptr<Block> block_;
+  std::shared_ptr<Pool> owner_;
+  std::unique_ptr<Buffer> buffer_;
 };
 
 std::shared_ptr<Pool> Pool::create(Device& device, MemoryKind kind, uint64_t maxBytes) {
@@ -70,47 +70,47 @@ std::shared_ptr<Pool> Pool::create(Device& device, MemoryKind kind, uint64_t max
 }
 
 Pool::~Pool() {
-  for (auto& [bytes, spare] : spares_) releaseAfter(spare.unusedFrom, std::move(spare.block));
+  for (auto& [bytes, spare] : spares_) releaseAfter(spare.unusedFrom, std::move(spare.buffer));
 }
 
 Address Pool::allocate(Stream& stream, uint64_t bytes) {
   uint64_t size = maxBytes_ ? bytes : sizeClassOf(bytes);  // Rounding up must not take a request past the limit.
-  std::unique_ptr<Block> block = reuse(stream, size);
-  if (!block) block = grow(size);
-  Address start = block->start;
-  memoryMap().insert(std::make_shared<Loan>(shared_from_this(), std::move(block), bytes));
+  std::unique_ptr<Buffer> buffer = reuse(stream, size);
+  if (!buffer) buffer = grow(size);
+  Address start = buffer->start;
+  memoryMap().insert(std::make_shared<Lease>(shared_from_this(), std::move(buffer), bytes));
   std::lock_guard lock(mutex_);
   usedHigh_ = std::max(usedHigh_, used_ += bytes);
   return start;
 }
 
-std::unique_ptr<Block> Pool::reuse(Stream& stream, uint64_t bytes) {
+std::unique_ptr<Buffer> Pool::reuse(Stream& stream, uint64_t bytes) {
   std::lock_guard lock(mutex_);
   bool opportunistic = reusePolicies_[CU_MEMPOOL_ATTR_REUSE_ALLOW_OPPORTUNISTIC - 1];
   for (auto next = spares_.lower_bound(bytes); next != spares_.end() && next->first / 2 <= bytes; ++next) {
     const Spare& spare = next->second;
     if (!spare.unusedFrom || spare.stream == stream.id || (opportunistic && spare.unused())) {
-      return std::move(spares_.extract(next).mapped().block);
+      return std::move(spares_.extract(next).mapped().buffer);
     }
   }
   return nullptr;
 }
 
-std::unique_ptr<Block> Pool::grow(uint64_t bytes) {
+std::unique_ptr<Buffer> Pool::grow(uint64_t bytes) {
   auto fits = [&] {
     return !maxBytes_ || (bytes <= maxBytes_ && attribute(CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT) <= maxBytes_ - bytes);
   };
   require(fits() || (trimTo(0) && fits()), "the pool has reached its largest size", CUDA_ERROR_OUT_OF_MEMORY);
-  auto block = std::make_unique<Block>(device, kind, bytes);
+  auto buffer = std::make_unique<Buffer>(device, kind, bytes);
   std::lock_guard lock(mutex_);
   reservedHigh_ = std::max(reservedHigh_, reserved_ += bytes);
-  return block;
+  return buffer;
 }
 
 void Pool::takeBack(Spare spare, uint64_t usedBytes) {
   std::lock_guard lock(mutex_);
   used_ -= usedBytes;
-  uint64_t bytes = spare.block->bytes;
+  uint64_t bytes = spare.buffer->bytes;
   spares_.emplace(bytes, std::move(spare));
 }
 

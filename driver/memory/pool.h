@@ -1,4 +1,4 @@
-// Stream-ordered memory. A pool keeps the blocks that were freed, each with the point in a stream from which it is
+// Stream-ordered memory. A pool keeps the buffers that were freed, each with the point in a stream from which it is
 // unused, and gives them out again without asking the device.
 #pragma once
 
@@ -18,7 +18,7 @@ class Pool final : public Handled<CUmemoryPool>, public std::enable_shared_from_
   ~Pool() override;
 
   Address allocate(Stream& stream, uint64_t bytes);
-  // Returns unused blocks to the device until no more than `bytes` are reserved. False if there were none to return.
+  // Returns unused buffers to the device until no more than `bytes` are reserved. False if there were none to return.
   bool trimTo(uint64_t bytes);
 
   uint64_t attribute(CUmemPool_attribute which);
@@ -28,17 +28,17 @@ class Pool final : public Handled<CUmemoryPool>, public std::enable_shared_from_
   const MemoryKind kind;
 
  private:
-  class Loan;
+  class Lease;
   struct Spare {
-    std::unique_ptr<Block> block;
+    std::unique_ptr<Buffer> buffer;
     std::shared_ptr<SyncPoint> unusedFrom;  // Null if it is unused already.
     uint64_t stream = 0;
 
     bool unused() const { return !unusedFrom || unusedFrom->finished(); }
   };
 
-  std::unique_ptr<Block> reuse(Stream& stream, uint64_t bytes);
-  std::unique_ptr<Block> grow(uint64_t bytes);
+  std::unique_ptr<Buffer> reuse(Stream& stream, uint64_t bytes);
+  std::unique_ptr<Buffer> grow(uint64_t bytes);
   void takeBack(Spare spare, uint64_t usedBytes);
 
   const uint64_t maxBytes_;

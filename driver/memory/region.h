@@ -15,13 +15,23 @@ struct Region {
   bool pageable() const { return !allocation; }
   bool hostCanTouch() const { return pageable() || allocation->kind != MemoryKind::Device; }
   bool isHostMemory() const { return pageable() || allocation->kind == MemoryKind::Host; }
-  bool reachableFrom(const Device& device) const { return hostCanTouch() || &allocation->device == &device; }
+  // Whether the device's runtime allocated or registered it. To the runtime any other host memory is pageable.
+  bool belongsTo(const Device& device) const { return allocation && &allocation->device == &device; }
+  bool reachableFrom(const Device& device) const { return hostCanTouch() || belongsTo(device); }
 
   Address rowAt(uint64_t row, uint64_t slice) const {
     return rows.start + row * rows.rowPitch + slice * rows.slicePitch;
   }
   // How many of `bytes` from `address` come before the next seam.
   uint64_t unbroken(Address address, uint64_t bytes) const;
+};
+
+// What a copy or a fill has done when its call returns.
+enum class Completion : uint8_t {
+  Queued,        // Nothing: all memory is touched in the stream's order.
+  Asynchronous,  // It is done with pageable memory.
+  Synchronous,   // It is done with all memory that the host can touch.
+  Finished,      // It is done.
 };
 
 enum class Use : uint8_t { Read, Write };

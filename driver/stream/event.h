@@ -1,23 +1,25 @@
+// Events, and the commands that record them and wait for them.
 #pragma once
 
-#include "driver/core/context.h"
-#include "driver/core/quick_mutex.h"
-#include "driver/graph/capture.h"
+#include "driver/stream/stream.h"
 
 namespace ferry::driver {
 
 class Event final : public Handled<CUevent> {
  public:
-  static constexpr auto kBorrowedAs = Visitor::Kind::Event;
+  struct Record {
+    std::shared_ptr<SyncPoint> point;  // Null before the first.
+    CompileStalls::Position position;
+  };
 
   Event(std::shared_ptr<Context> context, unsigned flags)
       : context(std::move(context)), timed(!(flags & CU_EVENT_DISABLE_TIMING)) {}
 
-  // Of the latest record; null before the first.
-  std::shared_ptr<SyncPoint> syncPoint() {
+  Record latest() {
     std::lock_guard lock(mutex_);
-    return point_;
+    return latest_;
   }
+  std::shared_ptr<SyncPoint> syncPoint() { return latest().point; }
 
   const std::shared_ptr<Context> context;
   const bool timed;
@@ -28,8 +30,25 @@ class Event final : public Handled<CUevent> {
  private:
   friend class Stream;  // Records it.
 
-  QuickMutex mutex_;
-  std::shared_ptr<SyncPoint> point_;
+  std::mutex mutex_;
+  Record latest_;
 };
+
+// In a capture an `external` record or wait becomes a node, and any other becomes edges.
+struct RecordEvent {
+  std::shared_ptr<Event> event;
+  bool external = false;
+};
+
+struct WaitForEvent {
+  std::shared_ptr<Event> event;
+  bool external = false;
+};
+
+inline void queueWork(Stream& stream, const RecordEvent& record) { stream.record(*record.event); }
+
+inline void queueWork(Stream& stream, const WaitForEvent& wait) {
+  if (auto point = wait.event->syncPoint()) stream.await(std::move(point));
+}
 
 }  // namespace ferry::driver

@@ -1,5 +1,8 @@
-// A stream runs steps in order. Streams share hardware queues, so a device queue must never wait for something that
-// is not on the device yet: a step that needs the host, and all that follow it, stay here until a thread lets them go.
+// A stream runs steps in order. A step normally goes straight to the stream's device queue. One that cannot, and all
+// that follow it, are held in the backlog until a background thread can let them go. A step is held if
+//  - it runs on the host;
+//  - it waits for something that is not on the device yet: streams share hardware queues, so that could deadlock;
+//  - the queue is full: the runtime would block, and nothing may block under a stream's lock.
 #pragma once
 
 #include <deque>
@@ -8,7 +11,6 @@
 #include <variant>
 
 #include "driver/core/context.h"
-#include "driver/core/quick_mutex.h"
 #include "driver/graph/capture.h"
 
 namespace ferry::driver {
@@ -21,45 +23,56 @@ using Hints = std::map<CUlaunchAttributeID, CUlaunchAttributeValue>;
 
 class Stream final : public Handled<CUstream>, public std::enable_shared_from_this<Stream> {
  public:
-  static constexpr auto kBorrowedAs = Visitor::Kind::Stream;
-
+  // Gives commands to the queue, and does not block.
   using DeviceWork = std::function<void(runtime::Queue&)>;
   // Starts when all earlier work has finished, and holds back later work until it returns.
   using HostWork = std::function<void()>;
 
-  Stream(std::shared_ptr<Context> context, unsigned flags, int priority);
+  enum class Role : bool { Ordinary, Legacy };
+  Stream(std::shared_ptr<Context> context, unsigned flags, int priority, Role role = Role::Ordinary);
 
   Context& context() const { return *context_; }
+  bool isLegacy() const { return role_ == Role::Legacy; }
   // Whether it is ordered with the legacy stream.
   bool blocking() const { return !(flags & CU_STREAM_NON_BLOCKING); }
 
-  // These add work, after whatever the legacy stream's rule puts before it.
+  // These add work, after whatever the legacy stream's rule puts before it. None of them waits.
   template <std::invocable<runtime::Queue&> Work>
-  [[gnu::always_inline]] void onDevice(Work&& work) {
+  void onDevice(Work&& work) {
     // Only work that has to be held becomes a DeviceWork, which allocates.
-    StepLock adding(*this);
+    std::unique_lock lock = lockInOrder();
+    if (!backlog_.empty() || !hasRoom()) return hold(Step(std::in_place_type<DeviceWork>, std::forward<Work>(work)));
     tail_.reset();
-    if (draining_) [[unlikely]] {
-      hold(std::forward<Work>(work));
-    } else if (!context_->failed()) {
-      work(queue());
-    }
+    if (!context_->failed()) work(queue());
   }
   void onHost(HostWork work);
   void await(std::shared_ptr<SyncPoint> point);
   std::shared_ptr<SyncPoint> record(bool timed);
   void record(Event& event);
 
-  // The end of the work so far. Asking for it orders nothing.
-  std::shared_ptr<SyncPoint> tail();
-  bool heldByHost();
+  // As onHost, for a call that waits anyway: it runs the work itself. Throws if earlier work failed.
+  void onThisThread(const HostWork& work);
+  // For the stream's own host work, which has the idle queue to itself. Here `work` may block.
+  void finishOnQueue(const DeviceWork& work);
 
-  // The program has let go of it. Its work still runs.
-  void abandon() { abandoned_ = true; }
-  bool abandoned() const { return abandoned_; }
+  // These ignore the legacy stream's rule, so the program cannot notice them.
+  void awaitUnordered(std::shared_ptr<SyncPoint> point);
+  std::shared_ptr<SyncPoint> timestamp();
+  // The end of the stream's work so far.
+  std::shared_ptr<SyncPoint> tail();
+  // What to wait for to synchronise with it: for the legacy stream, that includes the blocking streams' work.
+  SyncPoints end();
+
+  // Whether work that is added now would be held, perhaps behind a host function.
+  bool holdsWork();
+  // Back-pressure: waits while the backlog is too long. Call it with no lock held.
+  void waitForShorterBacklog() {
+    if (backlogIsFull_) [[unlikely]]
+      backlogIsFull_.wait(true);
+  }
 
   // Device memory for the stream's cooperative launches to meet in.
-  const Block& gridWorkspace();
+  const Buffer& gridWorkspace();
 
   const unsigned flags;
   const uint64_t id = freshNumber();
@@ -69,53 +82,51 @@ class Stream final : public Handled<CUstream>, public std::enable_shared_from_th
   CapturePoint capture;
 
  private:
-  friend class Context;
-
   struct Signal {
     std::shared_ptr<SyncPoint> point;
   };
   struct Wait {
     std::shared_ptr<SyncPoint> point;
   };
-  using Step = std::variant<DeviceWork, HostWork, Signal, Wait>;
-
-  // Held while one step is added: the context's lock if the stream is ordered with the legacy stream, then its own.
-  struct StepLock {
-    explicit StepLock(Stream& stream) : order(stream.takeOrder()), steps(stream.mutex_) {}
-    std::unique_lock<std::mutex> order;
-    std::lock_guard<QuickMutex> steps;
+  struct HostStep {
+    std::shared_ptr<SyncPoint> after;  // Null if it follows another.
+    HostWork work;
   };
+  using Step = std::variant<DeviceWork, HostStep, Signal, Wait>;
 
-  std::unique_lock<std::mutex> takeOrder() {
-    return blocking() ? context_->orderWithLegacy(*this) : std::unique_lock<std::mutex>();
-  }
-  std::shared_ptr<SyncPoint> addSyncPoint(bool timed);
+  // Takes the lock, and makes the stream wait for what the legacy stream's rule puts before its next step.
+  std::unique_lock<std::mutex> lockInOrder();
+
+  // These need the lock.
+  std::shared_ptr<SyncPoint> addSignal(bool timed);
+  void addWait(std::shared_ptr<SyncPoint> point);
+  std::shared_ptr<SyncPoint> lockedTail();
   void add(Step step);
-  void addUnordered(Step step);
-  void push(Step step);
-  void hold(DeviceWork work);
-  bool needsHost(const Step& step) const;
+  void hold(Step step);
+  bool hasRoom();
+  bool isReady(const Step& step);
   void perform(Step& step);
-  void drain();
-  [[gnu::cold]] void createQueue();
   void signal(SyncPoint& point);
-  runtime::Queue& queue() {
-    if (!queue_) createQueue();
-    return *queue_;
-  }
+  runtime::Queue& queue();
+
+  // The backlog is worked off by the polling thread, or by the thread that runs its host work; never by both.
+  enum class Front : uint8_t { Nothing, NotReady, HostWork };
+  Front performReadySteps(bool frontIsDone);
+  void pollBacklog();
+  void runHostWork();
 
   const std::shared_ptr<Context> context_;
-  std::atomic<bool> abandoned_ = false;
+  const Role role_;
+  std::mutex workspaceMutex_;
+  std::optional<Buffer> gridWorkspace_;
+  std::atomic<bool> backlogIsFull_ = false;
 
-  // The context's view of the legacy stream's rule, under its lock.
+  std::mutex ownMutex_;
+  std::mutex& mutex_;  // Guards the rest. A blocking stream uses the LegacyOrder's, so a step takes one lock.
   uint64_t legacyStepsSeen_ = 0;
   bool aheadOfLegacy_ = false;
-
-  QuickMutex mutex_;
-  std::unique_ptr<Block> gridWorkspace_;
-  std::unique_ptr<runtime::Queue> queue_;  // While draining_, only the draining thread uses it.
-  std::deque<Step> held_;
-  bool draining_ = false;
+  std::unique_ptr<runtime::Queue> queue_;  // Null until there is work for it.
+  std::deque<Step> backlog_;
   std::shared_ptr<SyncPoint> tail_;  // Null if work has been added since the last sync point.
 };
 
@@ -126,15 +137,5 @@ inline bool isDefaultStream(CUstream handle) {
 
 // Resolves a default stream in the current context. It refuses a stream whose context has failed.
 std::shared_ptr<Stream> findStream(CUstream handle);
-
-// Does use(*findStream(handle)), but only borrows a stream that has a handle of its own.
-template <std::invocable<Stream&> Use>
-[[gnu::always_inline]] inline void withStream(CUstream handle, ThreadState& thread, Use use) {
-  if (isDefaultStream(handle)) return use(*findStream(handle));
-  refuseInHostFunction(thread);
-  Stream& stream = borrow(handle, thread.streams, thread.visitor);
-  stream.context().checkHealth();
-  [[clang::always_inline]] use(stream);
-}
 
 }  // namespace ferry::driver

@@ -1,5 +1,6 @@
 #include "driver/stream/sync_point.h"
 
+#include "driver/core/background.h"
 #include "driver/core/context.h"
 
 namespace ferry::driver {
@@ -41,6 +42,11 @@ void SyncPoint::wait() {
   }
 }
 
+double SyncPoint::millisecondsSince(SyncPoint& earlier) {
+  require(event_ && earlier.event_, "the device failed before it recorded a time", CUDA_ERROR_UNKNOWN);
+  return this == &earlier ? 0 : event_->millisecondsSince(*earlier.event_);
+}
+
 void SyncPoint::noteFailure() {
   if (auto context = context_.lock()) context->fault(currentFailure());
   finished_ = true;
@@ -49,7 +55,7 @@ void SyncPoint::noteFailure() {
 void releaseAfter(std::shared_ptr<SyncPoint> point, std::shared_ptr<const void> object) noexcept {
   if (!point || point->finished()) return;
   try {
-    runInBackground([point, object] { point->wait(); });
+    pollUntil([point, object] { return point->finished(); });
   } catch (...) {
     point->wait();
   }

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <memory>
+#include <vector>
 
 #include "driver/core/device.h"
 
@@ -9,7 +10,7 @@ namespace ferry::driver {
 
 // A point in a stream, which finishes when all earlier work has. It exists from the call that asks for it, and gets its
 // device event only when the stream submits that work, which a host function may delay.
-// Nothing here throws: a failure becomes the context's sticky error, and ends the wait.
+// Waits and queries do not throw: a failure becomes the context's sticky error, and ends the wait.
 class SyncPoint {
  public:
   SyncPoint(Context& context, bool timed);
@@ -26,8 +27,12 @@ class SyncPoint {
   // Waits for submit().
   const std::shared_ptr<runtime::Event>& event();
 
+  // Does not ask the device.
+  bool knownToHaveFinished() const { return finished_; }
   bool finished();
   void wait();
+  // Both are timed and finished, in a context that has not failed. Negative if `earlier` is the later one.
+  double millisecondsSince(SyncPoint& earlier);
 
   bool belongsTo(const Context& context) const { return &context == owner_ && !context_.expired(); }
 
@@ -44,8 +49,10 @@ class SyncPoint {
   std::atomic<bool> submitted_ = false, finished_ = false;
 };
 
-// Keeps an object alive until the sync point has passed, on a thread of its own if need be. Context::keepUntil is
-// cheaper, but lets go only when the program next synchronises.
+using SyncPoints = std::vector<std::shared_ptr<SyncPoint>>;
+
+// Keeps an object alive until the sync point has passed, by polling. Context::keepUntil is cheaper, but may not let go
+// until the program next synchronises.
 void releaseAfter(std::shared_ptr<SyncPoint> point, std::shared_ptr<const void> object) noexcept;
 
 }  // namespace ferry::driver

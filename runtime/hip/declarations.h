@@ -115,7 +115,6 @@ struct AccessDescription {
   X(hipHostRegister, void*, size_t, unsigned) \
   X(hipHostUnregister, void*) \
   X(hipHostGetDevicePointer, void**, void*, unsigned) \
-  X(hipMemGetAddressRange, void**, size_t*, void*) \
   X(hipModuleLoadData, ModuleHandle*, const void*) \
   X(hipModuleUnload, ModuleHandle) \
   X(hipModuleGetFunction, FunctionHandle*, ModuleHandle, const char*) \

@@ -1,5 +1,6 @@
 #include "runtime/hip/hip.h"
 #include "runtime/hip/kernel.h"
+#include "runtime/hip/memory.h"
 #include "runtime/hip/properties.h"
 #include "runtime/hip/queue.h"
 #include "support/error.h"
@@ -17,27 +18,8 @@ class Device final : public runtime::Device {
 
   const DeviceInfo& info() const override { return info_; }
 
-  Address allocate(MemoryKind kind, uint64_t bytes) override {
-    OnDevice current(ordinal_);
-    void* start = nullptr;
-    switch (kind) {
-      case MemoryKind::Device: HIP_CALL(hipMalloc, &start, bytes); break;
-      case MemoryKind::Uncached:  // Coherent memory is not cached.
-      case MemoryKind::Host: HIP_CALL(hipHostMalloc, &start, bytes, kHostPortable | kHostMapped | kHostCoherent); break;
-      case MemoryKind::Managed: HIP_CALL(hipMallocManaged, &start, bytes, kAttachGlobal); break;
-    }
-    return addressOf(start);
-  }
-
-  void free(MemoryKind kind, Address address) override {
-    if (stopped()) return;
-    OnDevice current(ordinal_);
-    if (kind == MemoryKind::Host || kind == MemoryKind::Uncached) {
-      HIP_CALL(hipHostFree, pointer(address));
-    } else {
-      HIP_CALL(hipFree, pointer(address));
-    }
-  }
+  Address allocate(MemoryKind kind, uint64_t bytes) override { return memory_.allocate(kind, bytes); }
+  void free(MemoryKind kind, Address address) override { memory_.free(kind, address); }
 
   Address registerHostMemory(void* start, uint64_t bytes) override {
     OnDevice current(ordinal_);
@@ -105,6 +87,9 @@ class Device final : public runtime::Device {
     return std::make_unique<Queue>(*this, ordinal_, events_, priority);
   }
 
+  // HIP shares a few hardware queues among the streams of each priority, and no CUDA stream has the low one.
+  std::unique_ptr<runtime::Queue> createSideQueue() override { return createQueue(-1); }
+
  private:
   // Without the capability, the functions may be missing too.
   OnDevice forVirtualMemory() const {
@@ -116,6 +101,7 @@ class Device final : public runtime::Device {
 
   int ordinal_;
   DeviceInfo info_;
+  Memory memory_{ordinal_};
   EventSupply events_{ordinal_};
 };
 

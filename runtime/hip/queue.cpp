@@ -9,15 +9,6 @@
 #include "support/error.h"
 
 namespace ferry::runtime::hip {
-namespace {
-
-bool isPageable(Address address) {
-  void* start = nullptr;
-  size_t bytes = 0;
-  return api.hipMemGetAddressRange(&start, &bytes, pointer(address)) != kSuccess;
-}
-
-}  // namespace
 
 Queue::Queue(runtime::Device& device, int ordinal, EventSupply& events, int priority)
     : info_(device.info()), ordinal_(ordinal), events_(events), argumentStage_(device) {
@@ -32,7 +23,7 @@ Queue::~Queue() {
 }
 
 void Queue::beforeWork(uint64_t argumentBytes) {
-  protectFills(argumentBytes);
+  count(argumentBytes);
   recordsInARow_ = 0;
 }
 
@@ -41,36 +32,39 @@ void Queue::beforeWork(uint64_t argumentBytes) {
 // empty callback.
 void Queue::beforeRecord() {
   constexpr uint32_t kMostKept = 1000;
+  count(0);
   if (++recordsInARow_ < kMostKept) return;
   recordsInARow_ = 0;
   OnDevice current(ordinal_);
   HIP_CALL(hipStreamAddCallback, stream_.get(), [](StreamHandle, Result, void*) {}, nullptr, 0);
 }
 
-// Works around a bug in HIP 5, which keeps a fill's pattern in its ring of kernel arguments and overwrites it if the
-// host gets a whole ring ahead. So the host waits for a fill before it can have used half of the ring.
-void Queue::protectFills(uint64_t argumentBytes) {
-  constexpr uint64_t kQuarterOfRing = 128 << 10, kBytesPerCommand = 1 << 10;
+// HIP keeps kernel arguments in a ring, of 1 MiB since HIP 6, and blocks when the host gets three quarters of it ahead.
+// It cannot be asked how full the ring is, so this estimates that, generously, and leaves a checkpoint every 128 KiB.
+void Queue::count(uint64_t argumentBytes) {
+  constexpr uint64_t kBytesPerCheckpoint = 128 << 10, kBytesPerCommand = 1 << 10;
   ringBytesUsed_ += kBytesPerCommand + argumentBytes;
-  if (ringBytesUsed_ < kQuarterOfRing) return;
-  if (afterFills_) afterFills_->wait();
-  afterFills_ = std::exchange(filled_, false) ? record(false) : nullptr;
+  if (ringBytesUsed_ < kBytesPerCheckpoint) return;
+  // Only a caller that does not ask hasRoom(), or gives very many commands after it, waits here.
+  for (; checkpoints_.size() >= mostCheckpoints(); checkpoints_.pop_front()) checkpoints_.front().event->wait();
+  auto event = std::make_shared<Event>(events_, false);
+  HIP_CALL(hipEventRecord, event->handle(), stream_.get());
+  checkpoints_.push_back({std::move(event), std::exchange(filled_, false)});
   ringBytesUsed_ = 0;
 }
 
-// HIP waits for the stream before it copies pageable memory. Waiting here instead lets a fault end the wait.
-void Queue::waitIfPageable(Address to, Address from) {
-  if ((isPageable(to) || isPageable(from)) && !idle()) synchronize();
+// The lower limit works around a bug in HIP 5, which keeps a fill's pattern in its ring of 512 KiB, and overwrites it
+// if the host gets a whole ring ahead.
+size_t Queue::mostCheckpoints() const { return std::ranges::any_of(checkpoints_, &Checkpoint::afterFill) ? 2 : 6; }
+
+bool Queue::hasRoom() {
+  for (; checkpoints_.size() >= mostCheckpoints(); checkpoints_.pop_front()) {
+    if (!checkpoints_.front().event->finished()) return false;
+  }
+  return true;
 }
 
 void Queue::copy(Address to, Address from, uint64_t bytes) {
-  if (!bytes) return;
-  OnDevice current(ordinal_);
-  waitIfPageable(to, from);
-  copyAllocated(to, from, bytes);
-}
-
-void Queue::copyAllocated(Address to, Address from, uint64_t bytes) {
   if (!bytes) return;
   OnDevice current(ordinal_);
   beforeWork();
@@ -85,7 +79,6 @@ void Queue::copyRows(PitchedAddress to, PitchedAddress from, Extent extent) {
   for (uint64_t slice = 0; slice < extent.slices; ++slice) {
     Address toSlice = to.start + slice * to.slicePitch, fromSlice = from.start + slice * from.slicePitch;
     if (oneCall) {
-      waitIfPageable(toSlice, fromSlice);
       beforeWork();
       HIP_CALL(hipMemcpy2DAsync, pointer(toSlice), to.rowPitch, pointer(fromSlice), from.rowPitch, extent.rowBytes,
                extent.rows, kMemcpyDefault, stream_.get());
@@ -136,6 +129,7 @@ void Queue::recordInto(std::shared_ptr<runtime::Event>& event, bool timed) {
 
 void Queue::waitFor(const std::shared_ptr<runtime::Event>& event) {
   OnDevice current(ordinal_);
+  count(0);
   HIP_CALL(hipStreamWaitEvent, stream_.get(), static_cast<Event&>(*event).handle(), 0);
 }
 

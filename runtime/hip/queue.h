@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <optional>
 
 #include "runtime/hip/event.h"
@@ -13,8 +14,8 @@ class Queue final : public runtime::Queue {
   Queue(runtime::Device& device, int ordinal, EventSupply& events, int priority);
   ~Queue() override;
 
+  bool hasRoom() override;
   void copy(Address to, Address from, uint64_t bytes) override;
-  void copyAllocated(Address to, Address from, uint64_t bytes) override;
   void copyRows(PitchedAddress to, PitchedAddress from, Extent extent) override;
   void fill(Address to, uint32_t pattern, uint32_t patternBytes, uint64_t bytes) override;
   void launch(runtime::Kernel& kernel, const Launch& launch) override;
@@ -24,11 +25,17 @@ class Queue final : public runtime::Queue {
   void synchronize() override;
 
  private:
-  void waitIfPageable(Address to, Address from);
+  // An event that follows a stretch of commands.
+  struct Checkpoint {
+    std::shared_ptr<runtime::Event> event;
+    bool afterFill = false;
+  };
+
   // One of these comes before each command.
   void beforeWork(uint64_t argumentBytes = 0);
   void beforeRecord();
-  void protectFills(uint64_t argumentBytes);
+  void count(uint64_t argumentBytes);
+  size_t mostCheckpoints() const;
 
   const DeviceInfo& info_;
   int ordinal_;
@@ -39,7 +46,7 @@ class Queue final : public runtime::Queue {
   uint32_t recordsInARow_ = 0;
   uint64_t ringBytesUsed_ = 0;  // Since the last checkpoint, as is `filled_`.
   bool filled_ = false;
-  std::shared_ptr<runtime::Event> afterFills_;
+  std::deque<Checkpoint> checkpoints_;  // Those that are not known to have finished, oldest first.
 };
 
 }  // namespace ferry::runtime::hip

@@ -32,17 +32,6 @@ void waitAtMost(std::chrono::milliseconds patience, const std::function<bool()>&
   waitUntil([&] { return finished() || std::chrono::steady_clock::now() > deadline; });
 }
 
-// A kernel that still runs is not waited for: it may never end.
-void settleStreams() {
-  const std::lock_guard lock(openStreams().mutex);
-  // The first query may itself queue a marker.
-  auto atRest = [](StreamHandle stream) {
-    if (api.hipStreamQuery(stream) == kNotReady) return false;
-    return api.hipStreamQuery(stream) != kNotReady;
-  };
-  waitAtMost(250ms, [&] { return std::ranges::all_of(openStreams().handles, atRest); });
-}
-
 // Makes two round trips to HSA's handler thread. The first may overtake handlers that are due, but the second cannot.
 void settleHandlers() {
   static std::atomic<int> turns;
@@ -64,12 +53,21 @@ OpenStream::~OpenStream() {
   openStreams().handles.erase(stream_);
 }
 
+bool allStreamsAreIdle() {
+  const std::lock_guard lock(openStreams().mutex);
+  // The first query may itself queue a marker.
+  return std::ranges::all_of(openStreams().handles, [](StreamHandle stream) {
+    if (api.hipStreamQuery(stream) == kNotReady) return false;
+    return api.hipStreamQuery(stream) != kNotReady;
+  });
+}
+
 void settleAtExit(const VendorLibrary& library) {
   library.request(runOnHandlerThread, "hsa_amd_async_function");
   owner = getpid();
   std::atexit([] {
     if (getpid() != owner) return;
-    if (!stopped()) settleStreams();
+    if (!stopped()) waitAtMost(250ms, allStreamsAreIdle);  // Not for longer: a kernel may never end.
     settleHandlers();
   });
 }

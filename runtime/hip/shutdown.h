@@ -19,6 +19,9 @@ class OpenStream {
   StreamHandle stream_;
 };
 
+// Whether all of those streams have finished their work.
+bool allStreamsAreIdle();
+
 // Call it after hipInit, so that the wait comes before HIP's own exit handlers.
 void settleAtExit(const VendorLibrary& library);
 

@@ -21,6 +21,7 @@ Queue::Queue(runtime::Device& device, const Context& context, EventSupply& event
                                                   : priority < 0 ? ZE_COMMAND_QUEUE_PRIORITY_PRIORITY_LOW
                                                                  : ZE_COMMAND_QUEUE_PRIORITY_NORMAL};
   ZE_CALL(zeCommandListCreateImmediate, context.handle(), context.device(), &description, Into(list_));
+  openSegment();  // Now, so that an untimed record never needs memory.
 }
 
 Queue::~Queue() {
@@ -28,13 +29,21 @@ Queue::~Queue() {
   if (last_) api.zeEventHostSynchronize(last_->handle(), std::numeric_limits<uint64_t>::max());
 }
 
+bool Queue::hasRoom() {
+  auto full = [&] { return inFlight_.size() * EventBatch::kEvents >= kMaxCommandsInFlight; };
+  if (full()) dropFinishedSegments();
+  return !full();
+}
+
 void Queue::openSegment() {
-  auto firstEventOf = [&](size_t segment) -> Event& { return inFlight_[segment].batch->events.front(); };
-  if (inFlight_.size() * EventBatch::kEvents >= kMaxCommandsInFlight) firstEventOf(inFlight_.size() / 2).wait();
-  // The first command of a segment still refers to the last event of the one before.
-  bool drained = last_ && last_->knownToHaveFinished();
-  while (inFlight_.size() > 1 && (drained || firstEventOf(1).finished())) inFlight_.pop_front();
+  dropFinishedSegments();
   open_ = inFlight_.emplace_back(events_.take()).batch.get();
+}
+
+void Queue::dropFinishedSegments() {
+  // The first command of a segment still refers to the last event of the one before.
+  bool drained = last_ && last_->knownToHaveFinished() && open_->used;
+  while (inFlight_.size() > 1 && (drained || inFlight_[1].batch->events.front().finished())) inFlight_.pop_front();
 }
 
 template <class Call>

@@ -12,17 +12,13 @@ class Queue final : public runtime::Queue {
   Queue(runtime::Device& device, const Context& context, EventSupply& events, int priority);
   ~Queue() override;
 
+  bool hasRoom() override;
   void copy(Address to, Address from, uint64_t bytes) override;
-  void copyAllocated(Address to, Address from, uint64_t bytes) override { copy(to, from, bytes); }
   void copyRows(PitchedAddress to, PitchedAddress from, Extent extent) override;
   void fill(Address to, uint32_t pattern, uint32_t patternBytes, uint64_t bytes) override;
   void launch(runtime::Kernel& kernel, const Launch& launch) override;
   void recordInto(std::shared_ptr<runtime::Event>& event, bool timed) override;
   void waitFor(const std::shared_ptr<runtime::Event>& event) override;
-  // The next command will then belong to the last segment.
-  void makeRoom() override {
-    if (!open_ || open_->used == EventBatch::kEvents) openSegment();
-  }
   bool idle() override;
   void synchronize() override;
 
@@ -38,7 +34,12 @@ class Queue final : public runtime::Queue {
   template <class Call>
   void append(Call call, const Event* other = nullptr);
   void appendBarrier(const Event* other);
+  // The next command will then belong to the last segment.
+  void makeRoom() {
+    if (open_->used == EventBatch::kEvents) openSegment();
+  }
   void openSegment();
+  void dropFinishedSegments();
 
   EventSupply& events_;
   ArgumentStage argumentStage_;
