@@ -2,6 +2,6 @@
 ferry_test(driver USES cuda ferry_support ${CMAKE_DL_LIBS} DEVICES cpu)
 target_compile_definitions(test_driver PRIVATE CUDA_ENABLE_DEPRECATED)
 add_test(NAME driver.amd-sim COMMAND ${FERRY_BIN_DIR}/ferry run --device amd-sim -- $<TARGET_FILE:test_driver>
-                                     --gtest_filter=*RecordingAgain*:*ThreadsMayShare*:*AHandleMay*:*ADestroyedContext*:Timer.*)
+                                     --gtest_filter=*RecordingAgain*:*ThreadsMayShare*:*AHandleMay*:*ADestroyedContext*:Timer.*:Waiting.*:Compiling.*:Allocating.*)
 
 ferry_suite(driver.calls COMMAND ${FERRY_TOOLCHAIN}/bin/python ${CMAKE_CURRENT_SOURCE_DIR}/calls.py $<TARGET_FILE:cuda>)

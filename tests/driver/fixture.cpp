@@ -36,6 +36,12 @@ CUresult Driver::launch(CUfunction function, CUdeviceptr out, unsigned n, CUstre
   return cuLaunchKernel(function, blocks, 1, 1, threads, 1, 1, 0, stream, parameters, nullptr);
 }
 
+CUstream Driver::newStream(unsigned flags) {
+  CUstream stream = nullptr;
+  EXPECT_EQ(cuStreamCreate(&stream, flags), CUDA_SUCCESS);
+  return stream;
+}
+
 CUdeviceptr Driver::zeroed(size_t bytes) {
   CUdeviceptr address = 0;
   EXPECT_EQ(cuMemAlloc(&address, bytes), CUDA_SUCCESS);

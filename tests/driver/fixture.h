@@ -22,6 +22,7 @@ class Driver : public testing::Test {
   static CUfunction kernel(const std::string& body, const std::string& declarations = "");
   static CUresult launch(CUfunction function, CUdeviceptr out, unsigned n, CUstream stream = nullptr,
                          unsigned blocks = 1, unsigned threads = 1);
+  static CUstream newStream(unsigned flags = CU_STREAM_NON_BLOCKING);
   static CUdeviceptr zeroed(size_t bytes);
   static unsigned wordAt(CUdeviceptr address);
 
@@ -29,6 +30,8 @@ class Driver : public testing::Test {
 };
 
 inline const std::string kStore = "st.global.u32 [%d0], %r0;";
+inline const std::string kWaitForWord =
+    "{ .reg .pred %set; again: ld.volatile.global.u32 %r0, [%d0]; setp.ne.u32 %set, %r0, 0; @!%set bra again; }";
 
 struct Finished {
   int status;

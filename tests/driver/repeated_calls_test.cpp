@@ -8,15 +8,6 @@
 namespace ferry::test {
 namespace {
 
-CUstream newStream() {
-  CUstream stream = nullptr;
-  EXPECT_EQ(cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING), CUDA_SUCCESS);
-  return stream;
-}
-
-const char kWaitForWord[] =
-    "{ .reg .pred %set; again: ld.volatile.global.u32 %r0, [%d0]; setp.ne.u32 %set, %r0, 0; @!%set bra again; }";
-
 TEST_F(Driver, ARepeatedCopyIsCheckedAgain) {
   CUdeviceptr from = zeroed(64), to = zeroed(64);
   ASSERT_OK(cuMemcpyDtoDAsync(to, from, 64, nullptr));
