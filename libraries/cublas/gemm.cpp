@@ -42,6 +42,7 @@ void multiply(cublasHandle_t handle, cublasOperation_t aOperation, cublasOperati
                     .n = n,
                     .k = k};
   batch.applyTo(operands);
+  require(c.address || m == 0 || n == 0 || batch.count == 0);
   bool areScalarsRight = scalars == infoOf(c.type).wide || (scalars == CUDA_R_16F && c.type == CUDA_R_16F);
   require(a.type == b.type && areScalarsRight, CUBLAS_STATUS_NOT_SUPPORTED);
   operands.alpha = scalarOf(blas, alpha, scalars);

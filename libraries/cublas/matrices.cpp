@@ -8,7 +8,7 @@ void multiplyVector(cublasHandle_t handle, Type input, Type output, cublasOperat
                     const void* alpha, Address a, Size lead, Address x, Size xStep, const void* beta, Address y,
                     Size yStep, Batch batch) {
   Handle& blas = use(handle);
-  require(yStep != 0);
+  require(xStep != 0 && yStep != 0);
   Type scalars = infoOf(output).wide;
   if (operation != CUBLAS_OP_N) std::swap(m, n);
   Operands operands{.a = matrixOf(a, lead, m, n, operation),

@@ -351,6 +351,45 @@ TEST_F(Blas, KeepsItsModesAndChecksItsArguments) {
             CUBLAS_STATUS_NOT_SUPPORTED);
 }
 
+// Each line breaks one of the manual's conditions.
+TEST_F(Blas, RefusesWhatTheManualCallsInvalid) {
+  DeviceArray<float> array({1, 2, 3, 4}), other({0, 0, 0, 0});
+  float one = 1, *x = array.get(), *y = other.get();
+  constexpr auto kLeft = CUBLAS_SIDE_LEFT;
+  constexpr auto kLower = CUBLAS_FILL_MODE_LOWER;
+  constexpr auto kUnit = CUBLAS_DIAG_UNIT;
+  const auto* halves = reinterpret_cast<const __half*>(x);
+#define EXPECT_INVALID(call) EXPECT_EQ(call, CUBLAS_STATUS_INVALID_VALUE)
+  EXPECT_INVALID(cublasSgemv_v2(blas, N, 2, 2, &one, x, 2, x, 0, &one, y, 1));
+  EXPECT_INVALID(cublasSgemv_v2(blas, N, 0, 0, &one, x, 2, x, 0, &one, y, 1));
+  EXPECT_INVALID(cublasSgemv_v2(blas, N, 2, -1, &one, x, 2, x, 1, &one, y, 1));
+  EXPECT_INVALID(cublasSgemv_v2(blas, CUBLAS_OP_T, 2, 1, &one, x, 1, x, 1, &one, y, 1));
+  EXPECT_INVALID(cublasHSSgemvStridedBatched(blas, N, 2, 2, &one, halves, 2, 0, halves, 0, 0, &one, y, 1, 0, 1));
+  EXPECT_INVALID(cublasHSSgemvStridedBatched(blas, N, 2, 2, &one, halves, 2, 0, halves, 1, 0, &one, y, 1, 0, -1));
+  EXPECT_INVALID(cublasSger_v2(blas, 2, 2, &one, x, 0, x, 1, y, 2));
+  EXPECT_INVALID(cublasSger_v2(blas, 2, 2, &one, x, 1, x, 0, y, 2));
+  EXPECT_INVALID(cublasSger_v2(blas, 2, 2, &one, x, 1, x, 1, y, 1));
+  EXPECT_INVALID(cublasSger_v2(blas, 2, 2, nullptr, x, 1, x, 1, y, 2));
+  EXPECT_INVALID(cublasSgemm(blas, N, N, 2, 2, -1, &one, x, 2, x, 2, &one, y, 2));
+  EXPECT_INVALID(cublasSgemm(blas, N, N, 2, 2, 2, &one, x, 2, x, 1, &one, y, 2));
+  EXPECT_INVALID(cublasSgemm(blas, N, N, 2, 2, 2, &one, x, 2, x, 2, &one, y, 1));
+  EXPECT_INVALID(cublasSgemm(blas, N, N, 2, 2, 2, &one, x, 2, x, 2, nullptr, y, 2));
+  EXPECT_INVALID(cublasSgemm(blas, N, N, 2, 2, 2, &one, x, 2, x, 2, &one, nullptr, 2));
+  EXPECT_INVALID(cublasSgemmStridedBatched(blas, N, N, 2, 2, 2, &one, x, 2, 0, x, 2, 0, &one, y, 2, 0, -1));
+  EXPECT_INVALID(cublasStrsm_v2(blas, kLeft, kLower, N, kUnit, 2, -1, &one, x, 2, y, 2));
+  EXPECT_INVALID(cublasStrsm_v2(blas, CUBLAS_SIDE_RIGHT, kLower, N, kUnit, 1, 2, &one, x, 1, y, 1));
+  EXPECT_INVALID(cublasStrsm_v2(blas, kLeft, kLower, N, kUnit, 2, 2, &one, x, 2, y, 1));
+  EXPECT_INVALID(cublasStrsv_v2(blas, kLower, N, kUnit, 2, x, 2, y, 0));
+  EXPECT_INVALID(cublasStrsv_v2(blas, kLower, N, kUnit, -1, x, 2, y, 1));
+  EXPECT_INVALID(cublasSgeam(blas, CUBLAS_OP_T, N, 2, 2, &one, y, 2, &one, x, 2, y, 2));
+  EXPECT_INVALID(cublasSgeam(blas, N, N, 2, 2, &one, x, 2, &one, x, 1, y, 2));
+  EXPECT_INVALID(cublasSdgmm(blas, kLeft, 2, 2, x, 1, x, 1, y, 2));
+  EXPECT_INVALID(cublasSnrm2_v2(blas, 2, x, 1, nullptr));
+  EXPECT_INVALID(cublasIsamax_v2(blas, 2, x, 1, nullptr));
+  EXPECT_INVALID(cublasSetVector(1, sizeof one, &one, 0, y, 1));
+  EXPECT_THAT(other.read(), testing::Each(0));
+}
+
 TEST_F(Blas, FerrySaysOnceWhatItLacks) {
   float x = 1;
   testing::internal::CaptureStderr();

@@ -69,6 +69,8 @@ cublasStatus_t cublasSger_v2(cublasHandle_t, int m, int n, const float* alpha, c
                              int incy, float* a, int lda);
 cublasStatus_t cublasSdgmm(cublasHandle_t, cublasSideMode_t, int m, int n, const float* a, int lda, const float* x,
                            int incx, float* c, int ldc);
+cublasStatus_t cublasStrsv_v2(cublasHandle_t, cublasFillMode_t, cublasOperation_t, cublasDiagType_t, int n,
+                              const float* a, int lda, float* x, int incx);
 cublasStatus_t cublasStrsmBatched(cublasHandle_t, cublasSideMode_t, cublasFillMode_t, cublasOperation_t,
                                   cublasDiagType_t, int m, int n, const float* alpha, const float* const a[], int lda,
                                   float* const b[], int ldb, int count);
