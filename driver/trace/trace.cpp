@@ -1,71 +1,14 @@
 #include "driver/trace/trace.h"
 
-#include <fcntl.h>
-#include <sys/file.h>
 #include <unistd.h>
-
-#include <cstring>
 
 #include "driver/kernel/function.h"
 #include "driver/trace/arguments.h"
-#include "support/settings.h"
+#include "driver/trace/trace_file.h"
 #include "support/text.h"
 
 namespace ferry::driver::trace {
 namespace {
-
-// Each entry is written whole and at once, so processes can share the file, and a crash loses nothing. A timeline is
-// kept valid throughout: each entry overwrites the closing bracket and writes it again.
-class TraceFile {
- public:
-  TraceFile() : isTimeline(lowerCase(settings().traceFile).ends_with(".json")) {
-    int mode = isTimeline ? O_RDWR : O_WRONLY | O_APPEND;
-    descriptor_ = open(settings().traceFile.c_str(), mode | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
-    if (descriptor_ < 0) giveUp(std::strerror(errno));
-  }
-
-  void write(const std::string& entry) {
-    std::lock_guard lock(mutex_);
-    if (descriptor_ < 0) return;
-    if (!isTimeline) return writeAll(entry + "\n");
-    // Unlike flock, this lock is not shared with a forked child.
-    lseek(descriptor_, 0, SEEK_SET);
-    if (lockf(descriptor_, F_LOCK, 0) != 0) return giveUp(std::strerror(errno));
-    extendTimeline(entry);
-    lseek(descriptor_, 0, SEEK_SET);
-    std::ignore = lockf(descriptor_, F_ULOCK, 0);
-  }
-
-  const bool isTimeline;
-
- private:
-  void extendTimeline(const std::string& entry) {
-    const std::string ending = "\n]\n";
-    if (lseek(descriptor_, 0, SEEK_END) == 0) return writeAll("[\n" + entry + ending);
-    std::string found = ending;
-    off_t at = lseek(descriptor_, -std::ssize(ending), SEEK_END);
-    if (pread(descriptor_, found.data(), found.size(), at) < 0 || found != ending)
-      return giveUp("it holds something else");
-    writeAll(",\n" + entry + ending);
-  }
-
-  void writeAll(std::string_view text) {
-    while (!text.empty()) {
-      ssize_t count = ::write(descriptor_, text.data(), text.size());
-      if (count < 0 && errno != EINTR) return giveUp(std::strerror(errno));
-      text.remove_prefix(std::max<ssize_t>(count, 0));
-    }
-  }
-
-  void giveUp(const char* reason) {
-    log(LogLevel::Warning, format("cannot trace to {}: {}", settings().traceFile, reason));
-    if (descriptor_ >= 0) close(descriptor_);
-    descriptor_ = -1;
-  }
-
-  std::mutex mutex_;
-  int descriptor_;
-};
 
 double microsecondsOf(Clock::duration time) { return std::chrono::duration<double, std::micro>(time).count(); }
 
@@ -74,7 +17,7 @@ void writeSpan(std::string_view name, uint64_t track, Clock::time_point start, C
   std::vector<std::string> members;
   for (const auto& [key, value] : arguments)
     members.push_back(format("\"{}\":{}", key, value.starts_with('"') ? value : quote(value)));
-  immortal<TraceFile>().write(format(
+  TraceFile::instance().write(format(
       R"({{"ph":"X","name":{},"pid":{},"tid":{},"ts":{:.3f},"dur":{:.3f},"args":{{{}}}}})", quote(name), getpid(),
       track, microsecondsOf(start.time_since_epoch()), microsecondsOf(end - start), join(members, ",")));
 }
@@ -114,7 +57,7 @@ Track& trackOf(Timeline& timeline, const Stream& stream) {
   auto [track, isNew] = timeline.tracks.try_emplace(stream.id, kBeyondThreadIds + timeline.tracks.size());
   if (isNew) {
     std::string name = stream.number() ? format("stream {:#x}", stream.number()) : "default stream";
-    immortal<TraceFile>().write(format(R"({{"ph":"M","name":"thread_name","pid":{},"tid":{},"args":{{"name":"{}"}}}})",
+    TraceFile::instance().write(format(R"({{"ph":"M","name":"thread_name","pid":{},"tid":{},"args":{{"name":"{}"}}}})",
                                        getpid(), track->second.id, name));
   }
   return track->second;
@@ -169,20 +112,20 @@ void writeCall(const Call& call, const void* const* addresses, const Outcome& ou
   Clock::time_point end = Clock::now();
   Arguments arguments = decodeArguments(call.symbol, addresses, outcome.result == CUDA_SUCCESS);
   const char* result = describe(outcome.result)->name;
-  if (immortal<TraceFile>().isTimeline) {
+  if (TraceFile::instance().isTimeline) {
     arguments.emplace_back("result", result);
     if (!outcome.message.empty()) arguments.emplace_back("reason", quote(outcome.message));
     return writeSpan(call.symbol, gettid(), start, end, arguments);
   }
   std::vector<std::string> shown;
   for (const auto& [name, value] : arguments) shown.push_back(format("{}={}", name, value));
-  immortal<TraceFile>().write(format("{:.6f} {}:{} {}({}) = {}{} ({:.1f} us)",
+  TraceFile::instance().write(format("{:.6f} {}:{} {}({}) = {}{} ({:.1f} us)",
                                      microsecondsOf(start.time_since_epoch()) / 1e6, getpid(), gettid(), call.symbol,
                                      join(shown), result, outcome.message.empty() ? "" : " " + quote(outcome.message),
                                      microsecondsOf(end - start)));
 }
 
-bool tracesWork() { return tracesCalls() && immortal<TraceFile>().isTimeline; }
+bool tracesWork() { return tracesCalls() && TraceFile::instance().isTimeline; }
 
 void timeWork(Stream& stream, const Command& command, const std::function<void()>& queueWork) {
   auto span = std::make_shared<WorkSpan>();

@@ -1,5 +1,10 @@
 // --trace, --dump and `ferry replay`.
+#include <fcntl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <nlohmann/json.hpp>
+#include <thread>
 
 #include "support/files.h"
 #include "tests/driver/fixture.h"
@@ -79,6 +84,64 @@ TEST(Trace, ATimelineIsJsonWithCallsAndWorkOfEveryProcess) {
 
 TEST(Trace, AFileThatCannotBeWrittenCostsOnlyTheTrace) {
   EXPECT_THAT(runProgram("Traced", "--trace /dev/full"), HasSubstr("cannot trace to /dev/full"));
+}
+
+// As a daemon does, it puts files of its own in place of every descriptor that it finds.
+TEST_F(Driver, DISABLED_ReplacesItsDescriptors) {
+  std::vector<int> descriptors;
+  for (const auto& entry : fs::directory_iterator("/proc/self/fd")) {
+    if (int descriptor = std::stoi(entry.path().filename()); descriptor > 2) descriptors.push_back(descriptor);
+  }
+  TemporaryFolder folder;
+  int own = open((folder.path / "own").c_str(), O_RDWR | O_CREAT, S_IRWXU);
+  for (int descriptor : descriptors) dup2(own, descriptor);
+  CUdevice device = 0;
+  ASSERT_OK(cuDeviceGet(&device, 0));
+  EXPECT_EQ(readFile(folder.path / "own"), "");
+  for (int descriptor : descriptors) EXPECT_EQ(write(descriptor, "x", 1), 1) << "the driver has closed it";
+}
+
+TEST(Trace, GoesOnInItsOwnFileWhenTheProgramTakesItsDescriptor) {
+  TemporaryFolder folder;
+  for (fs::path file : {folder.path / "calls.txt", folder.path / "calls.json"}) {
+    runProgram("ReplacesItsDescriptors", "--trace " + file.string());
+    EXPECT_THAT(readFile(file), HasSubstr("cuDeviceGet"));
+  }
+}
+
+TEST(Trace, EndsWhenItsPathLeadsToTheProgramsFile) {
+  TemporaryFolder folder;
+  fs::path file = folder.path / "calls.txt";
+  runProgram("ReplacesItsDescriptors", "--trace /dev/fd/7 7>" + file.string());
+  EXPECT_THAT(readFile(file), testing::AllOf(HasSubstr("cuInit"), testing::Not(HasSubstr("cuDeviceGet"))));
+}
+
+constexpr size_t kForks = 20, kCallsInFork = 50;
+
+TEST_F(Driver, DISABLED_ForksWhileAThreadCalls) {
+  std::jthread caller([](const std::stop_token& stop) {
+    for (int version = 0; !stop.stop_requested(); std::this_thread::yield()) cuDriverGetVersion(&version);
+  });
+  for (size_t i = 0; i < kForks; ++i) {
+    pid_t child = fork();
+    if (child == 0) {
+      alarm(60);
+      const char* name = nullptr;
+      for (size_t call = 0; call < kCallsInFork; ++call) cuGetErrorName(CUDA_SUCCESS, &name);
+      _exit(0);
+    }
+    int status = -1;
+    waitpid(child, &status, 0);
+    ASSERT_EQ(status, 0);
+  }
+}
+
+TEST(Trace, ForkedChildrenShareATimeline) {
+  TemporaryFolder folder;
+  fs::path file = folder.path / "calls.json";
+  runProgram("ForksWhileAThreadCalls", "--trace " + file.string());
+  auto isChilds = [](const nlohmann::json& event) { return event["name"] == "cuGetErrorName"; };
+  EXPECT_EQ(std::ranges::count_if(nlohmann::json::parse(readFile(file)), isChilds), kForks * kCallsInFork);
 }
 
 std::vector<fs::path> launchesIn(const fs::path& dump) {
