@@ -1,9 +1,10 @@
-"""Runs the driver's stress cases on a libcuda.so.1 that is built with a sanitizer."""
+"""Runs the driver's stress cases, and its tests of repeated calls, on a libcuda.so.1 that is built with a sanitizer."""
 
 import os
 import shutil
 
 import project
+import testing
 
 SANITIZERS = {"address": "address,undefined", "thread": "thread"}
 
@@ -13,8 +14,8 @@ def run(name: str) -> None:
     folder = project.BUILD / "sanitized" / name
     # With no precompiled headers here, one unit for each target is several times quicker.
     unity = ["-DCMAKE_UNITY_BUILD=ON", "-DCMAKE_UNITY_BUILD_BATCH_SIZE=0"]
-    project.configure(folder / "tree", f"-DFERRY_SANITIZE={SANITIZERS[name]}", "-DFERRY_BUILD_TESTS=OFF", *unity)
-    project.run("cmake", "--build", folder / "tree", "--target", "cuda")
+    project.configure(folder / "tree", f"-DFERRY_SANITIZE={SANITIZERS[name]}", "-DFERRY_BUILD_TESTS=ON", *unity)
+    project.run("cmake", "--build", folder / "tree", "--target", "cuda", "test_repeated_calls")
     # Outside its own tree the library finds the compiler and the CPU device of the plain build.
     shutil.copy(folder / "tree" / "lib" / "ferry" / "libcuda.so.1", folder)
     os.environ.update(
@@ -27,6 +28,9 @@ def run(name: str) -> None:
         ASAN_OPTIONS="detect_leaks=0",
         TSAN_OPTIONS="ignore_noninstrumented_modules=1",
     )
-    project.run(
-        project.ROOT / "tests" / "conformance" / "driver_api" / "check", "--group", "stress", "--timeout", "300"
-    )
+    check = project.ROOT / "tests" / "conformance" / "driver_api" / "check"
+    suites = {
+        f"stress.{name}": [str(check), "--group", "stress", "--timeout", "300"],
+        f"repeated_calls.{name}": [str(folder / "tree" / "tests" / "bin" / "test_repeated_calls")],
+    }
+    testing.run_stages([suites], only="")
