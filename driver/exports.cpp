@@ -76,6 +76,17 @@ CUresult reportMissing(const Call& call, std::atomic_flag& reported) {
 #define MISSING(name, suffix, since, perThread) FORMS##perThread(STUB, to_##name##suffix, #name #suffix, )
 #include "driver/exports.def"
 
+// The debugger's entry points. They are no calls of the driver API, so cuGetProcAddress does not give them.
+#define DEBUGGER(name) STUB(to_##name, #name, false, )
+DEBUGGER(cudbgApiAttach)
+DEBUGGER(cudbgApiDetach)
+DEBUGGER(cudbgApiInit)
+DEBUGGER(cudbgGetAPI)
+DEBUGGER(cudbgGetAPIVersion)
+DEBUGGER(cudbgMain)
+DEBUGGER(cudbgReportDriverApiError)
+DEBUGGER(cudbgReportDriverInternalError)
+
 namespace {
 
 struct Version {

@@ -16,6 +16,11 @@ struct BodyOf<Result, CUresult (*)(Parameters...)> {
   using Type = Result(Parameters...);
 };
 
+// cudaProfilerTypedefs.h has these, but it needs cudaProfiler.h, which is no part of the driver's package.
+using PFN_cuProfilerInitialize_v4000 = CUresult (*)(const char*, const char*, int);
+using PFN_cuProfilerStart_v4000 = CUresult (*)();
+using PFN_cuProfilerStop_v4000 = CUresult (*)();
+
 #define CALL(name, suffix, since, perThread, body) BodyOf<void, PFN_##name##_v##since>::Type body;
 #define EARLY(name, suffix, since, perThread, body) BodyOf<void, PFN_##name##_v##since>::Type body;
 #define POLL(name, suffix, since, perThread, body) BodyOf<bool, PFN_##name##_v##since>::Type body;

@@ -85,9 +85,8 @@ class Table:
 
 def main(include: Path, exports: Path, output: Path) -> None:
     table = Table((include / "cuda.h").read_text("utf-8"))
-    prototypes = dict(
-        re.findall(r"\*\s*PFN_(\w+)\)\s*\((.*?)\);", (include / "cudaTypedefs.h").read_text("utf-8"), re.S)
-    )
+    typedefs = "".join((include / name).read_text("utf-8") for name in ("cudaTypedefs.h", "cudaProfilerTypedefs.h"))
+    prototypes = dict(re.findall(r"\*\s*PFN_(\w+)\)\s*\((.*?)\);", typedefs, re.S))
     parameters = {}
     for name, suffix, since, per_thread in re.findall(
         r"^(?!MISSING)\w+\((\w+), (\w*), (\d+), (\w*),", exports.read_text(), re.M

@@ -1,18 +1,21 @@
-"""Checks driver/exports.def against the library, the tests and docs/driver-api.md.
+"""Checks driver/exports.def against a trace of the tests, and against docs/driver-api.md.
 
-Usage: calls.py LIBCUDA, or calls.py --write to bring the page's table up to date.
+Usage: calls.py FERRY TEST_DRIVER, or calls.py --write to bring the page's table up to date.
 """
 
 import re
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 PAGE = ROOT / "docs" / "driver-api.md"
+SUITE = ROOT / "tests" / "conformance" / "driver_api"
 MARKER = "<!-- The rest is written by tests/driver/calls.py. -->\n"
 # Names from the interop headers, which are exported as refusals but are no part of cuda.h.
 INTEROP = re.compile("GL|Egl|VDPAU")
+TRACE_LINE = re.compile(r"\S+ \S+ (\w+?)(?:_ptsz|_ptds)?\(.*\) = CUDA_(\w+)")
 
 # A call belongs to the first family that matches.
 FAMILIES = {
@@ -30,11 +33,15 @@ FAMILIES = {
 }
 
 
+def read_lines():
+    """The kind, the name and the suffix of each line."""
+    return re.findall(r"^(\w+)\((\w+), (\w*),", (ROOT / "driver" / "exports.def").read_text(), re.M)
+
+
 def read_calls():
-    """Whether the newest version of each call has a body."""
-    lines = re.findall(r"^(\w+)\((\w+),", (ROOT / "driver" / "exports.def").read_text(), re.M)
-    # cuGetExportTable has a body only to explain its refusal.
-    return {name: kind != "MISSING" and name != "cuGetExportTable" for kind, name in lines if not INTEROP.search(name)}
+    """Whether the newest version of each call can succeed."""
+    calls = {name: kind not in ("MISSING", "FAILS") for kind, name, _ in read_lines() if not INTEROP.search(name)}
+    return calls | {"cuGetExportTable": False}  # It has a body only to explain its refusal.
 
 
 def fresh_page(calls):
@@ -42,32 +49,39 @@ def fresh_page(calls):
     for name, present in calls.items():
         family = next(family for family, pattern in FAMILIES.items() if re.search(pattern, name))
         rows[family][not present].append(f"`{name}`")
-    lines = [f"Ferry implements {sum(calls.values())} of the {len(calls)} calls of CUDA 13.0's `cuda.h`.", ""]
+    lines = [f"Ferry implements {sum(calls.values())} of the {len(calls)} calls of CUDA 13.0's driver API.", ""]
     lines += ["| Family | Implemented | Missing |", "|---|---|---|"]
     lines += [f"| {family} | {' '.join(rows[family][0])} | {' '.join(rows[family][1])} |" for family in sorted(rows)]
     return PAGE.read_text().partition(MARKER)[0] + MARKER + "\n" + "\n".join(lines) + "\n"
 
 
-def untested(calls):
-    sources = [file for pattern in ("*.cpp", "*.h") for file in (ROOT / "tests").rglob(pattern)]
-    named = {name for file in sources for name in re.findall(r"\bcu[A-Z][a-zA-Z0-9]*", file.read_text())}
-    return sorted(name for name, present in calls.items() if present and name not in named)
+def trace_tests(ferry, test_driver):
+    """The symbols that the tests call, and those of them that succeed. The suites' own runs judge the results."""
+    groups = [file.stem for file in (SUITE / "cases").glob("*.cpp") if file.stem != "stress"]
+    called, succeeded = set(), set()
+    for command in ([SUITE / "check", "--jobs", "1", "--group", *groups], [test_driver, "--gtest_filter=Driver.*"]):
+        with tempfile.NamedTemporaryFile("r", errors="replace") as trace:
+            launcher = [ferry, "run", "--device", "cpu", "--trace", trace.name, "--"]
+            subprocess.run([*launcher, *command], check=False, capture_output=True)
+            for match in filter(None, map(TRACE_LINE.match, trace)):
+                called.add(match[1])
+                if match[2] == "SUCCESS":
+                    succeeded.add(match[1])
+    return called, succeeded
 
 
-def wrong_exports(library):
-    listing = subprocess.run(["nm", "-D", "--defined-only", "-j", library], check=True, capture_output=True, text=True)
-    wanted = (ROOT / "tests" / "conformance" / "driver_api" / "exports.txt").read_text().split()
-    return sorted({name for name in listing.stdout.split() if not INTEROP.search(name)} ^ set(wanted))
-
-
-def main(argument):
+def main(arguments):
     calls = read_calls()
-    if argument == "--write":
+    if arguments == ["--write"]:
         PAGE.write_text(fresh_page(calls))
         return 0
+    called, succeeded = trace_tests(*arguments)
+    newest = {name: name + suffix for _, name, suffix in read_lines()}
+    failing = {name + suffix for kind, name, suffix in read_lines() if kind == "FAILS"}
     checks = {
-        "exports that differ from NVIDIA's": wrong_exports(argument),
-        "implemented calls that no test names": untested(calls),
+        "implemented calls that succeed in no test": sorted({newest[name] for name in calls if calls[name]} - succeeded),
+        "calls marked FAILS that no test runs": sorted(failing - called),
+        "calls marked FAILS that succeed": sorted(failing & succeeded),
         "pages that `calls.py --write` would change": [PAGE.name] * (PAGE.read_text() != fresh_page(calls)),
     }
     failures = [f"{title}: {' '.join(found)}" for title, found in checks.items() if found]
@@ -76,4 +90,4 @@ def main(argument):
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1]))
+    sys.exit(main(sys.argv[1:]))
