@@ -30,6 +30,7 @@ class Row:
     ferry: float
     native: float
     note: str = ""
+    has_target: bool = True  # Otherwise it is only reported, and stays out of the mean and the worst.
 
     @property
     def ratio(self) -> float:
@@ -67,12 +68,16 @@ class Outcome:
             self.failures[result.name] = result.reason
 
     @property
+    def judged(self) -> list[Row]:
+        return [row for row in self.rows if row.has_target]
+
+    @property
     def geomean(self) -> float:
-        return statistics.geometric_mean(row.ratio for row in self.rows)
+        return statistics.geometric_mean(row.ratio for row in self.judged)
 
     @property
     def worst(self) -> Row:
-        return max(self.rows, key=lambda row: row.ratio)
+        return max(self.judged, key=lambda row: row.ratio)
 
 
 def for_each_case(options: Options, compare: Callable[[Case], Iterable[Row]]) -> Iterator[Row | Failure]:

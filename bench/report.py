@@ -17,7 +17,8 @@ def print_result(result: Row | Failure) -> None:
     if isinstance(result, Failure):
         line = f"FAILED: {result.reason}"
     else:
-        line = f"{figure(result.ferry):>14}{figure(result.native):>14}{result.ratio:8.2f}  {result.note}"
+        ratio = f"{result.ratio:.2f}" if result.has_target else ""
+        line = f"{figure(result.ferry):>14}{figure(result.native):>14}{ratio:>8}  {result.note}"
     print(f"  {result.name:24}{line}".rstrip(), flush=True)
 
 
@@ -30,7 +31,7 @@ def against(ratio: float, target: float | None) -> str:
 def print_summary(outcome: Outcome) -> None:
     if outcome.skipped:
         print(f"  skipped: {outcome.skipped}")
-    if outcome.rows:
+    if outcome.judged:
         geomean = against(outcome.geomean, outcome.measure.geomean_target)
         worst = against(outcome.worst.ratio, outcome.measure.worst_target)
         print(f"  geometric mean {geomean}; worst, {outcome.worst.name}, {worst}")
@@ -39,8 +40,8 @@ def print_summary(outcome: Outcome) -> None:
 
 def as_json(outcome: Outcome) -> Json:
     return {
-        "geomean": outcome.geomean if outcome.rows else None,
-        "worst": outcome.worst.ratio if outcome.rows else None,
+        "geomean": outcome.geomean if outcome.judged else None,
+        "worst": outcome.worst.ratio if outcome.judged else None,
         "cases": {
             row.name: {"ratio": row.ratio, "ferry": row.ferry, "native": row.native, "note": row.note}
             for row in outcome.rows

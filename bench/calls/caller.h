@@ -21,7 +21,8 @@ class Caller {
   virtual uint32_t copiedCounter() = 0;
 };
 
-std::unique_ptr<Caller> callFerry(const std::string& ptx);
+// Through the runtime library, on the default stream.
+std::unique_ptr<Caller> callFerry();
 // These use the library that Ferry has started, and `code` as `ferry compile` gives it.
 std::unique_ptr<Caller> callLevelZero(const std::string& code);
 std::unique_ptr<Caller> callHip(const std::string& code);

@@ -1,8 +1,9 @@
-#include <cuda.h>
+#include <cuda_runtime_api.h>
 
 #include <vector>
 
 #include "bench/calls/caller.h"
+#include "bench/calls/increment.h"
 #include "runtime/hip/api.h"
 #include "runtime/level_zero/api.h"
 #include "support/error.h"
@@ -15,40 +16,29 @@ using bench::kCopiedBytes;
 using bench::kKernelName;
 
 #define CUDA_CALL(name, ...) \
-  if (CUresult result = name(__VA_ARGS__)) fail(Failure::System, "{} returned {}", #name, static_cast<int>(result))
+  if (cudaError_t result = name(__VA_ARGS__)) fail(Failure::System, "{} returned {}", #name, cudaGetErrorName(result))
 
 class FerryCaller final : public bench::Caller {
  public:
-  explicit FerryCaller(const std::string& ptx) {
-    CUcontext context = nullptr;
-    CUmodule module = nullptr;
-    CUDA_CALL(cuInit, 0);
-    CUDA_CALL(cuDevicePrimaryCtxRetain, &context, 0);
-    CUDA_CALL(cuCtxSetCurrent, context);
-    CUDA_CALL(cuModuleLoadData, &module, ptx.c_str());
-    CUDA_CALL(cuModuleGetFunction, &function_, module, kKernelName);
-    CUDA_CALL(cuStreamCreate, &stream_, CU_STREAM_NON_BLOCKING);
-    CUDA_CALL(cuEventCreate, &event_, 0);
-    CUDA_CALL(cuMemAlloc, &counter_, kCopiedBytes);
-    CUDA_CALL(cuMemAllocHost, &copied_, kCopiedBytes);
-    CUDA_CALL(cuMemsetD8Async, counter_, 0, kCopiedBytes, stream_);
+  FerryCaller() {
+    CUDA_CALL(cudaEventCreate, &event_);
+    CUDA_CALL(cudaMalloc, &counter_, kCopiedBytes);
+    CUDA_CALL(cudaMallocHost, &copied_, kCopiedBytes);
+    CUDA_CALL(cudaMemset, counter_, 0, kCopiedBytes);
   }
 
-  void launch() override {
-    void* parameters[] = {&counter_};
-    CUDA_CALL(cuLaunchKernel, function_, 1, 1, 1, 1, 1, 1, 0, stream_, parameters, nullptr);
+  void launch() override { bench::launchIncrement(static_cast<uint32_t*>(counter_)); }
+  void copy() override { CUDA_CALL(cudaMemcpyAsync, copied_, counter_, kCopiedBytes, cudaMemcpyDeviceToHost); }
+  void record() override { CUDA_CALL(cudaEventRecord, event_); }
+  void finishBatch() override {
+    CUDA_CALL(cudaGetLastError);
+    CUDA_CALL(cudaStreamSynchronize, nullptr);
   }
-  void copy() override { CUDA_CALL(cuMemcpyDtoHAsync, copied_, counter_, kCopiedBytes, stream_); }
-  void record() override { CUDA_CALL(cuEventRecord, event_, stream_); }
-  void finishBatch() override { CUDA_CALL(cuStreamSynchronize, stream_); }
   uint32_t copiedCounter() override { return *static_cast<uint32_t*>(copied_); }
 
  private:
-  CUfunction function_ = nullptr;
-  CUstream stream_ = nullptr;
-  CUevent event_ = nullptr;
-  CUdeviceptr counter_ = 0;
-  void* copied_ = nullptr;
+  cudaEvent_t event_ = nullptr;
+  void *counter_ = nullptr, *copied_ = nullptr;
 };
 
 }  // namespace
@@ -181,7 +171,7 @@ class DirectCaller final : public bench::Caller {
 
 namespace ferry::bench {
 
-std::unique_ptr<Caller> callFerry(const std::string& ptx) { return std::make_unique<runtime::FerryCaller>(ptx); }
+std::unique_ptr<Caller> callFerry() { return std::make_unique<runtime::FerryCaller>(); }
 
 std::unique_ptr<Caller> callLevelZero(const std::string& code) {
   return std::make_unique<runtime::level_zero::DirectCaller>(code);

@@ -1,5 +1,6 @@
-"""The cost of a launch, a small copy and an event record, beside Level Zero and HIP called directly."""
+"""A launch, a small copy and an event record through cudart, beside Level Zero and HIP called directly."""
 
+import statistics
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
@@ -7,25 +8,26 @@ from pathlib import Path
 
 from bench import builds
 from bench.measure import Measure, Options, Row
-from bench.places import BUILD, FERRY, ROOT
+from bench.places import BUILD, FERRY
 from bench.processes import run
 
-PTX = ROOT / "bench" / "calls" / "increment.ptx"
+PTX = BUILD / "bench" / "increment.ptx"
 # Each device, with its API and its target.
 DEVICES = {"cpu": ("Level Zero", "cpu"), "amd-sim": ("HIP", "gfx1100")}
 
 
 def compare(device: str, code: Path, rounds: int) -> Iterator[Row]:
     """Each round is a new process, because where its memory happens to lie moves a time by up to a tenth."""
-    turns = defaultdict(list)
+    batches: dict[str, dict[str, list[list[float]]]] = defaultdict(lambda: defaultdict(list))
     for _ in range(rounds):
-        lines = run(FERRY, "run", "--device", device, "--", BUILD / "bench" / "time_calls", PTX, code)
-        for call, *figures in map(str.split, lines.splitlines()):
-            turns[call].append(map(float, figures))
-    for call, times in turns.items():
-        ferry, native, ferry_caller, native_caller = map(min, zip(*times, strict=True))
+        lines = run(FERRY, "run", "--device", device, "--", BUILD / "bench" / "time_calls", code)
+        for call, side, *figures in map(str.split, lines.splitlines()):
+            batches[call][side].append(list(map(float, figures)))
+    for call, sides in batches.items():
+        ferry, ferry_caller = map(statistics.median, zip(*sides["ferry"], strict=True))
+        native, native_caller = map(statistics.median, zip(*sides["direct"], strict=True))
         note = f"on the calling thread {ferry_caller:.2f}, native {native_caller:.2f}"
-        yield Row(f"{call} on {DEVICES[device][0]}", ferry, native, note)
+        yield Row(f"{call} on {DEVICES[device][0]}", ferry, native, note, has_target=call == "launch")
 
 
 def measure(options: Options) -> Iterator[Row]:
@@ -37,9 +39,9 @@ def measure(options: Options) -> Iterator[Row]:
 
 MEASURE = Measure(
     key="call_time",
-    title="time for each call of a batch, until the batch has finished, beside Level Zero and HIP called directly",
+    title="median time for a cudart call on the default stream, until its batch has finished, beside the bare runtime",
     unit="us",
     geomean_target=1.15,
-    worst_target=1.30,
+    worst_target=1.15,
     run=measure,
 )

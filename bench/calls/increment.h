@@ -1,0 +1,10 @@
+#pragma once
+
+#include <cstdint>
+
+namespace ferry::bench {
+
+// increment<<<1, 1>>>(counter)
+void launchIncrement(uint32_t* counter);
+
+}  // namespace ferry::bench
