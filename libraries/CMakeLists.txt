@@ -38,7 +38,20 @@ foreach(library IN ITEMS cudart cublas)
                    USES ferry_${library})
   endforeach()
 endforeach()
-ferry_stand_in(nvidia-ml 1 EXPORTS nvml* SOURCES nvml/nvml.cpp)
+
+# What the two runtimes share.
+add_library(ferry-cudart-shared SHARED cudart/shared/failed_launches.cpp)
+ferry_publish_headers(ferry-cudart-shared PRIVATE)
+set_target_properties(ferry-cudart-shared PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${FERRY_LIB_DIR} SKIP_BUILD_RPATH ON)
+target_link_libraries(ferry-cudart-shared PRIVATE ferry_guest $<COMPILE_ONLY:standard_headers>)
+target_link_libraries(cudart_12 PRIVATE ferry-cudart-shared)
+target_link_libraries(cudart_13 PRIVATE ferry-cudart-shared)
+
+ferry_stand_in(nvidia-ml 1 EXPORTS nvml* SOURCES nvml/nvml.cpp nvml/probe.cpp nvml/unsupported.cpp)
+add_executable(ferry-probe nvml/probe_main.cpp)
+set_target_properties(ferry-probe PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${FERRY_LIBEXEC_DIR})
+target_link_libraries(ferry-probe PRIVATE ferry_libraries_common ferry_guest ${CMAKE_DL_LIBS} $<COMPILE_ONLY:standard_headers>)
+add_dependencies(nvidia-ml_1 ferry-probe)
 
 # cuBLAS's kernels need no CUDA header, and ask for the oldest compute capability that Ferry can report.
 set(ptx ${CMAKE_CURRENT_BINARY_DIR}/cublas.ptx)

@@ -26,13 +26,7 @@ class Environment:
     cases: str
 
     def provide(self) -> Path:
-        prefix = ENVIRONMENTS / self.name
-        # Without this the solver looks for NVIDIA's driver.
-        variables = os.environ | {"CONDA_OVERRIDE_CUDA": "13.0"}
-        script = 'source tools/toolchain.sh && provide_prefix "$@"'
-        command = ["bash", "-c", script, "bash", str(prefix), self.name, *self.packages]
-        subprocess.run(command, cwd=project.ROOT, env=variables, check=True)
-        return prefix
+        return project.provide(ENVIRONMENTS / self.name, self.name, self.packages)
 
 
 LLAMA = Environment("llama", ["llama.cpp=7700=cuda*", "cuda-version=13.0"], "^llama")

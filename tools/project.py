@@ -25,6 +25,15 @@ def run(*command: str | Path) -> None:
     subprocess.run([str(word) for word in command], cwd=ROOT, check=True)
 
 
+def provide(prefix: Path, description: str, packages: list[str]) -> Path:
+    """A conda-forge environment beside the toolchain, for packages that cannot or need not be in it."""
+    # Without this the solver looks for NVIDIA's driver.
+    variables = os.environ | {"CONDA_OVERRIDE_CUDA": "13.0"}
+    script = 'source tools/toolchain.sh && provide_prefix "$@"'
+    subprocess.run(["bash", "-c", script, "bash", prefix, description, *packages], cwd=ROOT, env=variables, check=True)
+    return prefix
+
+
 def configure(folder: Path = BUILD, *definitions: str) -> None:
     """Set up a build folder. One that was built with another installation of the toolchain starts afresh."""
     installation = f"{TOOLCHAIN} {(TOOLCHAIN / '.ferry-packages').stat().st_mtime_ns}"

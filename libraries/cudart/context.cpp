@@ -1,6 +1,6 @@
 #include "libraries/cudart/context.h"
 
-#include <mutex>
+#include <atomic>
 #include <span>
 #include <vector>
 
@@ -14,12 +14,11 @@ struct Devices {
     int count = 0;
     status = cuInit(0);
     if (status == CUDA_SUCCESS) status = cuDeviceGetCount(&count);
-    primaries.resize(count);
+    primaries = std::vector<std::atomic<CUcontext>>(count);
   }
 
   CUresult status;
-  std::mutex retaining;
-  std::vector<CUcontext> primaries;  // Null until first used.
+  std::vector<std::atomic<CUcontext>> primaries;  // Null until first used.
 };
 
 Devices& devices() {
@@ -108,9 +107,13 @@ void checkDevice(int device) {
 
 CUcontext primaryContext(int device) {
   checkDevice(device);
-  std::lock_guard lock(devices().retaining);
-  CUcontext& context = devices().primaries[device];
-  if (!context || !isPrimaryActive(device)) check(cuDevicePrimaryCtxRetain(&context, device));
+  std::atomic<CUcontext>& primary = devices().primaries[device];
+  CUcontext known = primary;
+  if (known && isPrimaryActive(device)) return known;
+  // This may wait for the device, so no lock is held. Of threads that race to be first, one keeps its reference.
+  CUcontext context;
+  check(cuDevicePrimaryCtxRetain(&context, device));
+  if (primary.exchange(context) && !known) check(cuDevicePrimaryCtxRelease(device));
   return context;
 }
 

@@ -46,7 +46,7 @@ FERRY_DEVICE_CALL(cudaDeviceGetAttribute, cuDeviceGetAttribute)
 FERRY_DEVICE_CALL(cudaDeviceGetByPCIBusId, cuDeviceGetByPCIBusId)
 FERRY_DEVICE_CALL(cudaDeviceGetPCIBusId, cuDeviceGetPCIBusId)
 
-FERRY_CALL(cudaDeviceSynchronize, cuCtxSynchronize)
+FERRY_SYNCHRONIZING_CALL(cudaDeviceSynchronize, cuCtxSynchronize)
 FERRY_CALL(cudaDeviceGetLimit, cuCtxGetLimit)
 FERRY_CALL(cudaDeviceSetLimit, cuCtxSetLimit)
 FERRY_CALL(cudaDeviceGetCacheConfig, cuCtxGetCacheConfig)

@@ -72,6 +72,10 @@ struct Entry<cudaError_t(Arguments...), function, needs> {
     return enter(needs, [&] { return forward(function, arguments...); });
   }
   static cudaError_t callPerThread(Arguments... arguments) { return call(perThread(arguments)...); }
+
+  // For a call whose success tells the program that work has finished.
+  static cudaError_t synchronize(Arguments... arguments) { return orDeferredError(call(arguments...)); }
+  static cudaError_t synchronizePerThread(Arguments... arguments) { return synchronize(perThread(arguments)...); }
 };
 
 // The four forms of a copy or fill, from the signature of the blocking one.
@@ -91,6 +95,12 @@ struct Transfer<cudaError_t(Arguments...), function> {
     cudaError_t status = ordered(arguments..., cudaStreamPerThread);
     return status != cudaSuccess ? status : remember(toRuntime(cuStreamSynchronize(cudaStreamPerThread)));
   }
+
+  // A blocking copy is a synchronising call. A fill is not.
+  static cudaError_t blockingCopy(Arguments... arguments) { return orDeferredError(blocking(arguments...)); }
+  static cudaError_t blockingCopyPerThread(Arguments... arguments) {
+    return orDeferredError(blockingPerThread(arguments...));
+  }
 };
 
 }  // namespace ferry::cudart
@@ -106,10 +116,20 @@ struct Transfer<cudaError_t(Arguments...), function> {
   FERRY_EXPORT(name##_ptsz, Entry<Signature, function>::callPerThread)
 #define FERRY_STREAM_CALL(name, function) FERRY_STREAM_CALL_AS(name, decltype(name), function)
 
-#define FERRY_BLOCKING_TRANSFER(name, function)                    \
-  FERRY_EXPORT(name, Transfer<decltype(name), function>::blocking) \
-  FERRY_EXPORT(name##_ptds, Transfer<decltype(name), function>::blockingPerThread)
-#define FERRY_TRANSFER(name, function)                                  \
-  FERRY_BLOCKING_TRANSFER(name, function)                               \
+// A synchronising call, which also returns a deferred error; and one with its _ptsz form.
+#define FERRY_SYNCHRONIZING_CALL(name, function) FERRY_EXPORT(name, Entry<decltype(name), function>::synchronize)
+#define FERRY_SYNCHRONIZING_STREAM_CALL(name, function) \
+  FERRY_SYNCHRONIZING_CALL(name, function)              \
+  FERRY_EXPORT(name##_ptsz, Entry<decltype(name), function>::synchronizePerThread)
+
+#define FERRY_QUEUED_TRANSFER(name, function)                           \
   FERRY_EXPORT(name##Async, Transfer<decltype(name), function>::queued) \
   FERRY_EXPORT(name##Async_ptsz, Transfer<decltype(name), function>::queuedPerThread)
+#define FERRY_BLOCKING_COPY(name, function)                            \
+  FERRY_EXPORT(name, Transfer<decltype(name), function>::blockingCopy) \
+  FERRY_EXPORT(name##_ptds, Transfer<decltype(name), function>::blockingCopyPerThread)
+#define FERRY_COPY(name, function) FERRY_BLOCKING_COPY(name, function) FERRY_QUEUED_TRANSFER(name, function)
+#define FERRY_FILL(name, function)                                                 \
+  FERRY_EXPORT(name, Transfer<decltype(name), function>::blocking)                 \
+  FERRY_EXPORT(name##_ptds, Transfer<decltype(name), function>::blockingPerThread) \
+  FERRY_QUEUED_TRANSFER(name, function)

@@ -82,11 +82,43 @@ CUresult launch(const void* entry, dim3 grid, dim3 block, void** arguments, size
                       grid, block);
 }
 
+// What all launches share. A null kernel is the program's mistake, and no failure to load one.
+template <auto function, class... Arguments>
+cudaError_t enterLaunch(const void* entry, Arguments... arguments) {
+  cudaError_t status = enter(Needs::Context, [&] { return function(entry, arguments...); });
+  return status == cudaSuccess || !entry ? status : deferIfUntranslated(status);
+}
+
+bool isDefaultStream(cudaStream_t stream) {
+  return !stream || stream == cudaStreamLegacy || stream == cudaStreamPerThread;
+}
+
+// The fast path of <<<...>>> is one call of the driver. A cached kernel shows that the driver has started, and a
+// default stream makes the driver check the thread's context. If it has none, the general path provides one.
+cudaError_t launchKernel(const void* entry, dim3 grid, dim3 block, void** arguments, size_t sharedBytes,
+                         cudaStream_t stream) {
+  CUkernel kernel = cachedKernel(entry);
+  if (kernel && isDefaultStream(stream) && std::in_range<unsigned>(sharedBytes)) {
+    CUresult result = cuLaunchKernel(std::bit_cast<CUfunction>(kernel), grid.x, grid.y, grid.z, block.x, block.y,
+                                     block.z, static_cast<unsigned>(sharedBytes), stream, arguments, nullptr);
+    if (result == CUDA_SUCCESS) return cudaSuccess;
+    if (result != CUDA_ERROR_INVALID_CONTEXT && result != CUDA_ERROR_CONTEXT_IS_DESTROYED) {
+      return deferIfUntranslated(enter(Needs::Nothing, [&] { return launchResult(result, grid, block); }));
+    }
+  }
+  return enterLaunch<launch>(entry, grid, block, arguments, sharedBytes, stream);
+}
+
 CUresult launchCooperative(const void* entry, dim3 grid, dim3 block, void** arguments, size_t sharedBytes,
                            CUstream stream) {
   return launchResult(cuLaunchCooperativeKernel(launchable(entry), grid.x, grid.y, grid.z, block.x, block.y, block.z,
                                                 narrowSharedBytes(sharedBytes), stream, arguments),
                       grid, block);
+}
+
+cudaError_t launchCooperativeKernel(const void* entry, dim3 grid, dim3 block, void** arguments, size_t sharedBytes,
+                                    cudaStream_t stream) {
+  return enterLaunch<launchCooperative>(entry, grid, block, arguments, sharedBytes, stream);
 }
 
 CUlaunchConfig toDriverConfig(const cudaLaunchConfig_t* config) {
@@ -103,12 +135,22 @@ CUlaunchConfig toDriverConfig(const cudaLaunchConfig_t* config) {
           attributeCount};
 }
 
-template <bool isPerThread>
-CUresult launchConfigured(const cudaLaunchConfig_t* config, const void* entry, void** arguments) {
+CUresult launchConfigured(const void* entry, const cudaLaunchConfig_t* config, void** arguments, bool isPerThread) {
   CUlaunchConfig converted = toDriverConfig(config);
   if (isPerThread) converted.hStream = perThread(converted.hStream);
   return launchResult(cuLaunchKernelEx(&converted, launchable(entry), arguments, nullptr), config->gridDim,
                       config->blockDim);
+}
+
+template <bool isPerThread>
+cudaError_t launchKernelEx(const cudaLaunchConfig_t* config, const void* entry, void** arguments) {
+  return enterLaunch<launchConfigured>(entry, config, arguments, isPerThread);
+}
+
+template <decltype(cudaLaunchKernel) function>
+cudaError_t launchPerThread(const void* entry, dim3 grid, dim3 block, void** arguments, size_t sharedBytes,
+                            cudaStream_t stream) {
+  return function(entry, grid, block, arguments, sharedBytes, perThread(stream));
 }
 
 void getFunctionAttributes(cudaFuncAttributes* attributes, CUfunction function) {
@@ -152,13 +194,14 @@ CUresult setKernelAttribute(CUkernel kernel, CUfunction_attribute attribute, int
 FERRY_EXPORT(__cudaPushCallConfiguration, pushConfiguration)
 FERRY_EXPORT(__cudaPopCallConfiguration, popConfiguration)
 FERRY_EXPORT(__cudaGetKernel, getLaunchHandle)
-FERRY_STREAM_CALL_AS(__cudaLaunchKernel, decltype(cudaLaunchKernel), launch)
 
-FERRY_STREAM_CALL(cudaLaunchKernel, launch)
-FERRY_STREAM_CALL(cudaLaunchCooperativeKernel, launchCooperative)
+#define FERRY_LAUNCH(name, ...) FERRY_EXPORT(name, __VA_ARGS__) FERRY_EXPORT(name##_ptsz, launchPerThread<__VA_ARGS__>)
+FERRY_LAUNCH(__cudaLaunchKernel, launchKernel)
+FERRY_LAUNCH(cudaLaunchKernel, launchKernel)
+FERRY_LAUNCH(cudaLaunchCooperativeKernel, launchCooperativeKernel)
+FERRY_EXPORT(cudaLaunchKernelExC, launchKernelEx<false>)
+FERRY_EXPORT(cudaLaunchKernelExC_ptsz, launchKernelEx<true>)
 FERRY_STREAM_CALL(cudaLaunchHostFunc, cuLaunchHostFunc)
-FERRY_CALL(cudaLaunchKernelExC, launchConfigured<false>)
-FERRY_EXPORT(cudaLaunchKernelExC_ptsz, Entry<decltype(cudaLaunchKernelExC), launchConfigured<true>>::call)
 
 FERRY_CALL(cudaFuncGetAttributes, getFunctionAttributes)
 FERRY_CALL(cudaFuncGetName, cuFuncGetName)

@@ -2,11 +2,14 @@
 
 #include <sys/mman.h>
 
+#include <array>
 #include <atomic>
 #include <cstdlib>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <shared_mutex>
+#include <utility>
 #include <vector>
 
 #include "libraries/cudart/context.h"
@@ -39,14 +42,15 @@ struct Module {
   const void* wrapper;
   std::vector<Symbols::iterator> kernels, variables, managed;
 
-  std::mutex loading;
-  CUlibrary library = nullptr;
+  std::mutex loading;  // Only those who need this module before it is loaded wait here.
+  std::atomic<CUlibrary> library = nullptr;
   int managedDevice = cudaInvalidDeviceId;  // Whose managed variables the host sees.
   cudaError_t failure = cudaSuccess;        // Of the image itself, which another try would only repeat.
 };
 
 struct Registry {
-  std::shared_mutex mutex;
+  std::shared_mutex mutex;  // Never held across a call of the driver, which may load, compile or wait.
+  std::map<const Module*, std::shared_ptr<Module>> modules;
   Symbols kernels, variables, managed;
   std::atomic<bool> exiting = false;
 };
@@ -55,6 +59,29 @@ Registry& registry() {
   static Registry& instance = *new Registry;  // Never destroyed: modules unregister during exit.
   return instance;
 }
+
+// Counts the modules that have gone, whose stubs' addresses another library may now have.
+std::atomic<uint64_t> generation = 0;
+
+// A direct-mapped cache in each thread, so that a launch takes no lock and writes no shared cache line. It is a plain
+// array because static destructors launch kernels after a thread's objects have been destroyed.
+struct KernelCache {
+  static constexpr int kIndexBits = 6;
+  struct Line {
+    const void* entry;
+    CUkernel kernel;
+  };
+
+  Line& lineOf(const void* entry) {
+    if (uint64_t now = generation.load(std::memory_order_acquire); filledIn != now) *this = {.filledIn = now};
+    // Fibonacci hashing: stubs lie at regular distances, so their low bits would collide.
+    return lines[reinterpret_cast<uintptr_t>(entry) * 0x9e3779b97f4a7c15 >> (64 - kIndexBits)];
+  }
+
+  uint64_t filledIn;
+  std::array<Line, 1 << kIndexBits> lines;
+};
+thread_local KernelCache kernelCache;
 
 Symbol* findSymbol(Symbols& symbols, const void* host) {
   std::shared_lock lock(registry().mutex);
@@ -98,6 +125,7 @@ bool isFaultOfImage(cudaError_t error) {
 }
 
 CUlibrary load(Module& module) {
+  if (CUlibrary loaded = module.library) return loaded;
   std::lock_guard lock(module.loading);
   if (module.library) return module.library;
   require(module.failure == cudaSuccess, module.failure);
@@ -115,21 +143,28 @@ CUlibrary load(Module& module) {
   return module.library;
 }
 
-Module* registerModule(const void* wrapper) { return new Module{wrapper}; }
+Module* registerModule(const void* wrapper) {
+  auto module = std::make_shared<Module>(wrapper);
+  std::lock_guard lock(registry().mutex);
+  return registry().modules.emplace(module.get(), module).first->second.get();
+}
 
 void finishRegistration(Module*) {}
 
 void unregisterModule(Module* module) {
   // At exit, other handlers may still launch its kernels, and unloading would only cost time.
   if (registry().exiting) return;
+  std::shared_ptr<Module> owner;
   {
+    std::lock_guard loading(module->loading);
     std::lock_guard lock(registry().mutex);
     for (auto kernel : module->kernels) registry().kernels.erase(kernel);
     for (auto variable : module->variables) registry().variables.erase(variable);
-    for (auto variable : module->managed) registry().managed.erase(variable);
+    for (auto variable : std::exchange(module->managed, {})) registry().managed.erase(variable);
+    owner = std::move(registry().modules.extract(module).mapped());
+    ++generation;
   }
-  if (module->library) cuLibraryUnload(module->library);
-  delete module;
+  if (CUlibrary library = module->library) cuLibraryUnload(library);
 }
 
 // Host code calls this before it first touches a managed variable, and goes on whatever the result. So if the module
@@ -148,7 +183,13 @@ char initializeModule(Module* module) {
 
 }  // namespace
 
+CUkernel cachedKernel(const void* entry) {
+  const KernelCache::Line& line = kernelCache.lineOf(entry);
+  return line.entry == entry ? line.kernel : nullptr;
+}
+
 CUkernel findKernel(const void* entry) {
+  if (CUkernel cached = cachedKernel(entry)) return cached;
   Symbol* symbol = findSymbol(registry().kernels, entry);
   if (!symbol) return nullptr;
   CUkernel kernel = symbol->kernel;
@@ -158,6 +199,7 @@ CUkernel findKernel(const void* entry) {
     check(result);
     symbol->kernel = kernel;
   }
+  kernelCache.lineOf(entry) = {entry, kernel};
   return kernel;
 }
 
@@ -172,12 +214,16 @@ CUfunction findFunction(const void* entry) {
 }
 
 const void* findEntry(CUfunction function) {
-  std::shared_lock lock(registry().mutex);
-  for (const auto& [entry, symbol] : registry().kernels) {
-    CUfunction candidate;
-    if (symbol.kernel && cuKernelGetFunction(&candidate, symbol.kernel) == CUDA_SUCCESS && candidate == function) {
-      return entry;
+  std::vector<std::pair<const void*, CUkernel>> used;
+  {
+    std::shared_lock lock(registry().mutex);
+    for (const auto& [entry, symbol] : registry().kernels) {
+      if (CUkernel kernel = symbol.kernel) used.emplace_back(entry, kernel);
     }
+  }
+  for (auto [entry, kernel] : used) {
+    CUfunction candidate;
+    if (cuKernelGetFunction(&candidate, kernel) == CUDA_SUCCESS && candidate == function) return entry;
   }
   return function;
 }
@@ -196,13 +242,18 @@ DeviceRange findVariable(const void* shadow) {
 }
 
 void renewManagedVariables(int device) {
-  std::shared_lock lock(registry().mutex);
-  for (const auto& variable : registry().managed) {
-    Module& module = variable.second.module;
-    std::lock_guard loading(module.loading);
-    if (module.managedDevice != device) continue;
+  std::vector<std::shared_ptr<Module>> loaded;
+  {
+    std::shared_lock lock(registry().mutex);
+    for (const auto& [address, module] : registry().modules) {
+      if (module->library) loaded.push_back(module);
+    }
+  }
+  for (const auto& module : loaded) {
+    std::lock_guard loading(module->loading);
+    if (module->managedDevice != device || module->managed.empty()) continue;
     bindContext();
-    bindManagedVariable(variable, module.library);
+    for (auto variable : module->managed) bindManagedVariable(*variable, module->library);
   }
 }
 

@@ -7,6 +7,8 @@ namespace ferry::cudart {
 
 // `entry` is a kernel's host stub. Null if no module registered it.
 CUkernel findKernel(const void* entry);
+// The same if the calling thread has found it lately, and otherwise null. It takes no lock and cannot fail.
+CUkernel cachedKernel(const void* entry);
 
 // The current context's function for `entry`, which may also be a cudaKernel_t or a cudaFunction_t.
 CUfunction findFunction(const void* entry);

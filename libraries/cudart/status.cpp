@@ -1,9 +1,9 @@
 #include "libraries/cudart/status.h"
 
 #include <algorithm>
-#include <utility>
 
 #include "libraries/common/exports.h"
+#include "libraries/cudart/shared/failed_launches.h"
 
 namespace ferry::cudart {
 namespace {
@@ -119,14 +119,45 @@ const char* errorDescription(cudaError_t code) {
   return description ? description : text->name;
 }
 
-cudaError_t peekAtLastError() { return lastError; }
-cudaError_t takeLastError() { return std::exchange(lastError, cudaSuccess); }
+cudaError_t peekAtLastError() {
+  if (lastError != cudaSuccess) ferryForgetFailedLaunch(lastError);
+  return lastError;
+}
+
+cudaError_t takeLastError() {
+  cudaError_t error = peekAtLastError();
+  lastError = cudaSuccess;
+  return error;
+}
 
 }  // namespace
 
 cudaError_t remember(cudaError_t status) {
   if (status != cudaSuccess && status != cudaErrorNotReady) lastError = status;
   return status;
+}
+
+cudaError_t deferIfUntranslated(cudaError_t status) {
+  // The other errors of a launch are the program's own, and NVIDIA's runtime would not repeat them.
+  switch (status) {
+    case cudaErrorNoKernelImageForDevice:
+    case cudaErrorInvalidKernelImage:
+    case cudaErrorInvalidPtx:
+    case cudaErrorUnsupportedPtxVersion:
+    case cudaErrorInvalidDeviceFunction:  // The module's PTX lacks the kernel.
+    case cudaErrorSymbolNotFound:
+    case cudaErrorNotSupported:
+    case cudaErrorJitCompilerNotFound:
+    case cudaErrorMemoryAllocation:
+    case cudaErrorOperatingSystem:
+    case cudaErrorUnknown: ferryAddFailedLaunch(status); break;
+    default: break;
+  }
+  return status;
+}
+
+cudaError_t orDeferredError(cudaError_t status) {
+  return status != cudaSuccess ? status : remember(static_cast<cudaError_t>(ferryTakeFailedLaunch()));
 }
 
 FERRY_EXPORT(cudaGetErrorName, errorName)

@@ -118,7 +118,7 @@ FERRY_OLD_CALL(cudaThreadGetCacheConfig, cuCtxGetCacheConfig)
 FERRY_OLD_CALL(cudaThreadGetLimit, cuCtxGetLimit)
 FERRY_OLD_CALL(cudaThreadSetCacheConfig, cuCtxSetCacheConfig)
 FERRY_OLD_CALL(cudaThreadSetLimit, cuCtxSetLimit)
-FERRY_OLD_CALL(cudaThreadSynchronize, cuCtxSynchronize)
+FERRY_EXPORT(cudaThreadSynchronize, Entry<decltype(cudaDeviceSynchronize), cuCtxSynchronize>::synchronize)
 
 FERRY_UNSUPPORTED(cudaLaunchCooperativeKernelMultiDevice)
 FERRY_UNSUPPORTED(cudaSetDoubleForDevice)

@@ -2,6 +2,7 @@
 #include "libraries/cudart/entry.h"
 #include "libraries/cudart/graphs.h"
 #include "libraries/cudart/properties.h"
+#include "libraries/cudart/unsupported.h"
 
 namespace ferry::cudart {
 
@@ -36,5 +37,7 @@ FERRY_DEVICE_CALL(cudaLogsDumpToFile, cuLogsDumpToFile)
 FERRY_DEVICE_CALL(cudaLogsDumpToMemory, cuLogsDumpToMemory)
 FERRY_DEVICE_CALL(cudaLogsRegisterCallback, cuLogsRegisterCallback)
 FERRY_DEVICE_CALL(cudaLogsUnregisterCallback, cuLogsUnregisterCallback)
+
+FERRY_UNSUPPORTED(__cudaGetProcAddress)  // In no public header.
 
 }  // namespace ferry::cudart

@@ -1,14 +1,20 @@
-// NVML's queries about devices, memory and versions, answered by the driver API.
+// NVML's queries about devices, memory and versions. None of them starts CUDA.
 #include <cuda.h>
 
-#include <array>
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
+#include <cstdio>
+#include <cstring>
 #include <string>
 
 #include "libraries/common/exports.h"
+#include "libraries/nvml/probe.h"
 #include "libraries/nvml/types.h"
+#include "libraries/nvml/unsupported.h"
+#include "support/error.h"
 #include "support/format.h"
+#include "support/log.h"
 
 namespace ferry::nvml {
 namespace {
@@ -22,7 +28,7 @@ void require(bool condition, nvmlReturn_t status = NVML_ERROR_INVALID_ARGUMENT) 
   if (!condition) throw status;
 }
 
-void check(CUresult result, nvmlReturn_t status = NVML_ERROR_UNKNOWN) { require(result == CUDA_SUCCESS, status); }
+void check(CUresult result) { require(result == CUDA_SUCCESS, NVML_ERROR_UNKNOWN); }
 
 template <class T>
 T& given(T* pointer) {
@@ -36,46 +42,39 @@ void copyText(std::string_view text, char* buffer, size_t size) {
   buffer[text.copy(buffer, text.size())] = '\0';
 }
 
-void initialize() {
-  check(cuInit(0), NVML_ERROR_DRIVER_NOT_LOADED);
+void initialize() try {
+  require(!probeDevices().empty(), NVML_ERROR_DRIVER_NOT_LOADED);
   ++users;
+} catch (const Error& error) {
+  log(LogLevel::Error, error.what());
+  throw NVML_ERROR_DRIVER_NOT_LOADED;
 }
 
 void shutDown() { --users; }
 
-unsigned deviceCount() {
-  int count;
-  check(cuDeviceGetCount(&count));
-  return count;
-}
+unsigned deviceCount() { return probeDevices().size(); }
 
-// A handle is its device's ordinal plus one.
+// A handle is its device's index plus one.
 nvmlDevice_t handleOf(unsigned index) { return reinterpret_cast<nvmlDevice_t>(uintptr_t{index} + 1); }
 
-CUdevice deviceOf(nvmlDevice_t handle) {
+unsigned indexOf(nvmlDevice_t handle) {
   uintptr_t index = reinterpret_cast<uintptr_t>(handle) - 1;
   require(index < deviceCount());
-  return static_cast<CUdevice>(index);
+  return index;
 }
 
-unsigned attributeOf(nvmlDevice_t handle, CUdevice_attribute attribute) {
-  int value;
-  check(cuDeviceGetAttribute(&value, attribute, deviceOf(handle)));
-  return value;
+const DeviceFacts& factsOf(nvmlDevice_t handle) { return probeDevices()[indexOf(handle)]; }
+
+template <unsigned DeviceFacts::* field>
+void getField(nvmlDevice_t handle, unsigned* value) {
+  given(value) = factsOf(handle).*field;
 }
 
-template <CUdevice_attribute attribute>
-void getAttribute(nvmlDevice_t handle, unsigned* value) {
-  given(value) = attributeOf(handle, attribute);
-}
-
-std::string uuidOf(nvmlDevice_t handle) {
-  CUuuid uuid;
-  check(cuDeviceGetUuid(&uuid, deviceOf(handle)));
+std::string uuidOf(const DeviceFacts& device) {
   std::string text = "GPU";
-  for (int i = 0; char byte : uuid.bytes) {
+  for (int i = 0; uint8_t byte : device.uuid) {
     bool startsGroup = i == 0 || i == 4 || i == 6 || i == 8 || i == 10;
-    text += format("{}{:02x}", startsGroup ? "-" : "", static_cast<uint8_t>(byte));
+    text += format("{}{:02x}", startsGroup ? "-" : "", byte);
     ++i;
   }
   return text;
@@ -91,60 +90,70 @@ void getOwnVersion(char* buffer, unsigned size) {
 }
 
 void getCount(unsigned* count) { given(count) = deviceCount(); }
-void getIndex(nvmlDevice_t handle, unsigned* index) { given(index) = deviceOf(handle); }
-void getUuid(nvmlDevice_t handle, char* buffer, unsigned size) { copyText(uuidOf(handle), buffer, size); }
+void getIndex(nvmlDevice_t handle, unsigned* index) { given(index) = indexOf(handle); }
+void getUuid(nvmlDevice_t handle, char* buffer, unsigned size) { copyText(uuidOf(factsOf(handle)), buffer, size); }
 
 void findByIndex(unsigned index, nvmlDevice_t* handle) {
   require(index < deviceCount());
   given(handle) = handleOf(index);
 }
 
+template <class Predicate>
+nvmlDevice_t findDevice(Predicate matches) {
+  auto devices = probeDevices();
+  auto found = std::ranges::find_if(devices, matches);
+  require(found != devices.end(), NVML_ERROR_NOT_FOUND);
+  return handleOf(found - devices.begin());
+}
+
 void findByUuid(const char* uuid, nvmlDevice_t* handle) {
   require(uuid && handle);
-  for (unsigned index = 0; index < deviceCount(); ++index) {
-    if (uuidOf(handleOf(index)) == uuid) return findByIndex(index, handle);
+  *handle = findDevice([&](const DeviceFacts& device) { return uuidOf(device) == uuid; });
+}
+
+// The text is [domain:]bus:device[.function].
+void findByBus(const char* text, nvmlDevice_t* handle) {
+  require(text && handle);
+  unsigned domain = 0, bus = 0, slot = 0;
+  if (std::sscanf(text, "%x:%x:%x", &domain, &bus, &slot) != 3) {
+    domain = 0;
+    require(std::sscanf(text, "%x:%x", &bus, &slot) == 2);
   }
-  throw NVML_ERROR_NOT_FOUND;
+  *handle = findDevice([&](const DeviceFacts& device) {
+    return device.pciDomain == domain && device.pciBus == bus && device.pciDevice == slot;
+  });
 }
 
-void findByBus(const char* bus, nvmlDevice_t* handle) {
-  require(bus);
-  CUdevice device;
-  check(cuDeviceGetByPCIBusId(&device, bus), NVML_ERROR_NOT_FOUND);
-  findByIndex(device, handle);
-}
-
-void getName(nvmlDevice_t handle, char* buffer, unsigned size) {
-  std::array<char, 256> name;
-  check(cuDeviceGetName(name.data(), name.size(), deviceOf(handle)));
-  copyText(name.data(), buffer, size);
-}
+void getName(nvmlDevice_t handle, char* buffer, unsigned size) { copyText(factsOf(handle).name.data(), buffer, size); }
 
 void getCapability(nvmlDevice_t handle, int* major, int* minor) {
-  given(major) = attributeOf(handle, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
-  given(minor) = attributeOf(handle, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+  given(major) = static_cast<int>(factsOf(handle).major);
+  given(minor) = static_cast<int>(factsOf(handle).minor);
 }
 
 // Before version 3 the structure ended with reserved words, which is less room than the long name needs.
 template <bool hasLongName>
 void getPciInfo(nvmlDevice_t handle, nvmlPciInfo_t* info) {
   nvmlPciInfo_t& out = given(info);
-  out.domain = attributeOf(handle, CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID);
-  out.bus = attributeOf(handle, CU_DEVICE_ATTRIBUTE_PCI_BUS_ID);
-  out.device = attributeOf(handle, CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID);
-  out.pciDeviceId = attributeOf(handle, CU_DEVICE_ATTRIBUTE_GPU_PCI_DEVICE_ID);
-  out.pciSubSystemId = attributeOf(handle, CU_DEVICE_ATTRIBUTE_GPU_PCI_SUBSYSTEM_ID);
+  const DeviceFacts& device = factsOf(handle);
+  out.domain = device.pciDomain;
+  out.bus = device.pciBus;
+  out.device = device.pciDevice;
+  out.pciDeviceId = device.pciDeviceId;
+  out.pciSubSystemId = device.pciSubSystemId;
   auto name = [&](int digits) { return format("{:0{}X}:{:02X}:{:02X}.0", out.domain, digits, out.bus, out.device); };
   copyText(name(4), out.busIdLegacy, sizeof out.busIdLegacy);
   if (hasLongName) copyText(name(8), out.busId, sizeof out.busId);
 }
 
-// The driver tells free memory only to a context, so this borrows the primary one.
-nvmlMemory_t memoryOf(nvmlDevice_t handle) {
-  CUdevice device = deviceOf(handle);
+// The driver tells free memory only to a context, so this borrows the primary one unless the current one will do.
+size_t freeBytesOn(CUdevice device) {
+  size_t free = 0, total = 0;
+  if (CUdevice current; cuCtxGetDevice(&current) == CUDA_SUCCESS && current == device) {
+    if (cuMemGetInfo(&free, &total) == CUDA_SUCCESS) return free;
+  }
   CUcontext context;
   check(cuDevicePrimaryCtxRetain(&context, device));
-  size_t free = 0, total = 0;
   CUresult result = cuCtxPushCurrent(context);
   if (result == CUDA_SUCCESS) {
     result = cuMemGetInfo(&free, &total);
@@ -152,7 +161,24 @@ nvmlMemory_t memoryOf(nvmlDevice_t handle) {
   }
   cuDevicePrimaryCtxRelease(device);
   check(result);
-  return {total, free, total - free};
+  return free;
+}
+
+// Counts this process's allocations, as cuMemGetInfo does. It has none if it has not started CUDA, in which case the
+// count of devices fails, or if the device is hidden from it.
+nvmlMemory_t memoryOf(nvmlDevice_t handle) {
+  const DeviceFacts& facts = factsOf(handle);
+  uint64_t free = facts.memoryBytes;
+  int count = 0;
+  if (cuDeviceGetCount(&count) != CUDA_SUCCESS) count = 0;
+  for (CUdevice device = 0; device < count; ++device) {
+    CUuuid uuid;
+    check(cuDeviceGetUuid(&uuid, device));
+    if (std::memcmp(uuid.bytes, facts.uuid.data(), sizeof uuid) != 0) continue;
+    free = std::min<uint64_t>(free, freeBytesOn(device));
+    break;
+  }
+  return {facts.memoryBytes, free, facts.memoryBytes - free};
 }
 
 void getMemory(nvmlDevice_t handle, nvmlMemory_t* memory) { given(memory) = memoryOf(handle); }
@@ -177,9 +203,6 @@ const char* describe(nvmlReturn_t status) {
   }
 }
 
-// Programs expect this of any query, since NVIDIA's own devices lack many. So it is not worth a message.
-nvmlReturn_t lacking() { return users > 0 ? NVML_ERROR_NOT_SUPPORTED : NVML_ERROR_UNINITIALIZED; }
-
 template <auto function, bool needsInit = true>
 struct Entry;
 
@@ -197,6 +220,8 @@ struct Entry<function, needsInit> {
 };
 
 }  // namespace
+
+nvmlReturn_t refuseCall(const char*) { return users > 0 ? NVML_ERROR_NOT_SUPPORTED : NVML_ERROR_UNINITIALIZED; }
 
 #define FERRY_CALL(name, ...) FERRY_EXPORT(name, Entry<__VA_ARGS__>::call)
 
@@ -219,33 +244,17 @@ FERRY_CALL(nvmlDeviceGetHandleByPciBusId, findByBus)
 FERRY_CALL(nvmlDeviceGetHandleByPciBusId_v2, findByBus)
 FERRY_CALL(nvmlDeviceGetHandleByUUID, findByUuid)
 
-FERRY_CALL(nvmlDeviceGetComputeMode, getAttribute<CU_DEVICE_ATTRIBUTE_COMPUTE_MODE>)
+FERRY_CALL(nvmlDeviceGetComputeMode, getField<&DeviceFacts::computeMode>)
 FERRY_CALL(nvmlDeviceGetCudaComputeCapability, getCapability)
 FERRY_CALL(nvmlDeviceGetIndex, getIndex)
-FERRY_CALL(nvmlDeviceGetMemoryBusWidth, getAttribute<CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH>)
+FERRY_CALL(nvmlDeviceGetMemoryBusWidth, getField<&DeviceFacts::memoryBusBits>)
 FERRY_CALL(nvmlDeviceGetMemoryInfo, getMemory)
 FERRY_CALL(nvmlDeviceGetMemoryInfo_v2, getMemoryV2)
-FERRY_CALL(nvmlDeviceGetMultiGpuBoard, getAttribute<CU_DEVICE_ATTRIBUTE_MULTI_GPU_BOARD>)
+FERRY_CALL(nvmlDeviceGetMultiGpuBoard, getField<&DeviceFacts::isOnMultiGpuBoard>)
 FERRY_CALL(nvmlDeviceGetName, getName)
 FERRY_CALL(nvmlDeviceGetPciInfo, getPciInfo<false>)
 FERRY_CALL(nvmlDeviceGetPciInfo_v2, getPciInfo<false>)
 FERRY_CALL(nvmlDeviceGetPciInfo_v3, getPciInfo<true>)
 FERRY_CALL(nvmlDeviceGetUUID, getUuid)
-
-// Sensors and topology, which monitoring code looks up before it knows whether the device has them.
-#define LACKS(name) FERRY_EXPORT(nvmlDeviceGet##name, lacking)
-// clang-format off
-LACKS(Architecture) LACKS(BAR1MemoryInfo) LACKS(Brand) LACKS(ClockInfo) LACKS(ComputeRunningProcesses)
-LACKS(ComputeRunningProcesses_v2) LACKS(ComputeRunningProcesses_v3) LACKS(CpuAffinity) LACKS(CurrPcieLinkGeneration)
-LACKS(CurrPcieLinkWidth) LACKS(CurrentClocksThrottleReasons) LACKS(DecoderUtilization) LACKS(DisplayActive)
-LACKS(EccMode) LACKS(EncoderUtilization) LACKS(EnforcedPowerLimit) LACKS(FanSpeed) LACKS(FieldValues)
-LACKS(GpuFabricInfoV) LACKS(GraphicsRunningProcesses) LACKS(GraphicsRunningProcesses_v2)
-LACKS(GraphicsRunningProcesses_v3) LACKS(MaxClockInfo) LACKS(MaxPcieLinkGeneration) LACKS(MaxPcieLinkWidth)
-LACKS(MigMode) LACKS(MinorNumber) LACKS(NumGpuCores) LACKS(NvLinkRemoteDeviceType) LACKS(NvLinkRemotePciInfo_v2)
-LACKS(NvLinkState) LACKS(P2PStatus) LACKS(PcieThroughput) LACKS(PerformanceState) LACKS(PersistenceMode)
-LACKS(PowerManagementLimit) LACKS(PowerManagementLimitConstraints) LACKS(PowerUsage) LACKS(Serial)
-LACKS(SupportedClocksThrottleReasons) LACKS(Temperature) LACKS(TemperatureThreshold) LACKS(TotalEnergyConsumption)
-LACKS(UtilizationRates) LACKS(VbiosVersion)
-// clang-format on
 
 }  // namespace ferry::nvml

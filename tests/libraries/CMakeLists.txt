@@ -23,6 +23,12 @@ foreach(device IN ITEMS cpu amd-sim)
   set_tests_properties(libraries.${device}.sample PROPERTIES LABELS sample)
 endforeach()
 
+# `./dev test` installs NVML's stub beside the toolchain.
+ferry_suite(libraries.exports COMMAND ${FERRY_TOOLCHAIN}/bin/python ${CMAKE_CURRENT_SOURCE_DIR}/exports.py
+            $<TARGET_FILE:cuda> ${nvidia}/stubs/libcuda.so
+            $<TARGET_FILE:cudart_13> ${nvidia}/libcudart.so.13
+            $<TARGET_FILE:nvidia-ml_1> ${FERRY_TOOLCHAIN}/../nvml/targets/x86_64-linux/lib/stubs/libnvidia-ml.so)
+
 add_subdirectory(redirect)
 ferry_test(redirect SOURCES redirect_test.cpp)
 target_compile_definitions(test_redirect PRIVATE FERRY_NVIDIA_LIBRARIES="${nvidia}")

@@ -1,4 +1,11 @@
 // NVIDIA's library passes these too, but for those named Ferry...
+#include <cuda.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <filesystem>
+
 #include "libraries/nvml/types.h"
 #include "tests/libraries/device_array.h"
 
@@ -85,6 +92,58 @@ TEST_F(Nvml, SeesAllocations) {
   detailed.version = nvmlMemory_v2;
   ASSERT_OK(nvmlDeviceGetMemoryInfo_v2(device, &detailed));
   EXPECT_EQ(detailed.total, memory.total);
+}
+
+// Each of these runs in a fresh process, which has not started CUDA.
+class NvmlAlone : public testing::Test {
+  void SetUp() override { GTEST_FLAG_SET(death_test_style, "threadsafe"); }
+};
+
+#define EXIT_UNLESS(condition) \
+  if (!(condition)) std::fputs("not so: " #condition, stderr), std::exit(1)
+
+ptrdiff_t entriesIn(const char* folder) { return std::distance(std::filesystem::directory_iterator(folder), {}); }
+
+[[noreturn]] void queryAndFork() {
+  static volatile sig_atomic_t childSignals = 0;
+  std::signal(SIGCHLD, [](int) { childSignals = 1; });
+  ptrdiff_t threads = entriesIn("/proc/self/task"), descriptors = entriesIn("/proc/self/fd");
+  nvmlDevice_t device;
+  nvmlMemory_t memory;
+  char name[96];
+  EXIT_UNLESS(nvmlInit_v2() == NVML_SUCCESS && nvmlDeviceGetHandleByIndex_v2(0, &device) == NVML_SUCCESS);
+  EXIT_UNLESS(nvmlDeviceGetName(device, name, sizeof name) == NVML_SUCCESS);
+  EXIT_UNLESS(nvmlDeviceGetMemoryInfo(device, &memory) == NVML_SUCCESS && memory.free > 0);
+  int count;
+  EXIT_UNLESS(cuDeviceGetCount(&count) == CUDA_ERROR_NOT_INITIALIZED);
+  EXIT_UNLESS(entriesIn("/proc/self/task") == threads && entriesIn("/proc/self/fd") == descriptors);
+  EXIT_UNLESS(!childSignals && waitpid(-1, nullptr, WNOHANG | __WALL) < 0);
+  if (fork() == 0) {
+    void* allocated;
+    nvmlMemory_t after;
+    EXIT_UNLESS(cudaMalloc(&allocated, 32 << 20) == cudaSuccess);
+    EXIT_UNLESS(nvmlDeviceGetMemoryInfo(device, &after) == NVML_SUCCESS && after.used >= 32 << 20);
+    std::exit(0);
+  }
+  int status = -1;
+  wait(&status);
+  std::exit(status != 0);
+}
+
+TEST_F(NvmlAlone, FerryLeavesNothingBehindAndAForkedChildCanUseCuda) {
+  EXPECT_EXIT(queryAndFork(), testing::ExitedWithCode(0), "");
+}
+
+[[noreturn]] void countWithAllHidden() {
+  setenv("CUDA_VISIBLE_DEVICES", "", true);
+  unsigned count = 0;
+  EXIT_UNLESS(nvmlInit_v2() == NVML_SUCCESS && nvmlDeviceGetCount_v2(&count) == NVML_SUCCESS && count > 0);
+  EXIT_UNLESS(cuInit(0) == CUDA_ERROR_NO_DEVICE);
+  std::exit(0);
+}
+
+TEST_F(NvmlAlone, ListsDevicesThatAreHiddenFromCuda) {
+  EXPECT_EXIT(countWithAllHidden(), testing::ExitedWithCode(0), "");
 }
 
 TEST_F(Nvml, FerryHasNoSensors) {
