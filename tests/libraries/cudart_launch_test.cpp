@@ -83,7 +83,7 @@ class FerryDefersErrors : public testing::Test {
   void TearDown() override { cudaGetLastError(); }
 
   Registered unloadable{kStubs, "} this is not PTX {{"};
-  Registered untranslatable{kStubs + 1, "no.such.instruction %d;"};
+  Registered untranslatable{kStubs + 1, "setmaxnreg.dec.sync.aligned.u32 64;"};
 };
 
 TEST_F(FerryDefersErrors, EachSynchronisingCallReturnsAnUnfetchedErrorOnce) {
@@ -117,6 +117,7 @@ TEST_F(FerryDefersErrors, EachSynchronisingCallReturnsAnUnfetchedErrorOnce) {
 TEST_F(FerryDefersErrors, OtherCallsLeaveIt) {
   DeviceArray<int> array({0});
   cudaError_t error = untranslatable.launch();
+  ASSERT_EQ(error, cudaErrorNotSupported);
   EXPECT_OK(cudaMemset(array.get(), 0, 4));
   launchAddOffset(1, array.get(), 1);
   EXPECT_EQ(cudaDeviceSynchronize(), error);
