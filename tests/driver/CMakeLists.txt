@@ -5,7 +5,7 @@ add_test(NAME driver.amd-sim COMMAND ${FERRY_BIN_DIR}/ferry run --device amd-sim
                                      --gtest_filter=*RecordingAgain*:*ThreadsMayShare*:*AHandleMay*:*ADestroyedContext*:Timer.*:Waiting.*:Compiling.*:Allocating.*)
 
 ferry_suite(driver.calls COMMAND ${FERRY_TOOLCHAIN}/bin/python ${CMAKE_CURRENT_SOURCE_DIR}/calls.py ${FERRY_BIN_DIR}/ferry
-                                 $<TARGET_FILE:test_driver>)
+                                 $<TARGET_FILE:test_driver> $<TARGET_FILE:test_error_log>)
 
 # For `./dev test --sanitize`, which builds no other test.
 if(FERRY_SANITIZE)

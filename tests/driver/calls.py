@@ -1,12 +1,12 @@
 """Checks driver/exports.def against a trace of the tests, and against docs/driver-api.md.
 
-Usage: calls.py FERRY TEST_DRIVER, or calls.py --write to bring the page's table up to date.
+Usage: calls.py FERRY TEST_DRIVER TEST_ERROR_LOG, or calls.py --write to bring the page's table up to date.
 """
 
+import os
 import re
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -55,19 +55,29 @@ def fresh_page(calls):
     return PAGE.read_text().partition(MARKER)[0] + MARKER + "\n" + "\n".join(lines) + "\n"
 
 
-def trace_tests(ferry, test_driver):
+def trace_of(ferry, command):
+    """Yields the lines. They come through a pipe, since a test that starts `ferry run` itself would empty a file."""
+    reading, writing = os.pipe()
+    launcher = [ferry, "run", "--device", "cpu", "--trace", f"/proc/{os.getpid()}/fd/{reading}", "--"]
+    quiet = subprocess.DEVNULL
+    with subprocess.Popen([*launcher, *command], pass_fds=[writing], stdout=quiet, stderr=quiet):
+        os.close(writing)
+        with open(reading, errors="replace") as trace:
+            yield from trace
+
+
+def trace_tests(ferry, test_driver, test_error_log):
     """The symbols that the tests call, and those of them that succeed. The suites' own runs judge the results."""
     groups = [file.stem for file in (SUITE / "cases").glob("*.cpp") if file.stem != "stress"]
-    called, succeeded = set(), set()
-    for command in ([SUITE / "check", "--jobs", "1", "--group", *groups], [test_driver, "--gtest_filter=Driver.*"]):
-        with tempfile.NamedTemporaryFile("r", errors="replace") as trace:
-            launcher = [ferry, "run", "--device", "cpu", "--trace", trace.name, "--"]
-            subprocess.run([*launcher, *command], check=False, capture_output=True)
-            for match in filter(None, map(TRACE_LINE.match, trace)):
-                called.add(match[1])
-                if match[2] == "SUCCESS":
-                    succeeded.add(match[1])
-    return called, succeeded
+    commands = [
+        [SUITE / "check", "--jobs", "1", "--group", *groups],
+        [test_driver, "--gtest_filter=Driver.*"],
+        [test_error_log],
+    ]
+    results = {
+        match.groups() for command in commands for line in trace_of(ferry, command) if (match := TRACE_LINE.match(line))
+    }
+    return {symbol for symbol, _ in results}, {symbol for symbol, result in results if result == "SUCCESS"}
 
 
 def main(arguments):

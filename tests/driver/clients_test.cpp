@@ -14,6 +14,17 @@ TEST_F(Driver, HasTheInteropNamesThatFfmpegLooksUp) {
   }
 }
 
+TEST_F(Driver, AStreamHasItsContextAndNoGreenOne) {
+  CUstream stream = nullptr;
+  ASSERT_OK(cuStreamCreate(&stream, 0));
+  CUcontext context = nullptr;
+  auto* green = reinterpret_cast<CUgreenCtx>(&context);
+  ASSERT_OK(cuStreamGetCtx_v2(stream, &context, &green));
+  EXPECT_EQ(context, context_);
+  EXPECT_EQ(green, nullptr);
+  ASSERT_OK(cuStreamDestroy(stream));
+}
+
 TEST_F(Driver, TakesAStrayValueForTheCurrentContextButNotAStaleOne) {
   CUdevice device = -1;
   for (auto stray : {reinterpret_cast<CUcontext>(&device), reinterpret_cast<CUcontext>(8)}) {

@@ -18,6 +18,13 @@ TEST_F(Driver, DISABLED_TwoDevices) {
   ASSERT_EQ(count, 2);
   ASSERT_OK(cuDeviceCanAccessPeer(&canAccess, 0, 1));
   EXPECT_FALSE(canAccess);
+  int supported = 1;
+  ASSERT_OK(cuDeviceGetP2PAttribute(&supported, CU_DEVICE_P2P_ATTRIBUTE_ACCESS_SUPPORTED, 0, 1));
+  EXPECT_FALSE(supported);
+  unsigned capabilities = ~0U;
+  CUatomicOperation addition = CU_ATOMIC_OPERATION_INTEGER_ADD;
+  ASSERT_OK(cuDeviceGetP2PAtomicCapabilities(&capabilities, &addition, 1, 0, 1));
+  EXPECT_EQ(capabilities, 0U);
 
   // The first device's work waits for the test, so a second that did not wait for it would read zeros.
   constexpr size_t kBytes = (3 << 20) + 4;  // Passes through the host in several pieces.
