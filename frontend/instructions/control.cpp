@@ -33,9 +33,8 @@ Words paddedTo(Lowering& in, const Words& words, uint64_t bytes) {
   return padded;
 }
 
-void callFunction(Lowering& in, const CallSite& site, uint32_t index) {
+Words argumentsFor(Lowering& in, const CallSite& site, const ptx::Function& callee) {
   Frame& frame = in.frame();
-  const ptx::Function& callee = frame.kernel().program().function(index);
   if (!callee.isDefined() || !accepts(callee, site.signature))
     in.invalid(format("the call does not fit the definition of '{}'", callee.name));
   Words arguments;
@@ -47,9 +46,19 @@ void callFunction(Lowering& in, const CallSite& site, uint32_t index) {
     }
     std::ranges::copy(formal.isUnsized ? paddedTo(in, words, formal.size) : words, std::back_inserter(arguments));
   }
-  const Words results = frame.kernel().call(in, frame, callee.definition, arguments);
-  std::span<const ir::Value> rest = results;
-  for (size_t i = 0; i < site.results.size(); ++i) frame.takeWords(in, site.results[i], callee.results[i].size, rest);
+  return arguments;
+}
+
+void takeResults(Lowering& in, const CallSite& site, const ptx::Function& callee, std::span<const ir::Value> words) {
+  for (size_t i = 0; i < site.results.size(); ++i)
+    in.frame().takeWords(in, site.results[i], callee.results[i].size, words);
+}
+
+void callFunction(Lowering& in, const CallSite& site, uint32_t index) {
+  KernelLowering& kernel = in.frame().kernel();
+  const ptx::Function& callee = kernel.program().function(index);
+  takeResults(in, site, callee,
+              kernel.call(in, in.frame().function(), callee.definition, argumentsFor(in, site, callee)));
 }
 
 // An indirect call chooses among the functions whose address is taken, and that fit it.
@@ -57,18 +66,16 @@ void lowerCall(Lowering& in) {
   const CallSite site(in.statement().opcode, in.statement().operands, in.frame().body());
   if (site.isDirect()) return callFunction(in, site, site.target->index);
 
-  const Program& program = in.frame().kernel().program();
+  KernelLowering& kernel = in.frame().kernel();
   ir::Value address = in.get(*site.target, *ptx::findType("u32"));
-  ir::Block* done = in.function().addBlock();
-  for (uint32_t candidate : program.indirectCallees(site.signature)) {
-    in.ifThen(in.eq(address, program.functionAddress(candidate)), [&] {
-      callFunction(in, site, candidate);
-      in.jump(done);
-      in.unreachable();
-    });
+  const std::vector<uint32_t> candidates = kernel.program().indirectCallees(site.signature);
+  if (auto dispatcher = kernel.dispatcherFor(candidates)) {
+    const ptx::Function& model = kernel.program().function(candidates[0]);
+    Words arguments = argumentsFor(in, site, model);
+    arguments.push_back(address);
+    return takeResults(in, site, model, kernel.call(in, in.frame().function(), *dispatcher, arguments));
   }
-  buildTrap(in, kFerryTrap);
-  in.moveTo(done);
+  kernel.chooseCallee(in, address, candidates, [&](uint32_t candidate) { callFunction(in, site, candidate); });
 }
 
 void lowerRet(Lowering& in) {

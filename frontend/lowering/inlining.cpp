@@ -1,5 +1,7 @@
 #include "frontend/lowering/inlining.h"
 
+#include <algorithm>
+
 #include "ir/graph.h"
 
 namespace ferry::frontend {
@@ -16,16 +18,56 @@ struct Limits {
 constexpr Limits kForSpeed{{100, 256}, {50'000, 32 << 10}}, kForSize{{40, 256}, {300, 32 << 10}};
 // Inlining multiplies a kernel if it leaves so many statements, and so many times as many as there were.
 constexpr uint64_t kManyStatements = 20'000, kGrowth = 4;
+// A dispatcher costs a second call at run time, so it must spare the kernel so many calls.
+constexpr size_t kManyCalls = 32;
+
+bool areCalledAlike(const ptx::Function& a, const ptx::Function& b) {
+  auto same = [](const ptx::Variable& x, const ptx::Variable& y) {
+    return x.size == y.size && x.isUnsized == y.isUnsized;
+  };
+  return std::ranges::equal(a.parameters, b.parameters, same) && std::ranges::equal(a.results, b.results, same);
+}
+
+// Without a dispatcher there is a call for each site and candidate: a class hierarchy grows by its square.
+Dispatchers proposeDispatchers(const Program& program, uint32_t kernel) {
+  std::map<std::vector<uint32_t>, size_t> siteCounts;
+  for (uint32_t function : program.reachableFrom(kernel)) {
+    for (const ptx::Signature& call : program.function(function).references.indirectCalls)
+      ++siteCounts[program.indirectCallees(call)];
+  }
+  Dispatchers dispatchers;
+  for (const auto& [candidates, sites] : siteCounts) {
+    if (sites * candidates.size() < sites + candidates.size() + kManyCalls) continue;
+    auto isLikeFirst = [&](uint32_t each) {
+      const ptx::Function& function = program.function(each);
+      return function.isDefined() && areCalledAlike(function, program.function(candidates[0]));
+    };
+    if (std::ranges::all_of(candidates, isLikeFirst))
+      dispatchers.emplace(candidates, program.syntax().functions.size() + dispatchers.size());
+  }
+  return dispatchers;
+}
 
 class CallGraph {
  public:
-  CallGraph(const Program& program, uint32_t kernel)
-      : program_(program), functions_(program.reachableFrom(kernel)), callSites_(functions_.size()) {
+  CallGraph(const Program& program, uint32_t kernel, const Dispatchers& dispatchers)
+      : functions_(program.reachableFrom(kernel)) {
+    std::vector<std::vector<uint32_t>> calleeLists;
+    for (uint32_t function : functions_) {
+      const ptx::References& own = program.function(function).references;
+      ownCosts_.push_back({own.statements + 1, own.localBytes});
+      calleeLists.push_back(calleesOf(program, own, dispatchers));
+    }
+    for (const auto& [candidates, number] : dispatchers) {
+      functions_.push_back(number);
+      ownCosts_.push_back({.statements = candidates.size()});
+      calleeLists.push_back(candidates);
+    }
     std::map<uint32_t, uint32_t> nodes;
     for (uint32_t function : functions_) nodes.emplace(function, nodes.size());
-    for (uint32_t function : functions_) {
-      std::vector<uint32_t> callees;
-      for (uint32_t callee : program.callees(function)) callees.push_back(nodes.at(callee));
+    callSites_.resize(nodes.size());
+    for (std::vector<uint32_t>& callees : calleeLists) {
+      for (uint32_t& callee : callees) callee = nodes.at(callee);
       for (uint32_t callee : callees) ++callSites_[callee];
       calls_.addNode(callees);
     }
@@ -45,8 +87,7 @@ class CallGraph {
       const bool recurses = isCycle(calls_, component);
       plan.cycleCount += recurses;
       for (uint32_t node : component) {
-        const ptx::References& own = program_.function(functions_[node]).references;
-        Cost cost{own.statements + 1, own.localBytes};
+        Cost cost = ownCosts_[node];
         plan.statementsBefore += cost.statements;
         for (uint32_t callee : calls_[node]) {
           cost.statements += inlined[callee].statements;
@@ -65,6 +106,21 @@ class CallGraph {
   }
 
  private:
+  static std::vector<uint32_t> calleesOf(const Program& program, const ptx::References& caller,
+                                         const Dispatchers& dispatchers) {
+    std::vector<uint32_t> callees;
+    for (uint32_t callee : caller.callees) callees.push_back(program.syntax().functionDefinition(callee));
+    for (const ptx::Signature& call : caller.indirectCalls) {
+      const std::vector<uint32_t> candidates = program.indirectCallees(call);
+      if (auto dispatcher = dispatchers.find(candidates); dispatcher != dispatchers.end()) {
+        callees.push_back(dispatcher->second);
+      } else {
+        std::ranges::copy(candidates, std::back_inserter(callees));
+      }
+    }
+    return callees;
+  }
+
   static bool isTooLargeToCopy(Cost cost, uint64_t copies, const Limits& limits) {
     auto exceeds = [&](uint64_t Cost::* part) {
       return cost.*part > limits.alwaysInlined.*part && copies * cost.*part > limits.allCopies.*part;
@@ -72,8 +128,8 @@ class CallGraph {
     return copies > 1 && (exceeds(&Cost::statements) || exceeds(&Cost::localBytes));
   }
 
-  const Program& program_;
-  const std::vector<uint32_t> functions_;  // By node.
+  std::vector<uint32_t> functions_;  // By node, with the dispatchers last.
+  std::vector<Cost> ownCosts_;
   std::vector<uint64_t> callSites_;
   Graph calls_;
 };
@@ -81,12 +137,18 @@ class CallGraph {
 }  // namespace
 
 RoutineChoice chooseRoutines(const Program& program, uint32_t kernel) {
-  const CallGraph graph(program, kernel);
+  // Only dispatchers that recurse are kept. Another would bring a loop to a kernel that may have had none.
+  Dispatchers dispatchers = proposeDispatchers(program, kernel);
+  if (!dispatchers.empty()) {
+    std::map<uint32_t, uint32_t> cycles = CallGraph(program, kernel, dispatchers).plan(kForSpeed).cycles;
+    std::erase_if(dispatchers, [&](const auto& dispatcher) { return cycles[dispatcher.second] == 0; });
+  }
+  const CallGraph graph(program, kernel, dispatchers);
   CallGraph::Plan fast = graph.plan(kForSpeed);
   const bool multiplies =
       fast.statementsAfter > kManyStatements && fast.statementsAfter > kGrowth * fast.statementsBefore;
-  if (fast.cycleCount == 0 || !multiplies) return {std::move(fast.cycles)};
-  return {graph.plan(kForSize).cycles, true};
+  if (fast.cycleCount == 0 || !multiplies) return {std::move(fast.cycles), std::move(dispatchers)};
+  return {graph.plan(kForSize).cycles, std::move(dispatchers), true};
 }
 
 }  // namespace ferry::frontend

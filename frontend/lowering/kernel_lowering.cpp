@@ -75,11 +75,26 @@ Frame& KernelLowering::addFrame(uint32_t function, bool isReentrant) {
   return frames_.emplace_back(*this, function, isReentrant);
 }
 
-Words KernelLowering::call(Builder& builder, Frame& caller, uint32_t callee, std::span<const Value> arguments) {
+Words KernelLowering::call(Builder& builder, uint32_t caller, uint32_t callee, std::span<const Value> arguments) {
   if (routineChoice_.cycles.contains(callee)) return callRoutine(builder, caller, callee, arguments);
   Frame& frame = addFrame(callee, false);
   frame.enter(builder, arguments);
   return frame.leave(builder);
+}
+
+void KernelLowering::chooseCallee(Builder& builder, Value address, std::span<const uint32_t> candidates,
+                                  const std::function<void(uint32_t)>& call) const {
+  ir::Block* done = function_.addBlock();
+  for (uint32_t candidate : candidates) {
+    ir::Block *chosen = function_.addBlock(), *next = function_.addBlock();
+    builder.branch(builder.eq(address, program_.functionAddress(candidate)), chosen, next);
+    builder.moveTo(chosen);
+    call(candidate);
+    builder.jump(done);
+    builder.moveTo(next);
+  }
+  buildTrap(builder, kFerryTrap);
+  builder.moveTo(done);
 }
 
 Value KernelLowering::addressOfVariable(Builder& builder, uint32_t index) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <map>
 #include <memory>
 
@@ -32,8 +33,13 @@ class KernelLowering {
   ptx::Diagnostics& diagnostics() { return diagnostics_; }
   const ptx::Body& bodyOf(uint32_t function);
 
-  // The builder ends where the callee has returned.
-  Words call(ir::Builder& builder, Frame& caller, uint32_t callee, std::span<const ir::Value> arguments);
+  // The builder ends where the callee has returned. The caller is a function or a dispatcher.
+  Words call(ir::Builder& builder, uint32_t caller, uint32_t callee, std::span<const ir::Value> arguments);
+  // The callee that stands for these candidates, if any does. It takes their arguments, and then the address.
+  std::optional<uint32_t> dispatcherFor(const std::vector<uint32_t>& candidates);
+  // Builds `call` for the candidate that has this address, and a trap if none has.
+  void chooseCallee(ir::Builder& builder, ir::Value address, std::span<const uint32_t> candidates,
+                    const std::function<void(uint32_t)>& call) const;
 
   ir::Value addressOfVariable(ir::Builder& builder, uint32_t index);
   ir::Variable moduleRegister(const ptx::Operand& reg);
@@ -47,7 +53,6 @@ class KernelLowering {
 
  private:
   struct Routine {
-    Frame* frame;
     ir::Block *entry, *exit;
     std::vector<ir::Variable> arguments, results;
     ir::Variable newReturnSite, returnSite;
@@ -56,14 +61,15 @@ class KernelLowering {
     ir::Value saveAddress = nullptr;
   };
   struct RoutineCall {
-    Frame* caller;
-    uint32_t callee;
+    uint32_t caller, callee;
     ir::Block *from, *to;
   };
 
   Frame& addFrame(uint32_t function, bool isReentrant);
+  Routine& addRoutine(uint32_t number, ir::Variable returnSite, ir::Builder& builder);
+  Words addArguments(Routine& routine, uint32_t function, ir::Builder& builder);
   Routine& routineFor(uint32_t function);
-  Words callRoutine(ir::Builder& builder, Frame& caller, uint32_t callee, std::span<const ir::Value> arguments);
+  Words callRoutine(ir::Builder& builder, uint32_t caller, uint32_t callee, std::span<const ir::Value> arguments);
   void connectRoutines();
   void endLiveRangesAtEntries();
   std::vector<std::vector<ir::Variable>> variablesToSave() const;  // For each of routineCalls_.

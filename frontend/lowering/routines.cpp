@@ -33,33 +33,63 @@ void saveAndRestore(Builder& before, Value to, Builder& after, Value from, std::
 
 }  // namespace
 
-KernelLowering::Routine& KernelLowering::routineFor(uint32_t function) {
-  if (auto found = routines_.find(function); found != routines_.end()) return found->second;
-  Frame& frame = addFrame(function, routineChoice_.cycles.at(function) != 0);
-  Routine routine{.frame = &frame,
-                  .entry = function_.addBlock(),
-                  .newReturnSite = function_.addVariable(ir::kI32),
-                  .returnSite = frame.addVariable(ir::kI32)};
-
-  Builder builder(function_, routine.entry);
+// The builder starts in an empty block, which becomes the entry.
+KernelLowering::Routine& KernelLowering::addRoutine(uint32_t number, ir::Variable returnSite, Builder& builder) {
+  Routine routine{.entry = builder.block(), .newReturnSite = function_.addVariable(ir::kI32), .returnSite = returnSite};
   builder.write(routine.returnSite, builder.read(routine.newReturnSite));
+  return routines_.emplace(number, std::move(routine)).first->second;
+}
+
+// Gives the routine the parameters of this function, and reads them.
+Words KernelLowering::addArguments(Routine& routine, uint32_t function, Builder& builder) {
   Words arguments;
   for (const ptx::Variable& parameter : program_.function(function).parameters) {
     for (ir::Type type : wordsOfSize(parameter.size))
       arguments.push_back(builder.read(routine.arguments.emplace_back(function_.addVariable(type))));
   }
-  frame.enter(builder, arguments);
+  return arguments;
+}
+
+KernelLowering::Routine& KernelLowering::routineFor(uint32_t function) {
+  if (auto found = routines_.find(function); found != routines_.end()) return found->second;
+  Frame& frame = addFrame(function, routineChoice_.cycles.at(function) != 0);
+  Builder builder(function_, function_.addBlock());
+  Routine& routine = addRoutine(function, frame.addVariable(ir::kI32), builder);
+  frame.enter(builder, addArguments(routine, function, builder));
   for (Value result : frame.leave(builder)) routine.results.push_back(builder.variable(result));
   builder.write(routine.newReturnSite, builder.read(routine.returnSite));
   routine.exit = builder.block();
-  return routines_.emplace(function, std::move(routine)).first->second;
+  return routine;
 }
 
-Words KernelLowering::callRoutine(Builder& builder, Frame& caller, uint32_t callee, std::span<const Value> arguments) {
+std::optional<uint32_t> KernelLowering::dispatcherFor(const std::vector<uint32_t>& candidates) {
+  const auto found = routineChoice_.dispatchers.find(candidates);
+  if (found == routineChoice_.dispatchers.end()) return std::nullopt;
+  const uint32_t number = found->second;
+  if (routines_.contains(number)) return number;
+
+  Builder builder(function_, function_.addBlock());
+  Routine& routine = addRoutine(number, function_.addVariable(ir::kI32), builder);
+  const Words arguments = addArguments(routine, candidates[0], builder);
+  Value address = builder.read(routine.arguments.emplace_back(function_.addVariable(ir::kI32)));
+  chooseCallee(builder, address, candidates, [&](uint32_t candidate) {
+    const Words results = call(builder, number, candidate, arguments);
+    for (size_t i = 0; i < results.size(); ++i) {
+      if (i == routine.results.size()) routine.results.push_back(function_.addVariable(results[i]->type));
+      builder.write(routine.results[i], results[i]);
+    }
+  });
+  builder.write(routine.newReturnSite, builder.read(routine.returnSite));
+  routine.exit = builder.block();
+  return number;
+}
+
+Words KernelLowering::callRoutine(Builder& builder, uint32_t caller, uint32_t callee,
+                                  std::span<const Value> arguments) {
   Routine& routine = routineFor(callee);
   for (size_t i = 0; i < arguments.size(); ++i) builder.write(routine.arguments[i], arguments[i]);
   // For now the edge leads past the call, so that liveness sees each function by itself.
-  RoutineCall call{&caller, callee, builder.block(), function_.addBlock()};
+  RoutineCall call{caller, callee, builder.block(), function_.addBlock()};
   call.from->successors = {call.to};
   routineCalls_.push_back(call);
   builder.moveTo(call.to);
@@ -96,7 +126,7 @@ void KernelLowering::endLiveRangesAtEntries() {
 }
 
 bool KernelLowering::recurses(const RoutineCall& call) const {
-  auto caller = routineChoice_.cycles.find(call.caller->function());
+  auto caller = routineChoice_.cycles.find(call.caller);
   return caller != routineChoice_.cycles.end() && caller->second != 0 &&
          caller->second == routineChoice_.cycles.at(call.callee);
 }
@@ -110,13 +140,15 @@ std::vector<std::vector<ir::Variable>> KernelLowering::variablesToSave() const {
   }
   ir::Liveness liveness(function_);
   std::vector<std::vector<ir::Variable>> saved(routineCalls_.size());
-  for (const Frame& frame : frames_) {
-    for (ir::Variable variable : frame.variables()) {
-      liveness.focusOn(variable);
-      for (uint32_t block : liveness.liveBlocks()) {
-        if (auto call = callReturningTo[block]) saved[*call].push_back(variable);
-      }
+  auto saveWhereLive = [&](ir::Variable variable) {
+    liveness.focusOn(variable);
+    for (uint32_t block : liveness.liveBlocks()) {
+      if (auto call = callReturningTo[block]) saved[*call].push_back(variable);
     }
+  };
+  for (const Frame& frame : frames_) std::ranges::for_each(frame.variables(), saveWhereLive);
+  for (const auto& [candidates, number] : routineChoice_.dispatchers) {
+    if (auto routine = routines_.find(number); routine != routines_.end()) saveWhereLive(routine->second.returnSite);
   }
   return saved;
 }
