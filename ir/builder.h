@@ -104,6 +104,8 @@ class Builder {
   //
   // A zero that cannot be folded away. It is uniform, and may be hoisted and merged like any other value.
   Value opaqueZero() { return append({.op = Op::OpaqueZero, .type = kI32}); }
+  // The same i32, whose value and origin are then unknown. It stays uniform if it was.
+  Value disguise(Value value) { return bitXor(value, opaqueZero()); }
   // The same i32, of which nothing is then known, not even that it is uniform.
   Value opaque(Value value) { return call("ferry_opaque", kI32, {value}, Op::CallReading); }
   // Does nothing, but no code is merged or moved across it. The builder goes on in a new block.

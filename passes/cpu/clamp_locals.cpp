@@ -11,7 +11,7 @@ void clampLocalLoads(Function& function) {
     Value& address = load->operands[0];
     address = builder.add(address, std::exchange(load->access.offset, 0));
     // A test that the compiler can prove would be folded away, though on such a path its premises are undefined.
-    if (!address->isConstant()) address = builder.bitXor(address, builder.opaqueZero());
+    if (!address->isConstant()) address = builder.disguise(address);
     address = builder.select(builder.ult(address, function.layout.localBytes), address, 0);
     return nullptr;
   });

@@ -21,7 +21,7 @@ void keepSums(Function& function, const abi::Target& target) {
   if (pressure.fits([&](Value value) { return isFarAddend[value->id] ? 2 : 1; })) return;
   if (!pressure.fits([](Value) { return 1; })) return;
   rewrite(function, [&](Builder& builder, Value value) {
-    return isFarAddend[value->id] ? builder.bitXor(builder.append(*value), builder.opaqueZero()) : nullptr;
+    return isFarAddend[value->id] ? builder.disguise(builder.append(*value)) : nullptr;
   });
 }
 

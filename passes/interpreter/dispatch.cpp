@@ -61,7 +61,7 @@ class DispatchLoop {
 
     builder_.moveTo(inner);
     // A back end that saw the next address would thread jumps from handler to handler, and make the loop irreducible.
-    address_ = builder_.bitXor(builder_.read(pc_), builder_.opaqueZero());
+    address_ = builder_.disguise(builder_.read(pc_));
     word_ = tableEntry(address_);
     for (unsigned index = 0; index < prefetched_.size(); ++index)
       prefetched_[index] = loadRegister(field(kFirstOperandField + index), 0);
