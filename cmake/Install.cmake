@@ -11,7 +11,8 @@ endforeach()
 install(FILES LICENSE README.md DESTINATION share/doc/ferry OPTIONAL)
 install(DIRECTORY docs DESTINATION share/doc/ferry OPTIONAL)
 
-# Programs and libraries are installed again as targets, for a run path that does not lead to the toolchain.
+# Programs and libraries are built with the run path that they are installed with. CMake would otherwise reserve room
+# for that one with colons, and the loader takes an empty entry for the working folder.
 function(ferry_install_targets_in folder)
   get_directory_property(targets DIRECTORY ${folder} BUILDSYSTEM_TARGETS)
   foreach(target IN LISTS targets)
@@ -21,7 +22,7 @@ function(ferry_install_targets_in folder)
     endif()
     string(REPLACE ${PROJECT_BINARY_DIR}/ "" destination ${output})
     if(destination MATCHES "^(bin|lib/ferry|libexec/ferry)(/|$)")
-      set_property(TARGET ${target} PROPERTY INSTALL_RPATH $ORIGIN)
+      set_target_properties(${target} PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN)
       if(NOT destination STREQUAL lib/ferry)  # Those bring no bundled library into an application.
         file(RELATIVE_PATH to_vendor ${output} ${PROJECT_BINARY_DIR}/${vendor})
         set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH $ORIGIN/${to_vendor})
