@@ -11,6 +11,11 @@ target_link_libraries(ferry-compile PRIVATE ferry_compiler_protocol ferry_fronte
 # The build id is the cache's fingerprint of Ferry. The note makes it cover the versions of the shared libraries too.
 file(MD5 ${PROJECT_SOURCE_DIR}/environment.yml toolchain)
 target_link_options(ferry-compile PRIVATE LINKER:--build-id=sha1 LINKER:--package-metadata=\"${toolchain}\")
+
+add_executable(ferry-supervise supervisor/main.cpp)
+set_target_properties(ferry-supervise PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${FERRY_LIBEXEC_DIR})
+target_link_options(ferry-supervise PRIVATE -nostdlib++)
+add_dependencies(ferry_compiler_client ferry-supervise)
 if(NOT FERRY_SANITIZE)  # A sanitized client starts the plain build's helper, or none.
   add_dependencies(ferry_compiler_client ferry-compile)
 endif()

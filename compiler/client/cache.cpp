@@ -9,8 +9,8 @@
 #include <filesystem>
 #include <vector>
 
-#include "compiler/client/descriptor.h"
 #include "support/bytes.h"
+#include "support/descriptor.h"
 #include "support/format.h"
 #include "support/numbers.h"
 #include "support/settings.h"

@@ -69,12 +69,15 @@ class Pool {
   std::list<Worker> workers_;
 };
 
-[[noreturn]] void failOnCrash(const Request& request, HelperProcess& process) {
+[[noreturn]] void failOnEnd(const Request& request, HelperProcess& process) {
   const Job& job = request.job;
   std::string work = job.target.name.empty()
                          ? "reading a module"
                          : format("compiling {} for {}", job.kernel.empty() ? "a module" : job.kernel, job.target.name);
-  fail(Failure::CompilerFailed, "Ferry's compiler crashed while {}: ferry-compile {}", work, process.describeEnd());
+  const auto [crashed, end] = process.describeEnd();
+  if (crashed) fail(Failure::CompilerFailed, "Ferry's compiler crashed while {}: ferry-compile {}", work, end);
+  fail(Failure::System, "Ferry's compiler was stopped while {}, perhaps for lack of memory: ferry-compile {}", work,
+       end);
 }
 
 }  // namespace
@@ -86,8 +89,8 @@ std::string askHelper(const Request& request, std::string_view image) {
     std::optional<Reply> reply;
     try {
       reply = worker.process.exchange(request, image);
-      // A reused helper may have timed out or been killed, so the job is retried. A fresh one's death is a crash.
-      if (!reply && worker.images.empty()) failOnCrash(request, worker.process);
+      // A reused helper may have timed out or been killed, so the job is retried. A fresh one's end is reported.
+      if (!reply && worker.images.empty()) failOnEnd(request, worker.process);
     } catch (...) {
       pool.discard(worker);
       throw;

@@ -1,13 +1,13 @@
 #include "compiler/client/helper_process.h"
 
 #include <fcntl.h>
-#include <spawn.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
 #include <algorithm>
+#include <array>
 #include <csignal>
 #include <cstring>
 #include <vector>
@@ -17,6 +17,7 @@
 #include "support/files.h"
 #include "support/log.h"
 #include "support/mapped_file.h"
+#include "support/spawn.h"
 
 namespace ferry::compiler {
 namespace {
@@ -43,7 +44,7 @@ std::string readBuildId() {
 // Moves a descriptor above 2. An application may have closed its standard streams, and still write to them.
 Descriptor aboveStandardStreams(Descriptor made) {
   Descriptor moved(made ? fcntl(made.get(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1) : -1);
-  if (!moved) fail(Failure::CompilerFailed, "cannot connect to Ferry's compiler: {}", std::strerror(errno));
+  if (!moved) fail(Failure::System, "cannot connect to Ferry's compiler: {}", std::strerror(errno));
   return moved;
 }
 
@@ -57,36 +58,19 @@ std::vector<char*> helperEnvironment() {
   return variables;
 }
 
-pid_t spawnHelper(const Descriptor& socket, const Descriptor& output) {
-  std::string path = helperPath();
-  std::vector<char*> environment = helperEnvironment();
+void spawnHelper(const Descriptor& socket, const Descriptor& output) {
+  const std::string supervisor = installedPath("libexec/ferry/ferry-supervise"), helper = helperPath();
+  for (const std::string& path : {supervisor, helper}) {
+    if (access(path.c_str(), X_OK) != 0) failToFindHelper(format("cannot start {}: {}", path, std::strerror(errno)));
+  }
+  const std::vector<char*> environment = helperEnvironment();
+  if (int error = spawnHidden({{supervisor, helper}, {socket.get(), output.get(), output.get()}, environment.data()}))
+    fail(Failure::System, "cannot start Ferry's compiler: {}", std::strerror(error));
+}
 
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, socket.get(), STDIN_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, output.get(), STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, output.get(), STDERR_FILENO);
-  posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
-
-  // In a group of its own, a Ctrl-C that the application survives does not reach it.
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
-  sigset_t signals;
-  sigemptyset(&signals);
-  posix_spawnattr_setsigmask(&attributes, &signals);
-  sigfillset(&signals);
-  posix_spawnattr_setsigdefault(&attributes, &signals);
-
-  pid_t pid = 0;
-  char* arguments[] = {path.data(), nullptr};
-  int error = posix_spawn(&pid, path.c_str(), &actions, &attributes, arguments, environment.data());
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
-  if (!error) return pid;
-  std::string reason = format("cannot start {}: {}", path, std::strerror(error));
-  if (error == EAGAIN || error == ENOMEM) throw Error(Failure::CompilerFailed, reason);
-  failToFindHelper(reason);
+bool isCrash(int status) {
+  if (!WIFSIGNALED(status)) return status != 0;
+  return !std::ranges::count(std::array{SIGKILL, SIGTERM, SIGHUP, SIGINT}, WTERMSIG(status));
 }
 
 ino_t inodeOf(const Descriptor& descriptor) {
@@ -112,12 +96,13 @@ HelperProcess::HelperProcess() {
   socket_ = aboveStandardStreams(std::move(ours));
   socketInode_ = inodeOf(socket_);
   output_ = aboveStandardStreams(Descriptor(memfd_create("ferry-compile output", MFD_CLOEXEC)));
-  pid_ = spawnHelper(aboveStandardStreams(std::move(theirs)), output_);
-  log(LogLevel::Debug, format("started ferry-compile as process {}", pid_));
+  lseek(output_.get(), outputTaken_, SEEK_SET);
+  spawnHelper(theirs, output_);
 }
 
 HelperProcess::~HelperProcess() {
-  stop();
+  // The helper ends at once when its socket does, even if a forked child has a copy of the descriptor.
+  if (ownsDescriptors()) shutdown(socket_.get(), SHUT_RDWR);
   disown();
 }
 
@@ -134,14 +119,15 @@ std::optional<Reply> HelperProcess::exchange(const Request& request, std::string
   return reply;
 }
 
-std::string HelperProcess::describeEnd() {
-  std::optional<int> status = stop();
+HelperProcess::End HelperProcess::describeEnd() {
+  int status = 0;  // Stays so if the supervisor was killed too.
+  if (ownsDescriptors()) std::ignore = pread(output_.get(), &status, sizeof status, 0);
   std::string end = !status ? "ended"
-                    : WIFSIGNALED(*status)
-                        ? format("was ended by signal {} ({})", WTERMSIG(*status), strsignal(WTERMSIG(*status)))
-                        : format("ended with status {}", WEXITSTATUS(*status));
+                    : WIFSIGNALED(status)
+                        ? format("was ended by signal {} ({})", WTERMSIG(status), strsignal(WTERMSIG(status)))
+                        : format("ended with status {}", WEXITSTATUS(status));
   std::string output = takeOutput();
-  return output.empty() ? end : format("{}:\n{}", end, output);
+  return {isCrash(status), output.empty() ? end : format("{}:\n{}", end, output)};
 }
 
 void HelperProcess::disown() {
@@ -151,22 +137,10 @@ void HelperProcess::disown() {
   }
   socket_ = Descriptor();
   output_ = Descriptor();
-  pid_ = 0;
 }
 
 // Some applications close every descriptor. Ours may then have been reused for their files, so the inode is checked.
 bool HelperProcess::ownsDescriptors() const { return socket_ && inodeOf(socket_) == socketInode_; }
-
-// Gives no exit status if the application has reaped the helper, or ignores SIGCHLD.
-std::optional<int> HelperProcess::stop() {
-  if (!pid_) return std::nullopt;
-  // The helper ends at once when its socket does. No signal is sent: the id may be another process's by now.
-  bool connected = ownsDescriptors() && shutdown(socket_.get(), SHUT_RDWR) == 0;
-  int status = 0;
-  pid_t pid = std::exchange(pid_, 0);
-  if (TEMP_FAILURE_RETRY(waitpid(pid, &status, connected ? 0 : WNOHANG)) != pid) return std::nullopt;
-  return status;
-}
 
 std::string HelperProcess::takeOutput() {
   struct stat status = {};

@@ -5,8 +5,8 @@
 #include <optional>
 #include <string>
 
-#include "compiler/client/descriptor.h"
 #include "compiler/protocol/protocol.h"
+#include "support/descriptor.h"
 
 namespace ferry::compiler {
 
@@ -22,22 +22,25 @@ class HelperProcess {
   // Gives nothing if the helper has ended.
   std::optional<Reply> exchange(const Request& request, std::string_view image);
 
-  // Its exit status or signal, and what it last printed.
-  std::string describeEnd();
+  struct End {
+    bool crashed;             // Otherwise it was killed from outside, as when memory runs out, or could not start.
+    std::string description;  // Its exit status or signal, and what it last printed.
+  };
+  // For after `exchange` has given nothing.
+  End describeEnd();
 
   // For the child of a fork: lets go of the helper, which stays its parent's.
   void disown();
 
  private:
   bool ownsDescriptors() const;
-  std::optional<int> stop();
   std::string takeOutput();
 
-  pid_t pid_ = 0;
   Descriptor socket_;
   ino_t socketInode_ = 0;
-  Descriptor output_;  // A file in memory that gets the helper's standard output and error.
-  off_t outputTaken_ = 0;
+  // A file in memory. It starts with the helper's wait status, which ferry-supervise writes; then comes its output.
+  Descriptor output_;
+  off_t outputTaken_ = sizeof(int);
 };
 
 }  // namespace ferry::compiler

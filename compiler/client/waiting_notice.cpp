@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "support/log.h"
+#include "support/threads.h"
 
 namespace ferry::compiler {
 namespace {
@@ -27,7 +28,9 @@ void tellUnlessStopped(const std::stop_token& stop) {
 }  // namespace
 
 WaitingNotice::WaitingNotice() {
-  if (!told.test() && isatty(STDERR_FILENO)) timer_ = std::jthread(tellUnlessStopped);
+  if (told.test() || !isatty(STDERR_FILENO)) return;
+  const InternalThreadScope scope;
+  timer_ = std::jthread(tellUnlessStopped);
 }
 
 WaitingNotice::~WaitingNotice() {

@@ -20,7 +20,7 @@ namespace ferry::compiler {
 namespace {
 
 constexpr int kSocket = STDIN_FILENO;
-// An idle helper holds memory, and holds up an application that waits for all of its children.
+// An idle helper holds memory.
 constexpr int kIdleMilliseconds = 20'000;
 constexpr size_t kKeptPtxBytes = size_t{64} << 20;
 constexpr rlim_t kStackBytes = rlim_t{100} << 20;

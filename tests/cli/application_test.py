@@ -47,6 +47,14 @@ class Failures(FerryTest):
         self.assertRegex(done.stdout, r"^cuModuleLoad: CUDA_ERROR_\w+\n42\n$")
         self.assertRegex(done.stderr, "ferry-compile was ended by signal 11.*\nlast words")
 
+    def test_a_kernel_whose_compiler_was_killed_is_compiled_again(self):
+        # The first helper puts the module in the cache. The next two are killed, as when memory runs out.
+        self.use_copy_with_compiler('echo >> starts; case $(wc -l < starts) in 2|3) kill -KILL $$; esac; exec "$real"')
+        self.ferry("inspect", self.write("good.ptx", GOOD))
+        done = self.launch(*["good.ptx"] * 3)
+        self.assertEqual(done.stdout.splitlines(), ["cuLaunchKernel: CUDA_ERROR_OPERATING_SYSTEM"] * 2 + ["42"])
+        self.assertIn("was stopped while compiling k", done.stderr)
+
 
 class CountingTest(FerryTest):
     """All parsing and translating is done by the compiler's process, and what a vendor compiles becomes an entry."""

@@ -4,7 +4,7 @@
 
 #include <utility>
 
-namespace ferry::compiler {
+namespace ferry {
 
 // Owns a file descriptor, or -1.
 class Descriptor {
@@ -27,4 +27,4 @@ class Descriptor {
   int number_;
 };
 
-}  // namespace ferry::compiler
+}  // namespace ferry
