@@ -5,8 +5,8 @@
 #include "abi/launch_capture.h"
 #include "cli/capture/captured_launch.h"
 #include "cli/commands.h"
+#include "cli/isolation.h"
 #include "cli/output.h"
-#include "cli/session.h"
 #include "support/files.h"
 
 namespace ferry::cli {
@@ -61,6 +61,14 @@ class Replay {
     }
   }
 
+  // CUDA tells the number of parameters only by refusing the first index beyond them.
+  size_t parameterBytesOf(CUfunction kernel) {
+    size_t end = 0, offset = 0, bytes = 0;
+    auto* describe = session_.find<decltype(cuFuncGetParamInfo)>("cuFuncGetParamInfo");
+    for (size_t index = 0; describe(kernel, index, &offset, &bytes) == CUDA_SUCCESS; ++index) end = offset + bytes;
+    return end;
+  }
+
   void launchFrom(CUmodule module) {
     CUfunction kernel = nullptr;
     session_.FERRY_CALL(cuModuleGetFunction, &kernel, module, launch_.kernel.c_str());
@@ -68,6 +76,8 @@ class Replay {
                         static_cast<int>(launch_.sharedBytes));
     std::string parameters = capture_.parameters();
     size_t bytes = parameters.size();
+    if (size_t needed = parameterBytesOf(kernel); bytes < needed)
+      fail(Failure::InvalidValue, "{} has {} bytes, but the kernel takes {}", capture::kParameters, bytes, needed);
     void* extra[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, parameters.data(), CU_LAUNCH_PARAM_BUFFER_SIZE, &bytes,
                      CU_LAUNCH_PARAM_END};
     CUlaunchAttribute cooperative{.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value = {.cooperative = launch_.cooperative}};
@@ -113,27 +123,34 @@ std::vector<path> capturesIn(const path& folder) {
   return found;
 }
 
+// A context of its own frees what the launch used. After a failed call the process is replaced, since a bad access can
+// lose the whole device.
+std::string replayInNewContext(Session& session, const path& folder) {
+  std::optional<Replay> replay;
+  try {
+    replay.emplace(session, folder);
+  } catch (const Error& error) {
+    return error.what();
+  }
+  CUcontext context = nullptr;
+  session.FERRY_CALL(cuCtxCreate, &context, nullptr, 0, 0);
+  std::string problem = replay->run();
+  session.FERRY_CALL(cuCtxDestroy, context);
+  return problem;
+}
+
 }  // namespace
 
 int replayLaunches(const std::string& folder) {
-  std::vector<path> captures = capturesIn(folder);
-  Session session;
+  const std::vector<path> captures = capturesIn(folder);
   size_t equal = 0;
-  for (const path& next : captures) {
-    // A context of its own frees what the launch used, and keeps its failure from the others.
-    CUcontext context = nullptr;
-    session.FERRY_CALL(cuCtxCreate, &context, nullptr, 0, 0);
-    std::string problem;
-    try {
-      problem = Replay(session, next).run();
-    } catch (const Error& error) {
-      problem = error.what();
-    }
-    session.FERRY_CALL(cuCtxDestroy, context);
+  auto replay = [&](Session& session, size_t index) { return replayInNewContext(session, captures[index]); };
+  auto report = [&](size_t index, const std::string& problem) {
     equal += problem.empty();
-    say("{}", printable(format("{}: {}", next.filename().string(), problem.empty() ? "equal" : problem)));
-  }
-  say("{} of {} replayed equal on {}", equal, captures.size(), session.deviceName());
+    say("{}", printable(format("{}: {}", captures[index].filename().string(), problem.empty() ? "equal" : problem)));
+  };
+  const std::string device = runIsolated({captures.size(), replay, report});
+  say("{} of {} replayed equal on {}", equal, captures.size(), device);
   return equal == captures.size() ? 0 : kExitFailure;
 }
 

@@ -21,6 +21,14 @@ class Session {
 
   std::string deviceName();
 
+  // For a call whose failure is an answer.
+  template <class Function>
+  Function* find(const char* name) {
+    auto* function = reinterpret_cast<Function*>(dlsym(driver_, name));
+    if (!function) fail(Failure::System, "libcuda.so.1 lacks {}", name);
+    return function;
+  }
+
   // Use FERRY_CALL.
   template <class Function, class... Arguments>
   void call(const char* name, Arguments... arguments);
@@ -32,9 +40,7 @@ class Session {
 
 template <class Function, class... Arguments>
 void Session::call(const char* name, Arguments... arguments) {
-  auto* function = reinterpret_cast<Function*>(dlsym(driver_, name));
-  if (!function) fail(Failure::System, "libcuda.so.1 lacks {}", name);
-  if (CUresult result = function(arguments...); result != CUDA_SUCCESS) {
+  if (CUresult result = find<Function>(name)(arguments...); result != CUDA_SUCCESS) {
     const char* resultName = "";
     FERRY_CALL(cuGetErrorName, result, &resultName);
     fail(Failure::System, "{} returned {}", name, resultName);

@@ -1,87 +1,20 @@
-// The cases run in a child process, so that a driver's crash or hang costs one case, and is in the report.
+// Runs the recorded cases on this machine's device, and reports those whose results differ.
 #include <gnu/libc-version.h>
-#include <sys/prctl.h>
-#include <sys/socket.h>
 #include <sys/utsname.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <csignal>
-#include <cstring>
 #include <map>
-#include <utility>
 
 #include "cli/commands.h"
+#include "cli/isolation.h"
 #include "cli/output.h"
 #include "cli/selftest/cases.h"
 #include "cli/spelling.h"
-#include "compiler/protocol/encoding.h"
-#include "compiler/protocol/protocol.h"
 #include "support/text.h"
 
 namespace ferry::cli {
 namespace selftest {
 namespace {
-
-constexpr int kTimeoutSeconds = 60;
-
-// A child sends one with the device's name, and then one for each case.
-struct Message {
-  std::string text;    // Empty for a case that passed.
-  bool fatal = false;  // The context may be unusable, so the child has left.
-};
-
-[[noreturn]] void runAsChild(int socket, std::span<const Case> cases) {
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
-  auto send = [&](const Message& message) { compiler::sendFrame(socket, compiler::encode(message)); };
-  try {
-    Session session;
-    send({session.deviceName()});
-    for (const Case& test : cases) send({run(session, test)});
-  } catch (const std::exception& error) {
-    send({error.what(), true});
-  }
-  _exit(0);
-}
-
-class Child {
- public:
-  explicit Child(std::span<const Case> cases) {
-    int ends[2];
-    std::fflush(stdout);
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0 || (pid_ = fork()) < 0) {
-      fail(Failure::System, "cannot start the test: {}", std::strerror(errno));
-    }
-    if (pid_ == 0) runAsChild(ends[1], cases);
-    close(ends[1]);
-    socket_ = ends[0];
-  }
-  Child(const Child&) = delete;
-  ~Child() {
-    if (pid_) stop();
-    close(socket_);
-  }
-
-  Message next() {
-    if (!compiler::awaitFrame(socket_, kTimeoutSeconds * 1000))
-      return {format("no result in {} s", kTimeoutSeconds), true};
-    if (auto frame = compiler::receiveFrame(socket_)) return compiler::decode<Message>(*frame);
-    int status = stop();
-    return {format("crashed ({})", WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "it exited"), true};
-  }
-
- private:
-  int stop() {
-    int status = 0;
-    kill(pid_, SIGKILL);
-    waitpid(std::exchange(pid_, 0), &status, 0);
-    return status;
-  }
-
-  pid_t pid_ = 0;
-  int socket_ = -1;
-};
 
 struct Outcome {
   std::string device;
@@ -91,20 +24,12 @@ struct Outcome {
 Outcome runCases(std::span<const Case> cases) {
   Outcome outcome;
   ProgressBar bar("Testing", cases.size());
-  while (outcome.faults.size() < cases.size()) {
-    Child child(cases.subspan(outcome.faults.size()));
-    Message message = child.next();
-    if (message.fatal && outcome.device.empty()) fail(Failure::NoDevice, "the test cannot start: {}", message.text);
-    if (message.fatal) {
-      outcome.faults.resize(cases.size(), "not run, since the device was lost: " + message.text);
-      break;
-    }
-    outcome.device = message.text;
-    for (; !message.fatal && outcome.faults.size() < cases.size(); bar.advance()) {
-      message = child.next();
-      outcome.faults.push_back(message.text);
-    }
-  }
+  auto runCase = [&](Session& session, size_t index) { return run(session, cases[index]); };
+  auto keep = [&](size_t, const std::string& fault) {
+    outcome.faults.push_back(fault);
+    bar.advance();
+  };
+  outcome.device = runIsolated({cases.size(), runCase, keep, std::chrono::seconds(60)});
   return outcome;
 }
 

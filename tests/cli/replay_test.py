@@ -19,6 +19,17 @@ class Replay(FerryTest):
         for file, contents in files.items():
             self.write(f"bug/{name}/{file}", contents)
 
+    def test_a_capture_that_faults_or_is_cut_short_costs_no_other(self):
+        self.capture("0", statement="mov.u64 %p, 16;")
+        for name in "123":
+            self.capture(name)
+        self.write("bug/2/parameters.bin", b"abc")
+        for device in ("cpu", "amd-sim"):
+            lines = self.ferry("replay", "--device", device, "bug", status=1).stdout.splitlines()
+            expected = ["ILLEGAL_ADDRESS", "equal", "has 3 bytes, but the kernel takes 8", "equal", "2 of 4 replayed"]
+            for line, verdict in zip(lines, expected, strict=True):
+                self.assertIn(verdict, line)
+
     def test_each_capture_gets_its_own_verdict(self):
         verdicts = {
             "\ufeff" + MANIFEST.replace("\n", "\r\n\r\n").replace(" ", "\t"): "equal",
