@@ -285,6 +285,9 @@ int main(int count, char** words) try {
   if (std::fflush(stdout) != 0 || std::ferror(stdout))
     ferry::fail(ferry::Failure::System, "cannot write the output: {}", std::strerror(errno));
   return status;
+} catch (const std::bad_alloc&) {
+  ferry::cli::complain("out of memory; a limit such as `ulimit -v` may be the cause");
+  return ferry::cli::kExitFailure;
 } catch (const std::exception& error) {
   ferry::cli::complain(error.what());
   return ferry::cli::kExitFailure;

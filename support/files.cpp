@@ -40,7 +40,7 @@ const std::string& installation = *new std::string(findInstallation());
 
 }  // namespace
 
-std::string readFile(const std::string& path) {
+std::string readFile(const std::string& path) try {
   File file(std::fopen(path.c_str(), "rbe"));
   if (!file) failOn("read", path);
   std::string contents;
@@ -50,6 +50,8 @@ std::string readFile(const std::string& path) {
   while (size_t count = std::fread(buffer, 1, sizeof buffer, file.get())) contents.append(buffer, count);
   if (std::ferror(file.get())) failOn("read", path);
   return contents;
+} catch (const std::bad_alloc&) {
+  fail(Failure::OutOfMemory, "cannot read {}: it is larger than the memory that this process may use", path);
 }
 
 void writeFile(const std::string& path, std::string_view contents) {

@@ -43,3 +43,8 @@ class Limits(FerryTest):
         source = self.write("sparse.ptx", HEADER)
         os.truncate(source, 2**30 + 1)
         self.assertIn("the limit is 1024 MiB", self.refusal(source))
+
+    def test_a_file_that_is_larger_than_memory(self):
+        source = self.write("sparse.ptx", HEADER)
+        os.truncate(source, 3 * 10**9)
+        self.assertIn("sparse.ptx: it is larger than the memory", self.refusal(source))
