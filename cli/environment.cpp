@@ -36,9 +36,9 @@ void askClientsForPtx() {
   unlessSet("TRITON_LIBCUDA_PATH", installedPath("lib/ferry"));
 }
 
-// Until April 2026, a fused kernel of llama.cpp could write over an input that its other blocks have yet to read. That
-// goes unseen only on a GPU that runs all of the blocks at once. https://github.com/ggml-org/llama.cpp/pull/21566
-void avoidClientsRaces() { unlessSet("GGML_CUDA_DISABLE_FUSION", "1"); }
+// Spares most programs the restart that libraries/redirect/static_tls.h describes. The last setting wins, so one of the
+// user's own still does.
+void reserveStaticTls() { prependTo("GLIBC_TUNABLES", "glibc.rtld.optional_static_tls=3072"); }
 
 }  // namespace
 
@@ -51,9 +51,9 @@ void prepareEnvironment() {
   // The library path alone loses to an RPATH, and cannot reach a static runtime.
   if (std::string hooks = installedPath("lib/ferry/libferry-redirect.so"); std::filesystem::exists(hooks)) {
     prependTo("LD_AUDIT", hooks);
+    reserveStaticTls();
   }
   askClientsForPtx();
-  avoidClientsRaces();
   for (const char* variable : {"FERRY_CACHE_DIR", "FERRY_TRACE", "FERRY_DUMP_DIR"}) makeAbsolute(variable);
 }
 

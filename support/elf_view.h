@@ -45,6 +45,14 @@ class ElfView {
     return {};
   }
 
+  Elf64_Phdr findSegment(uint32_t type) const {
+    for (uint64_t index = 0; index < header_.e_phnum; ++index) {
+      auto segment = valueAt<Elf64_Phdr>(bytes_, header_.e_phoff + index * sizeof(Elf64_Phdr));
+      if (segment && segment->p_type == type) return *segment;
+    }
+    return {};
+  }
+
   // Processor-specific types include NVIDIA's own kinds of section with a size and no bytes.
   static bool hasBytes(const Elf64_Shdr& section) {
     return section.sh_type != SHT_NULL && section.sh_type != SHT_NOBITS && section.sh_type < SHT_LOPROC;

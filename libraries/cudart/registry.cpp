@@ -15,6 +15,7 @@
 #include "libraries/cudart/context.h"
 #include "libraries/cudart/entry.h"
 #include "libraries/cudart/fat_binary.h"
+#include "libraries/cudart/quirks.h"
 #include "support/format.h"
 #include "support/log.h"
 
@@ -144,6 +145,7 @@ CUlibrary load(Module& module) {
 }
 
 Module* registerModule(const void* wrapper) {
+  applyQuirks(wrapper);
   auto module = std::make_shared<Module>(wrapper);
   std::lock_guard lock(registry().mutex);
   return registry().modules.emplace(module.get(), module).first->second.get();

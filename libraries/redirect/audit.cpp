@@ -4,9 +4,18 @@
 #include <link.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "libraries/redirect/library_names.h"
+#include "libraries/redirect/mapping.h"
 #include "libraries/redirect/static_runtime.h"
+#include "libraries/redirect/static_tls.h"
+
+namespace {
+
+bool hasStarted = false;  // The program's libraries are loaded, so its code may have run.
+
+}  // namespace
 
 extern "C" [[gnu::visibility("default")]] unsigned la_version(unsigned offered) {
   return std::min<unsigned>(offered, LAV_CURRENT);
@@ -19,6 +28,13 @@ extern "C" [[gnu::visibility("default")]] char* la_objsearch(const char* name, u
 }
 
 extern "C" [[gnu::visibility("default")]] unsigned la_objopen(link_map* object, Lmid_t, uintptr_t*) {
-  ferry::redirect::redirectStaticRuntime(*object);
+  const bool isProgram = *object->l_name == '\0';
+  const ferry::redirect::Mapping file(isProgram ? "/proc/self/exe" : object->l_name);
+  if (!hasStarted && !isProgram) ferry::redirect::reserveStaticTlsFor(file.elf());
+  ferry::redirect::redirectStaticRuntime(*object, file.elf());
   return 0;  // Symbol binding is not audited, so calls cost nothing more.
+}
+
+extern "C" [[gnu::visibility("default")]] void la_activity(uintptr_t*, unsigned activity) {
+  if (activity == LA_ACT_CONSISTENT && !std::exchange(hasStarted, true)) ferry::redirect::forgetRestart();
 }

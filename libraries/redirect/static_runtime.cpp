@@ -1,9 +1,7 @@
 #include "libraries/redirect/static_runtime.h"
 
 #include <dlfcn.h>
-#include <fcntl.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -16,31 +14,11 @@
 #include <span>
 
 #include "libraries/redirect/library_names.h"
+#include "libraries/redirect/mapping.h"
 #include "libraries/redirect/runtime_copy.h"
 
 namespace ferry::redirect {
 namespace {
-
-// A file's bytes, or none if it cannot be read. MappedFile would throw.
-class Mapping {
- public:
-  explicit Mapping(const char* path) {
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    if (file < 0) return;
-    struct stat about;
-    void* start = fstat(file, &about) == 0 ? mmap(nullptr, about.st_size, PROT_READ, MAP_PRIVATE, file, 0) : MAP_FAILED;
-    if (start != MAP_FAILED) bytes_ = {static_cast<char*>(start), static_cast<size_t>(about.st_size)};
-    close(file);
-  }
-  Mapping(const Mapping&) = delete;
-  ~Mapping() {
-    if (!bytes_.empty()) munmap(bytes_.data(), bytes_.size());
-  }
-  ElfView elf() const { return ElfView({bytes_.data(), bytes_.size()}); }
-
- private:
-  std::span<char> bytes_;
-};
 
 struct Runtime;
 
@@ -154,10 +132,7 @@ const char* patch(const link_map& object, const ElfView& file, RuntimeCopy copy)
 
 }  // namespace
 
-void redirectStaticRuntime(const link_map& object) {
-  bool isProgram = *object.l_name == '\0';
-  Mapping mapping(isProgram ? "/proc/self/exe" : object.l_name);
-  ElfView file = mapping.elf();
+void redirectStaticRuntime(const link_map& object, const ElfView& file) {
   bool isSameFile = object.l_addr + file.findSection(SHT_DYNAMIC).sh_addr == reinterpret_cast<uintptr_t>(object.l_ld);
   std::optional<RuntimeCopy> copy = isSameFile ? findRuntimeCopy(file) : std::nullopt;
   // Ferry's own runtime looks like a copy too.
@@ -165,7 +140,7 @@ void redirectStaticRuntime(const link_map& object) {
   if (const char* obstacle = patch(object, file, *copy)) {
     dprintf(STDERR_FILENO,
             "ferry: cannot redirect the CUDA runtime in %s: %s. Rebuild it with CUDA 12 or 13 and -cudart shared\n",
-            isProgram ? program_invocation_name : object.l_name, obstacle);
+            *object.l_name ? object.l_name : program_invocation_name, obstacle);
   }
 }
 
