@@ -11,29 +11,13 @@
 #include "runtime/visible_devices.h"
 #include "support/error.h"
 #include "support/files.h"
+#include "support/scoped_variable.h"
 
 namespace ferry::runtime {
 namespace {
 
 constexpr char kLoader[] = "libze_loader.so.1";
 constexpr char kNoLoader[] = "Level Zero's loader, libze_loader.so.1, was not found; install libze1 or level-zero";
-
-// The vendors' libraries take their settings from the environment, which the application's children must not inherit.
-class ScopedVariable {
- public:
-  // A null value removes the variable.
-  ScopedVariable(const char* name, const char* value) : name_(name) {
-    if (const char* before = std::getenv(name)) before_ = before;
-    set(value);
-  }
-  ~ScopedVariable() { set(before_ ? before_->c_str() : nullptr); }
-
- private:
-  void set(const char* value) { value ? setenv(name_, value, true) : unsetenv(name_); }
-
-  const char* name_;
-  std::optional<std::string> before_;
-};
 
 std::string virtualGpuPath(std::string_view relative) {
   std::string path = installedPath(relative);

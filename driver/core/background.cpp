@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <chrono>
 #include <condition_variable>
-#include <csignal>
 #include <deque>
 #include <list>
 #include <mutex>
@@ -11,6 +10,7 @@
 
 #include "driver/core/process.h"
 #include "driver/core/result.h"
+#include "support/threads.h"
 
 namespace ferry::driver {
 namespace {
@@ -18,24 +18,13 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
-// A thread inherits its starter's signal mask. Faults stay unblocked: a host function may have handlers for its own.
-template <class Work>
-void startWithSignalsBlocked(Work work) {
-  sigset_t blocked, before;
-  sigfillset(&blocked);
-  for (int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP}) sigdelset(&blocked, fault);
-  pthread_sigmask(SIG_BLOCK, &blocked, &before);
-  std::unique_ptr<sigset_t, void (*)(sigset_t*)> restore(
-      &before, [](sigset_t* mask) { pthread_sigmask(SIG_SETMASK, mask, nullptr); });
-  std::thread(std::move(work)).detach();
-}
-
 class ThreadPool {
  public:
   void run(std::function<void()> work) {
     std::unique_lock lock(mutex_);
     if (jobs_.size() >= available_) {
-      startWithSignalsBlocked([this] { serve(); });
+      const InternalThreadScope scope;
+      std::thread([this] { serve(); }).detach();
       ++available_;
     }
     jobs_.push_back({{}, std::move(work)});

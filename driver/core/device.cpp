@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "driver/core/context.h"
+#include "support/threads.h"
 
 namespace ferry::driver {
 
@@ -28,7 +29,10 @@ void Device::runNow(Work work) {
     queue = std::move(spareQueues_.back());
     spareQueues_.pop_back();
   }
-  if (!queue) queue = native_->createSideQueue();
+  if (!queue) {
+    const InternalThreadScope scope;
+    queue = native_->createSideQueue();
+  }
   work(*queue);
   queue->synchronize();
   std::lock_guard lock(spareQueuesMutex_);

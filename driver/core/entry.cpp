@@ -4,6 +4,7 @@
 #include "driver/core/context.h"
 #include "driver/core/error_log.h"
 #include "driver/trace/trace.h"
+#include "support/stack.h"
 
 namespace ferry::driver {
 namespace {
@@ -44,7 +45,11 @@ namespace {
 CUresult enter(const Call& call, Body body, const void* const* arguments) noexcept try {
   Activity activity;
   thisThread().nullMeansPerThread = call.perThreadStream;
-  return trace::tracesCalls() ? runAndTrace(call, body, arguments) : runBody(call, body, arguments, nullptr);
+  CUresult result = CUDA_SUCCESS;
+  withLargeStack([&] {
+    result = trace::tracesCalls() ? runAndTrace(call, body, arguments) : runBody(call, body, arguments, nullptr);
+  });
+  return result;
 } catch (...) {
   return CUDA_ERROR_OUT_OF_MEMORY;
 }

@@ -10,9 +10,11 @@
 
 #include "driver/core/background.h"
 #include "driver/core/context.h"
+#include "driver/core/last_thread.h"
 #include "driver/memory/memory.h"
 #include "driver/stream/stream.h"
 #include "support/settings.h"
+#include "support/threads.h"
 
 namespace ferry::driver {
 namespace {
@@ -71,6 +73,7 @@ void shutDown() noexcept try {
 
 void start(Process& process) {
   for (const std::string& problem : settings().problems) log(LogLevel::Warning, problem);
+  const InternalThreadScope scope;  // The vendors' runtimes start threads.
   runtime::Discovery discovery = runtime::discoverDevices(settings().device);
   if (discovery.devices.empty()) {
     std::string message = "no device was found";
@@ -82,6 +85,7 @@ void start(Process& process) {
     process.devices.push_back(std::make_unique<Device>(ordinal, std::move(native)));
   }
   std::atexit(shutDown);
+  exitAfterApplicationThreads();
   // The devices' threads and queues do not survive a fork.
   pthread_atfork(nullptr, nullptr, [] { currentState = immortal<Process>().startResult = CUDA_ERROR_NOT_INITIALIZED; });
   currentState = CUDA_SUCCESS;

@@ -3,6 +3,7 @@
 #include "driver/core/background.h"
 #include "driver/stream/event.h"
 #include "runtime/ownership.h"
+#include "support/threads.h"
 
 namespace ferry::driver {
 namespace {
@@ -205,7 +206,10 @@ void Stream::signal(SyncPoint& point) {
 }
 
 runtime::Queue& Stream::queue() {
-  if (!queue_) queue_ = context_->device.native().createQueue(-priority);
+  if (!queue_) {
+    const InternalThreadScope scope;  // A vendor's runtime may start a thread for it.
+    queue_ = context_->device.native().createQueue(-priority);
+  }
   return *queue_;
 }
 

@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdlib>
+#include <mutex>
 #include <thread>
 
+#include "runtime/hip/first_use.h"
 #include "runtime/hip/shutdown.h"
 #include "support/error.h"
 
@@ -32,6 +34,7 @@ constexpr std::pair<Result, Failure> kFailures[] = {
 };
 
 int devices = 0;
+std::once_flag* firstUses;  // For each device.
 std::atomic<bool> exiting;
 std::atomic<bool> faultSeen;
 std::atomic<bool> faultHasAddress;
@@ -63,6 +66,7 @@ void start(const VendorLibrary& library) {
 #undef FERRY_REQUEST
   HIP_CALL(hipInit, 0);
   HIP_CALL(hipGetDeviceCount, &devices);
+  firstUses = new std::once_flag[devices];
   std::atexit([] { exiting = true; });
   settleAtExit(library);
 
@@ -113,6 +117,7 @@ void waitUntil(const std::function<bool()>& finished) {
 OnDevice::OnDevice(int ordinal) : ordinal_(ordinal) {
   if (devices > 1) HIP_CALL(hipGetDevice, &before_);
   if (before_ != ordinal_) HIP_CALL(hipSetDevice, ordinal_);
+  std::call_once(firstUses[ordinal_], makeFirstStream);
 }
 
 OnDevice::~OnDevice() {

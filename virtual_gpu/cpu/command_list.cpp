@@ -4,6 +4,8 @@
 #include <thread>
 
 #include "virtual_gpu/cpu/event.h"
+#include "virtual_gpu/cpu/faults.h"
+#include "virtual_gpu/cpu/threads.h"
 
 namespace virtual_cpu {
 namespace {
@@ -31,10 +33,12 @@ void CommandList::append(std::function<void()> work, ze_event_handle_t signal, u
   pending_.push_back(std::move(command));
   ++unfinished_;
   if (signal) ++signal->commands;
-  for (ze_event_handle_t event : pending_.back().waits) ++event->commands;
-  if (options().reorder) engine().progress.notify_all();
+  for (ze_event_handle_t event : pending_.back().waits) {
+    ++event->commands;
+    if (!event->signalled) event->waiters.push_back(&wakeUp_);
+  }
   lock.unlock();
-  appended_.notify_one();
+  wakeUp_.notify_one();
 
   if (synchronous_) {
     lock.lock();
@@ -49,7 +53,7 @@ void CommandList::close() {
     if (unfinished_) engine().violate("a command list was destroyed before its commands had finished");
     closing_ = true;
   }
-  appended_.notify_one();
+  wakeUp_.notify_one();
   if (thread_) pthread_join(*thread_, nullptr);
 }
 
@@ -64,7 +68,7 @@ void CommandList::serve() {
   std::unique_lock lock(engine().mutex);
   while (!closing_ && !engine().lost) {
     if (pending_.empty()) {
-      appended_.wait(lock);
+      wakeUp_.wait(lock);
       if (options().reorder) {
         lock.unlock();
         std::this_thread::sleep_for(kGatheringTime);
@@ -73,7 +77,7 @@ void CommandList::serve() {
     } else if (std::optional<Command> command = takeRunnable()) {
       execute(*command, lock);
     } else {
-      engine().progress.wait(lock);
+      wakeUp_.wait(lock);
     }
   }
   lock.unlock();
@@ -107,7 +111,10 @@ void CommandList::execute(Command& command, std::unique_lock<std::mutex>& lock) 
   lock.unlock();
   bool failed = false;
   try {
-    if (command.work) command.work();
+    if (command.work) {
+      const FaultGuard guard;
+      command.work();
+    }
   } catch (...) {
     failed = true;
   }
@@ -119,7 +126,7 @@ void CommandList::execute(Command& command, std::unique_lock<std::mutex>& lock) 
   for (ze_event_handle_t event : command.waits) --event->commands;
   if (command.signal) {
     --command.signal->commands;
-    command.signal->signalled = true;
+    command.signal->signal();
   }
   --unfinished_;
   engine().progress.notify_all();

@@ -1,6 +1,8 @@
 // An immediate command list. Each has a thread of its own, so that no list holds up another.
 #pragma once
 
+#include <pthread.h>
+
 #include <deque>
 #include <optional>
 #include <vector>
@@ -37,7 +39,7 @@ class CommandList {
   cl_command_queue queue_ = nullptr;
   // The engine's mutex guards the rest.
   std::optional<pthread_t> thread_;
-  std::condition_variable appended_;
+  std::condition_variable wakeUp_;  // A command was appended, or an event that one waits for was signalled.
   std::deque<Command> pending_;
   size_t unfinished_ = 0;
   bool closing_ = false;

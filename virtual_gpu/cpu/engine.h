@@ -1,7 +1,5 @@
-// The threads that stand for the device, and what becomes of them after a fault and when the process ends.
+// The state of the device as a whole, and what becomes of it after a fault and when the process ends.
 #pragma once
-
-#include <pthread.h>
 
 #include <condition_variable>
 #include <functional>
@@ -28,16 +26,6 @@ struct Engine {
 
 Engine& engine();
 
-// A bad access on such a thread, or on one that it starts, loses the device and stops only that thread.
-pthread_t startDeviceThread(std::function<void()> work);
-
-// Runs `work` on a new device thread, and passes on what it throws. Refuses if the device is lost meanwhile.
-// In the constructor of a plug-in, that thread is this one.
-void runOnDeviceThread(const std::function<void()>& work);
-
-// Runs `work` on this thread, so that the threads which it starts are device threads.
-void runAsDeviceThread(const std::function<void()>& work);
-
 // Held around a use of the OpenCL runtime. Refuses once the device is lost or the process is ending.
 class RuntimeCall {
  public:
@@ -46,8 +34,7 @@ class RuntimeCall {
   ~RuntimeCall();
 };
 
-// Both must follow the start of the OpenCL runtime, so as to take precedence over its own handlers.
-void catchFaults();
+// Call it after the OpenCL runtime has added exit handlers, so as to run before them.
 void guardExit();
 // Handles can still be destroyed then, but what they hold of the OpenCL runtime has gone with it.
 bool runtimeHasExited();

@@ -43,7 +43,7 @@ void resetEvent(ze_event_handle_t event) {
 
 void signalEvent(ze_event_handle_t event) {
   std::scoped_lock lock(engine().mutex);
-  event->signalled = true;
+  event->signal();
   engine().progress.notify_all();
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <condition_variable>
+#include <utility>
 #include <vector>
 
 #include "virtual_gpu/cpu/driver.h"
@@ -17,4 +19,11 @@ struct _ze_event_handle_t {
   const void* signaller = nullptr;  // The list that was last to signal it.
   bool signalled = false;
   unsigned commands = 0;  // The unfinished ones that signal it or wait for it.
+  // Of the lists that wait for it. Waking every list at every signal would make a chain of them quadratic.
+  std::vector<std::condition_variable*> waiters;
+
+  void signal() {
+    signalled = true;
+    for (std::condition_variable* list : std::exchange(waiters, {})) list->notify_one();
+  }
 };

@@ -1,6 +1,9 @@
 #include "virtual_gpu/cpu/loader.h"
 
+#include <dlfcn.h>
 #include <link.h>
+#include <sys/mman.h>
+#include <unistd.h>
 #include <unwind.h>
 
 #include <cstdint>
@@ -29,6 +32,17 @@ bool calledByLoader() {
   };
   _Unwind_Backtrace(visit, &found);
   return found;
+}
+
+void cancelFinalisers(void* library) {
+  link_map* object = nullptr;
+  if (dlinfo(library, RTLD_DI_LINKMAP, &object) != 0) return;
+  for (ElfW(Dyn)* entry = object->l_ld; entry->d_tag != DT_NULL; ++entry) {
+    if (entry->d_tag != DT_FINI_ARRAYSZ) continue;
+    auto& size = entry->d_un.d_val;
+    char* page = reinterpret_cast<char*>(&size) - reinterpret_cast<uintptr_t>(&size) % getpagesize();
+    if (mprotect(page, getpagesize(), PROT_READ | PROT_WRITE) == 0) size = 0;
+  }
 }
 
 }  // namespace virtual_cpu

@@ -1,7 +1,6 @@
 #include "virtual_gpu/cpu/memory.h"
 
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include <bit>
 #include <map>
@@ -12,7 +11,7 @@
 struct _ze_context_handle_t {};
 
 struct _ze_physical_mem_handle_t {
-  int file = -1;
+  char* pages = nullptr;  // A shared mapping that is never touched. A file in memory would cost a descriptor.
   size_t bytes = 0;
   unsigned mappings = 0;
 };
@@ -199,9 +198,9 @@ void mapPages(ze_context_handle_t, const void* start, size_t bytes, ze_physical_
   require(holds(overlapping(space().reservations, at, bytes), at, bytes) && !overlapping(space().mappings, at, bytes) &&
               offset <= physical->bytes && bytes <= physical->bytes - offset,
           ZE_RESULT_ERROR_INVALID_ARGUMENT);
-  require(mmap(const_cast<void*>(start), bytes, protectionFor(access), MAP_SHARED | MAP_FIXED, physical->file,
-               static_cast<off_t>(offset)) != MAP_FAILED,
-          ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY);
+  // With an old size of 0, mremap makes a second view of shared pages.
+  void* view = mremap(physical->pages + offset, 0, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, start);
+  require(view != MAP_FAILED && !mprotect(view, bytes, protectionFor(access)), ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY);
   space().mappings[at] = {bytes, ZE_KERNEL_INDIRECT_ACCESS_FLAG_DEVICE, physical};
   ++physical->mappings;
 }
@@ -230,13 +229,12 @@ void createPhysical(ze_context_handle_t, ze_device_handle_t, ze_physical_mem_des
   requireWholePages(nullptr, bytes);
   std::scoped_lock lock(space().mutex);
   space().charge(bytes, ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY);
-  int file = memfd_create("physical memory", MFD_CLOEXEC);
-  if (file < 0 || ftruncate(file, static_cast<off_t>(bytes))) {
-    if (file >= 0) close(file);
+  void* pages = mmap(nullptr, bytes, PROT_NONE, MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (pages == MAP_FAILED) {
     space().usedBytes -= bytes;
     throw Refusal{ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY};
   }
-  *physical = new _ze_physical_mem_handle_t{file, bytes};
+  *physical = new _ze_physical_mem_handle_t{static_cast<char*>(pages), bytes};
 }
 
 void destroyPhysical(ze_context_handle_t, ze_physical_mem_handle_t physical) {
@@ -246,7 +244,7 @@ void destroyPhysical(ze_context_handle_t, ze_physical_mem_handle_t physical) {
     engine().violate("physical memory was destroyed while it was mapped");
   }
   space().usedBytes -= physical->bytes;
-  close(physical->file);
+  munmap(physical->pages, physical->bytes);
   delete physical;
 }
 

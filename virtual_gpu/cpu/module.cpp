@@ -6,6 +6,7 @@
 #include "virtual_gpu/cpu/device.h"
 #include "virtual_gpu/cpu/engine.h"
 #include "virtual_gpu/cpu/spirv.h"
+#include "virtual_gpu/cpu/threads.h"
 
 struct _ze_module_build_log_handle_t {
   std::string text;

@@ -5,9 +5,10 @@
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
-#include <optional>
 
+#include "support/scoped_variable.h"
 #include "virtual_gpu/cpu/engine.h"
+#include "virtual_gpu/cpu/threads.h"
 
 namespace virtual_cpu {
 namespace {
@@ -43,42 +44,23 @@ void* openRuntime() {
          "Intel's CPU runtime for OpenCL (intel-opencl-rt) cannot be loaded: " + firstError);
 }
 
-// The runtime reads its compiler's options from the environment when it starts. The application gets its own back.
-class CompilerOptions {
- public:
-  explicit CompilerOptions(const std::string& options) {
-    if (const char* theirs = std::getenv(kVariable)) original_ = theirs;
-    setenv(kVariable, (options + ' ' + original_.value_or("")).c_str(), true);
-  }
-  CompilerOptions(const CompilerOptions&) = delete;
-  ~CompilerOptions() {
-    if (original_) {
-      setenv(kVariable, original_->c_str(), true);
-    } else {
-      unsetenv(kVariable);
-    }
-  }
-
- private:
-  static constexpr char kVariable[] = "CL_CONFIG_LLVM_OPTIONS";
-  std::optional<std::string> original_;
-};
-
 }  // namespace
 
 OpenCl cl;
 
 void startOpenCl() {
   // Otherwise the runtime takes over fourteen of the application's signals.
-  setenv("CL_DISABLE_STACK_TRACE", "1", false);
+  const ferry::ScopedVariable signals("CL_DISABLE_STACK_TRACE", "1");
   // Intel's CPU runtime 2026.2 threads jumps through loop headers, which upstream LLVM avoids. That can give a loop
   // several entries, and then its vectoriser refuses the kernel.
-  const CompilerOptions options("-jump-thread-loop-header=false");
+  const char* theirs = std::getenv("CL_CONFIG_LLVM_OPTIONS");
+  const std::string flags = std::string("-jump-thread-loop-header=false ") + (theirs ? theirs : "");
+  const ferry::ScopedVariable options("CL_CONFIG_LLVM_OPTIONS", flags.c_str());
   // Not on another thread: this one holds the dynamic loader's lock if it is in the constructor of a plug-in.
   runAsDeviceThread([] {
-    void* library = openRuntime();
-#define VIRTUAL_CPU_RESOLVE(name)                                       \
-  cl.name = reinterpret_cast<decltype(cl.name)>(dlsym(library, #name)); \
+    cl.library = openRuntime();
+#define VIRTUAL_CPU_RESOLVE(name)                                          \
+  cl.name = reinterpret_cast<decltype(cl.name)>(dlsym(cl.library, #name)); \
   if (!cl.name) refuse(ZE_RESULT_ERROR_UNINITIALIZED, "the OpenCL runtime lacks " #name);
     VIRTUAL_CPU_OPENCL_CALLS(VIRTUAL_CPU_RESOLVE)
 #undef VIRTUAL_CPU_RESOLVE
@@ -89,7 +71,6 @@ void startOpenCl() {
     cl.context = cl.clCreateContext(nullptr, 1, &cl.device, nullptr, nullptr, &result);
     checkCl(result, "clCreateContext");
   });
-  catchFaults();
   guardExit();
 }
 

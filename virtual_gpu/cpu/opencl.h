@@ -22,6 +22,7 @@ struct OpenCl {
 #define VIRTUAL_CPU_DECLARE(name) decltype(&::name) name = nullptr;
   VIRTUAL_CPU_OPENCL_CALLS(VIRTUAL_CPU_DECLARE)
 #undef VIRTUAL_CPU_DECLARE
+  void* library = nullptr;
   cl_device_id device = nullptr;
   cl_context context = nullptr;
 };

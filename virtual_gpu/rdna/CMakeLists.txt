@@ -14,7 +14,7 @@ target_compile_definitions(rdna_simulator PRIVATE HSA_EXPORT)
 execute_process(COMMAND ${FERRY_TOOLCHAIN}/bin/llvm-config --link-static --libfiles amdgpudisassembler
                 OUTPUT_VARIABLE disassembler OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 separate_arguments(disassembler)
-target_link_libraries(rdna_simulator PRIVATE rdna_headers ${disassembler} z zstd)
+target_link_libraries(rdna_simulator PRIVATE rdna_headers ferry_support ${disassembler} z zstd)
 target_link_options(rdna_simulator PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
                     LINKER:--no-undefined LINKER:--gc-sections LINKER:-z,nodelete)
 set_target_properties(rdna_simulator PROPERTIES OUTPUT_NAME hsa-runtime64 SUFFIX .so.1

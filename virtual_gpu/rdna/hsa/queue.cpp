@@ -3,6 +3,7 @@
 
 #include <thread>
 
+#include "support/threads.h"
 #include "virtual_gpu/rdna/device/dispatch.h"
 #include "virtual_gpu/rdna/hsa/signal.h"
 
@@ -38,7 +39,7 @@ class Queue {
  public:
   Queue(uint32_t size, hsa_queue_type32_t type)
       : memory_(addressSpace().allocate(Region::Kind::Host, sizeof(QueueHeader) + size * sizeof(Packet))),
-        header_(*new(memory_.contents) QueueHeader{.owner = this}),
+        header_(*new (memory_.contents) QueueHeader{.owner = this}),
         ring_(reinterpret_cast<Packet*>(&header_ + 1), size) {
     static std::atomic<uint64_t> nextId;
     for (Packet& packet : ring_) packet.header = HSA_PACKET_TYPE_INVALID;
@@ -125,6 +126,7 @@ hsa_status_t hsa_queue_create(hsa_agent_t agent, uint32_t size, hsa_queue_type32
   return withResources([&] {
     auto queue = std::make_unique<Queue>(size, type);
     *out = queue->handle();
+    const ferry::InternalThreadScope scope("ferry:rdna");
     std::thread([queue = std::move(queue)] { queue->run(); }).detach();
     return kSuccess;
   });

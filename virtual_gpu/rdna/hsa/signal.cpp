@@ -3,6 +3,7 @@
 #include <thread>
 #include <vector>
 
+#include "support/threads.h"
 #include "virtual_gpu/rdna/device/hardware.h"
 
 namespace rdna {
@@ -78,7 +79,10 @@ Watcher& Watcher::ofCopies() {
 }
 
 void Watcher::add(Task task) {
-  std::call_once(started_, [this] { std::thread(&Watcher::run, this).detach(); });
+  std::call_once(started_, [this] {
+    const ferry::InternalThreadScope scope("ferry:rdna");
+    std::thread(&Watcher::run, this).detach();
+  });
   {
     const std::lock_guard lock(mutex_);
     added_.push_back(std::move(task));
