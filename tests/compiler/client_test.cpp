@@ -6,7 +6,6 @@
 #include <csignal>
 #include <future>
 #include <random>
-#include <sstream>
 
 #include "support/files.h"
 #include "tests/compiler/fixtures.h"
@@ -33,14 +32,18 @@ CompiledKernel compileFor(const Module& module, std::string_view target = "spirv
   return compile({module, "k", variant, *abi::findTarget(target)});
 }
 
+// A helper is no child of its client, so it is known by this variable, which it inherits.
+int markAsClient() { return setenv("HELPERS_CLIENT", std::to_string(getpid()).c_str(), true); }
+[[maybe_unused]] const int kMarked = markAsClient();
+
 std::vector<pid_t> helpers() {
+  const std::string mark = format("HELPERS_CLIENT={}{}", getpid(), '\0');
   std::vector<pid_t> found;
   for (const auto& process : fs::directory_iterator("/proc")) {
     try {
-      std::istringstream status(readFile(process.path() / "stat"));
-      pid_t pid = 0, parent = 0;
-      std::string name, state;
-      if (status >> pid >> name >> state >> parent && parent == getpid() && state != "Z") found.push_back(pid);
+      if (readFile(process.path() / "comm") != "ferry-compile\n") continue;
+      if (readFile(process.path() / "environ").find(mark) != mark.npos)
+        found.push_back(std::stoi(process.path().filename()));
     } catch (const Error&) {
       continue;  // It is no process, or it has just ended.
     }
@@ -49,17 +52,14 @@ std::vector<pid_t> helpers() {
 }
 
 void killHelpers() {
-  for (pid_t pid : helpers()) {
-    siginfo_t end;
-    kill(pid, SIGKILL);
-    waitid(P_PID, pid, &end, WEXITED | WNOWAIT);
-  }
+  for (pid_t pid : helpers()) kill(pid, SIGKILL);
+  while (!helpers().empty()) usleep(1000);
 }
 
 // Whether `work` returns true in a child process.
 bool holdsInChild(const std::function<bool()>& work) {
   pid_t child = fork();
-  if (child == 0) _exit(work() ? 0 : 1);
+  if (child == 0) _exit(markAsClient() == 0 && work() ? 0 : 1);
   int status = -1;
   waitpid(child, &status, 0);
   return status == 0;
