@@ -22,6 +22,7 @@ struct KernelFacts {
   uint32_t sharedBytes = 0;     // Static, with that of the functions that it calls.
   uint32_t constBytes = 0;      // Of the whole module.
   uint32_t localBytes = 0;
+  bool isEmpty = false;                 // It only returns.
   std::optional<Dim3> maxThreads;       // .maxntid
   std::optional<Dim3> requiredThreads;  // .reqntid
 };

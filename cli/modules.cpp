@@ -9,7 +9,6 @@
 #include "frontend/image/fatbin.h"
 #include "frontend/image/image.h"
 #include "support/elf_file.h"
-#include "support/settings.h"
 
 namespace ferry::cli {
 namespace {
@@ -31,9 +30,7 @@ void loadInto(FoundModule& found, std::string_view bytes, std::shared_ptr<const 
 }
 
 bool lacksPtx(std::string_view bytes) {
-  if (!image::Fatbin::matches(bytes)) return false;
-  std::vector<uint32_t> architectures = image::Fatbin(bytes).architectures(abi::FatbinEntry::kPtx);
-  return architectures.empty() || architectures[0] > settings().computeCapability;
+  return image::Fatbin::matches(bytes) && image::Fatbin(bytes).architectures(abi::FatbinEntry::kPtx).empty();
 }
 
 // With separate compilation (nvcc -rdc) a program's PTX is in parts that the runtime links. nvcc's own link of them is
@@ -45,8 +42,7 @@ std::vector<std::string> takeLinkInputs(std::string_view file, std::vector<std::
   std::erase_if(images, [&](std::string_view bytes) {
     bool isPart = bytes.data() >= parts.data() && bytes.data() < parts.data() + parts.size();
     if (isPart) inputs.emplace_back(bytes);
-    return isPart ||
-           (image::Fatbin::matches(bytes) && image::Fatbin(bytes).architectures(abi::FatbinEntry::kPtx).empty());
+    return isPart || lacksPtx(bytes);
   });
   // nvcc adds NVIDIA's device runtime to every link. If such a part was needed, the link names what is missing.
   if (!std::ranges::all_of(inputs, lacksPtx)) std::erase_if(inputs, lacksPtx);

@@ -45,7 +45,14 @@ float ferry_cvt_bf16_f32(float a, uint rounding) {
   return as_float((a != a ? (uint)nanOf(F32) : bits + bias) & 0xffff0000);
 }
 
-// To an 8-bit format: rounds to nearest even, and saturates at `largest`.
+float ferry_cvt_bf16_f64(ulong a, uint rounding) { return as_float((uint)pack(BF16, unpack(F64, a), rounding) << 16); }
+
+float ferry_cvt_bf16_integer(ulong a, uint isSigned, uint rounding) {
+  return as_float((uint)pack(BF16, realOfInteger(a, isSigned), rounding) << 16);
+}
+
+// To a format of 8 bits or fewer: rounds to nearest even, and saturates at `largest`. A NaN becomes all ones but the
+// sign, which is the largest number in a format that has no NaN.
 LOCAL uint narrowToByte(float a, Format format, float largest) {
   int dropped = F32.mantissaBits - format.mantissaBits;
   uint rebias = (biasOf(F32) - biasOf(format)) << F32.mantissaBits;
@@ -54,7 +61,7 @@ LOCAL uint narrowToByte(float a, Format format, float largest) {
   // Subnormals are rounded by adding a magic number, whose ulp is the format's smallest subnormal.
   uint smallestNormal = rebias + (1 << F32.mantissaBits), magic = smallestNormal + (dropped << F32.mantissaBits);
   uint subnormal = as_uint(magnitude + as_float(magic)) - magic;
-  uint sign = as_uint(a) >> 24 & (uint)signOf(format);
+  uint sign = as_uint(a) >> (31 - format.exponentBits - format.mantissaBits) & (uint)signOf(format);
   return a != a ? (uint)nanOf(format) : sign | (as_uint(magnitude) < smallestNormal ? subnormal : normal);
 }
 
@@ -62,9 +69,40 @@ uint ferry_cvt_e4m3_f32(float a) { return narrowToByte(a, (Format){4, 3}, 448); 
 
 uint ferry_cvt_e5m2_f32(float a) { return narrowToByte(a, (Format){5, 2}, 57344); }
 
-// e4m3 has no infinity, and one NaN of each sign.
+uint ferry_cvt_e3m2_f32(float a) { return narrowToByte(a, (Format){3, 2}, 28); }
+
+uint ferry_cvt_e2m3_f32(float a) { return narrowToByte(a, (Format){2, 3}, 7.5f); }
+
+uint ferry_cvt_e2m1_f32(float a) { return narrowToByte(a, (Format){2, 1}, 6); }
+
+// From a format with no infinity or NaN. Its bits, moved into an f16, are too small by the difference of the biases.
+LOCAL half widenToHalf(uint bits, Format format) {
+  uint sign = (uint)signOf(format), magnitude = (bits & (sign - 1)) << (F16.mantissaBits - format.mantissaBits);
+  half scaledDown = as_half((ushort)((bits & sign) << (15 - format.exponentBits - format.mantissaBits) | magnitude));
+  return scaledDown * (half)(1 << (biasOf(F16) - biasOf(format)));
+}
+
+// e4m3 has one NaN of each sign.
 half ferry_cvt_f16_e4m3(uint byte) {
-  uint magnitude = byte & 0x7f;
-  half scaledDown = as_half((ushort)((byte & 0x80) << 8 | magnitude << 7));
-  return magnitude == 0x7f ? as_half((ushort)nanOf(F16)) : scaledDown * 256;
+  half number = widenToHalf(byte, (Format){4, 3});
+  return (byte & 0x7f) == 0x7f ? as_half((ushort)nanOf(F16)) : number;
+}
+
+half ferry_cvt_f16_e3m2(uint bits) { return widenToHalf(bits, (Format){3, 2}); }
+
+half ferry_cvt_f16_e2m3(uint bits) { return widenToHalf(bits, (Format){2, 3}); }
+
+half ferry_cvt_f16_e2m1(uint bits) { return widenToHalf(bits, (Format){2, 1}); }
+
+// ue8m0 is an f32's exponent alone: 0 stands for 2^-127, and 255 for NaN.
+#define SMALLEST_UE8M0 0x00400000
+
+uint ferry_cvt_ue8m0_f32(float a, uint roundsUp, uint saturates) {
+  uint magnitude = as_uint(a) & INT_MAX;
+  uint exponent = (magnitude + (roundsUp && magnitude > SMALLEST_UE8M0 ? 0x7fffff : 0)) >> F32.mantissaBits;
+  return a != a ? 255 : saturates && exponent == 255 ? 254 : exponent;
+}
+
+float ferry_cvt_bf16_ue8m0(uint byte) {
+  return as_float(byte == 255 ? (uint)nanOf(F32) : byte ? byte << F32.mantissaBits : SMALLEST_UE8M0);
 }

@@ -9,6 +9,7 @@ typedef struct {
 } Format;
 
 #define F16 ((Format){5, 10})
+#define BF16 ((Format){8, 7})
 #define F32 ((Format){8, 23})
 #define F64 ((Format){11, 52})
 

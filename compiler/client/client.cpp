@@ -28,6 +28,8 @@ std::string_view magicAt(const char* bytes) { return {bytes, strnlen(bytes, size
 
 bool isWrapper(const char* bytes) { return valueAt<uint32_t>(magicAt(bytes)) == abi::FatbinWrapper::kMagic; }
 
+constexpr std::string_view kLinkersMark = "// Linked by Ferry\n";
+
 // What the cache keeps for a job.
 enum class Product : uint8_t { Result, NativeBinary, PrecompiledMark };
 
@@ -136,11 +138,16 @@ std::shared_ptr<const Module> loadModule(std::string_view image, std::string_vie
   return std::make_shared<LoadedModule>(image, name, std::move(owner));
 }
 
+bool isPlainPtx(std::string_view image) {
+  return valueAt<uint32_t>(image) != abi::FatbinHeader::kMagic && !upToNul(image).ends_with(kLinkersMark);
+}
+
 void checkLinkInput(std::string_view image) { prepareLink(image); }
 
 std::string link(std::span<const std::string> images) {
   std::string joined;
   for (const std::string& image : images) (joined += prepareLink(image)) += '\n';
+  joined += kLinkersMark;
   perform(imageJob(Action::Load, joined), joined, kUnnamedImage);
   // The NUL counts in the size, since applications copy the image by its size and then load it by its address alone.
   joined += '\0';

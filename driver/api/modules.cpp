@@ -108,11 +108,23 @@ std::string_view imageAt(const void* image) {
   return compiler::imageAt(image);
 }
 
+// A fatbin's PTX is taken however new it is, since a package has no other. But a program that offers text may try
+// each target in turn, so that gets the answer of the H100 whose behaviour Ferry follows.
+std::shared_ptr<const compiler::Module> loadImage(std::string_view image) {
+  constexpr uint32_t kNewestTargetOfText = 90;
+  auto module = compiler::loadModule(image);
+  if (uint32_t target = module->facts().architecture; target > kNewestTargetOfText && compiler::isPlainPtx(image)) {
+    fail(Failure::InvalidPtx, "this PTX is for sm_{}: build it with -arch=compute_{} or older, or as a fatbin", target,
+         kNewestTargetOfText);
+  }
+  return module;
+}
+
 template <class GetImage>
 void loadModule(CUmodule* handle, JitOptions options, GetImage image) {
   CUmodule& loaded = required(handle);
   auto context = currentContext();
-  loaded = Module::load(context, options.run([&] { return compiler::loadModule(image()); }))->handle();
+  loaded = Module::load(context, options.run([&] { return loadImage(image()); }))->handle();
 }
 
 template <class GetImage>
@@ -120,7 +132,7 @@ void loadLibrary(CUlibrary* handle, JitOptions options, std::span<CUlibraryOptio
   CUlibrary& loaded = required(handle);
   for (CUlibraryOption option : libraryOptions)
     require(static_cast<unsigned>(option) < CU_LIBRARY_NUM_OPTIONS, "an option is unknown");
-  loaded = publish(std::make_shared<Library>(options.run([&] { return compiler::loadModule(image()); })))->handle();
+  loaded = publish(std::make_shared<Library>(options.run([&] { return loadImage(image()); })))->handle();
 }
 
 }  // namespace

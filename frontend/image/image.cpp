@@ -63,15 +63,16 @@ std::string listArchitectures(const std::vector<uint32_t>& architectures) {
 
 [[noreturn]] void failWithoutPtx(std::string_view found, uint32_t capability) {
   fail(Failure::NoPtx,
-       "the module has no PTX for sm_{0} or older: {1}. Rebuild it with nvcc's "
+       "the module has no PTX: {1}. Rebuild it with nvcc's "
        "-gencode arch=compute_{0},code=compute_{0} (in CMake, CMAKE_CUDA_ARCHITECTURES={0})",
        capability, found);
 }
 
+// The newest that is not above the capability, or else the oldest above it: packages often ship only the latest.
 std::string choosePtx(const Fatbin& fatbin, uint32_t capability) {
   std::vector<uint32_t> ptx = fatbin.architectures(abi::FatbinEntry::kPtx);
   if (auto tooNew = std::ranges::upper_bound(ptx, capability); tooNew != ptx.begin()) return fatbin.ptx(tooNew[-1]);
-  if (!ptx.empty()) failWithoutPtx("its PTX is for " + listArchitectures(ptx), capability);
+  if (!ptx.empty()) return fatbin.ptx(ptx.front());
   std::vector<uint32_t> cubins = fatbin.architectures(abi::FatbinEntry::kCubin);
   failWithoutPtx(cubins.empty() ? "its fatbin holds neither PTX nor a cubin"
                                 : "it holds only NVIDIA's machine code, for " + listArchitectures(cubins),

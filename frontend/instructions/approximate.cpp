@@ -17,12 +17,12 @@ void approximateSingle(Lowering& in) {
   in.result(in.call(Lowering::intern(helper), ir::kF32, std::move(sources)));
 }
 
-// In f32, whose subnormals lie far below any f16.
+// In f32, whose subnormals lie far below any f16. Those of bf16 are f32's, and its ex2 flushes them too.
 void approximateHalf(Lowering& in) {
   const char* helper = in.mnemonic() == "ex2" ? "ferry_ex2_approx_ftz_f32" : "ferry_tanh_approx_f32";
-  lowerElements(in, [&](const Reals&, std::vector<Value> sources) {
-    Value result = in.call(helper, ir::kF32, {in.convert(Op::FConvert, ir::kF32, sources[0])});
-    return in.convert(Op::FConvert, ir::kF16, result);
+  lowerElements(in, [&](const Reals& reals, std::vector<Value> sources) {
+    Value result = in.call(helper, ir::kF32, {reals.widenToSingle(sources[0])});
+    return reals.isBfloat() ? reals.roundToFormat(result) : in.convert(Op::FConvert, ir::kF16, result);
   });
 }
 
@@ -37,18 +37,20 @@ void approximateDoubleRsqrt(Lowering& in) { in.result(in.call("ferry_rsqrt_appro
 constexpr Rule kApproximateRules[] = {
     {"div(.approx|.full){.ftz}.f32", "=T, T, T", approximateSingle},
     {"rcp.approx{.ftz}.f32", "=T, T", approximateSingle},
-    {"rcp.approx.ftz.f64", "=T, T", approximateUpperWord},
+    {"rcp.approx.ftz.f64", "=T, T", approximateUpperWord, 20},
     {"sqrt.approx{.ftz}.f32", "=T, T", approximateSingle},
     {"rsqrt.approx{.ftz}.f32", "=T, T", approximateSingle},
-    {"rsqrt.approx.ftz.f64", "=T, T", approximateUpperWord},
-    {"rsqrt.approx.f64", "=T, T", approximateDoubleRsqrt},
+    {"rsqrt.approx.ftz.f64", "=T, T", approximateUpperWord, 20},
+    {"rsqrt.approx.f64", "=T, T", approximateDoubleRsqrt, 13},
     {"sin.approx{.ftz}.f32", "=T, T", approximateSingle},
     {"cos.approx{.ftz}.f32", "=T, T", approximateSingle},
     {"lg2.approx{.ftz}.f32", "=T, T", approximateSingle},
     {"ex2.approx{.ftz}.f32", "=T, T", approximateSingle},
-    {"ex2.approx<half>", "=T, T", approximateHalf},
-    {"tanh.approx.f32", "=T, T", approximateSingle},
-    {"tanh.approx<half>", "=T, T", approximateHalf},
+    {"ex2.approx<half>", "=T, T", approximateHalf, 75},
+    {"tanh.approx.f32", "=T, T", approximateSingle, 75},
+    {"tanh.approx<half>", "=T, T", approximateHalf, 75},
+    {"ex2.approx.ftz<bfloat>", "=T, T", approximateHalf, 90},
+    {"tanh.approx<bfloat>", "=T, T", approximateHalf, 90},
 };
 
 }  // namespace

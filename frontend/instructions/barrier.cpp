@@ -33,17 +33,17 @@ void lowerBarrierReduction(Lowering& in) {
 
 constexpr Rule kBarrierRules[] = {
     {"bar{.cta}.sync", "u32, u32?", lowerBarrier},
-    {"bar{.cta}.arrive", "u32, u32", lowerBarrier},
-    {"bar{.cta}.red.popc.u32", "=T, u32, pred", lowerBarrierReduction},
-    {"bar{.cta}.red.popc.u32", "=T, u32, u32, pred", lowerBarrierReduction},
-    {"bar{.cta}.red(.and|.or).pred", "=T, u32, pred", lowerBarrierReduction},
-    {"bar{.cta}.red(.and|.or).pred", "=T, u32, u32, pred", lowerBarrierReduction},
-    {"barrier{.cta}.sync{.aligned}", "u32, u32?", lowerBarrier},
-    {"barrier{.cta}.arrive{.aligned}", "u32, u32", lowerBarrier},
-    {"barrier{.cta}.red.popc{.aligned}.u32", "=T, u32, pred", lowerBarrierReduction},
-    {"barrier{.cta}.red.popc{.aligned}.u32", "=T, u32, u32, pred", lowerBarrierReduction},
-    {"barrier{.cta}.red(.and|.or){.aligned}.pred", "=T, u32, pred", lowerBarrierReduction},
-    {"barrier{.cta}.red(.and|.or){.aligned}.pred", "=T, u32, u32, pred", lowerBarrierReduction},
+    {"bar{.cta}.arrive", "u32, u32", lowerBarrier, 20},
+    {"bar{.cta}.red.popc.u32", "=T, u32, pred", lowerBarrierReduction, 20},
+    {"bar{.cta}.red.popc.u32", "=T, u32, u32, pred", lowerBarrierReduction, 20},
+    {"bar{.cta}.red(.and|.or).pred", "=T, u32, pred", lowerBarrierReduction, 20},
+    {"bar{.cta}.red(.and|.or).pred", "=T, u32, u32, pred", lowerBarrierReduction, 20},
+    {"barrier{.cta}.sync{.aligned}", "u32, u32?", lowerBarrier, 30},
+    {"barrier{.cta}.arrive{.aligned}", "u32, u32", lowerBarrier, 30},
+    {"barrier{.cta}.red.popc{.aligned}.u32", "=T, u32, pred", lowerBarrierReduction, 30},
+    {"barrier{.cta}.red.popc{.aligned}.u32", "=T, u32, u32, pred", lowerBarrierReduction, 30},
+    {"barrier{.cta}.red(.and|.or){.aligned}.pred", "=T, u32, pred", lowerBarrierReduction, 30},
+    {"barrier{.cta}.red(.and|.or){.aligned}.pred", "=T, u32, u32, pred", lowerBarrierReduction, 30},
 };
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "frontend/instructions/check.h"
 
 #include "frontend/ptx/constants.h"
+#include "frontend/ptx/special_registers.h"
 
 namespace ferry::frontend {
 namespace {
@@ -63,6 +64,8 @@ void checkScalar(const Operand& operand, const ptx::Type& type, bool isDestinati
       ptx::bitsOf(operand, type);
       return;
     case Operand::Kind::Special:
+      if (wantsPredicate && ptx::Special(operand.index) == ptx::Special::IsExplicitCluster) return;
+      [[fallthrough]];
     case Operand::Kind::Variable:
     case Operand::Kind::Slot:
     case Operand::Kind::Function:

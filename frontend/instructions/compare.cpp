@@ -75,7 +75,10 @@ void setNumber(Lowering& in) {
   const ptx::Type& type = in.type(0);
   ir::Type element = ir::integerOfBits(type.bits / results.size());
   Value truth = in.constant(element, lowBits(element.bits()));
-  if (type.isFloat()) truth = in.asInteger(Reals(in, type).number(1));
+  if (type.isFloat()) {
+    const Reals reals(in, type);
+    truth = in.asInteger(reals.encode(reals.number(1)));
+  }
   for (Value& result : results) result = in.select(result, truth, 0);
   in.result(results.size() == 1 ? results[0] : in.concatenate(results));
 }
@@ -105,8 +108,14 @@ constexpr Rule kCompareRules[] = {
     {"set<relation>{<bool>}(.u32|.s32|.f32|.f16)<int>", kSetOperands, setNumber},
     {"set(.lo|.ls|.hi|.hs){<bool>}(.u32|.s32|.f32|.f16)(.u16|.u32|.u64)", kSetOperands, setNumber},
     {"set(<relation>|<unordered>){<bool>}{.ftz}(.u32|.s32|.f32|.f16)(.f32|.f64)", kSetOperands, setNumber},
-    {"set(<relation>|<unordered>){<bool>}{.ftz}(.u16|.s16|.u32|.s32|.f16).f16", kSetOperands, setNumber},
-    {"set(<relation>|<unordered>){<bool>}{.ftz}(.u32|.s32|.f16x2).f16x2", kSetOperands, setNumber},
+    {"set(<relation>|<unordered>){<bool>}{.ftz}(.u16|.s16|.u32|.s32|.f16).f16", kSetOperands, setNumber, 53},
+    {"set(<relation>|<unordered>){<bool>}{.ftz}(.u32|.s32|.f16x2).f16x2", kSetOperands, setNumber, 53},
+    {"setp(<relation>|<unordered>){<bool>}<bfloat>", kSetpOperands, setPredicate, 90},
+    {"set(.eq|.ne){<bool>}.bf16<bits>", kSetOperands, setNumber, 90},
+    {"set<relation>{<bool>}.bf16<int>", kSetOperands, setNumber, 90},
+    {"set(<relation>|<unordered>){<bool>}.bf16<float>", kSetOperands, setNumber, 90},
+    {"set(<relation>|<unordered>){<bool>}(.u16|.s16|.u32|.s32|.bf16).bf16", kSetOperands, setNumber, 90},
+    {"set(<relation>|<unordered>){<bool>}(.u32|.s32|.bf16x2).bf16x2", kSetOperands, setNumber, 90},
     {"selp(<bits>|<int>|.f32|.f64)", "=T, T, T, pred", selectByPredicate},
     {"slct(<bits>|<int>|.f32|.f64).s32", "=T, T, T, U", selectByInteger},
     {"slct{.ftz}(<bits>|<int>|.f32|.f64).f32", "=T, T, T, U", selectByFloat},

@@ -106,18 +106,21 @@ void lowerStackRestore(Lowering& in) { in.write(in.frame().kernel().stackTop(), 
 
 constexpr Rule kControlRules[] = {
     {"bra{.uni}", "_", lowerBra},
-    {"brx.idx{.uni}", "u32, _", lowerBrx},
+    {"brx.idx{.uni}", "u32, _", lowerBrx, 30},
     {"call{.uni}", "_, _?, _?, _?", lowerCall},
     {"ret{.uni}", "", lowerRet},
     {"exit", "", lowerExit},
     {"trap", "", [](Lowering& in) { in.trap(kFerryTrap); }},
-    {"brkpt", "", [](Lowering& in) { in.trap(kFerryTrap); }},
+    {"brkpt", "", [](Lowering& in) { in.trap(kFerryTrap); }, 11},
     {"nanosleep.u32", "T",
-     [](Lowering& in) { in.call("ferry_sleep", ir::kVoid, {in.source(0)}, ir::Op::CallWithEffects); }},
+     [](Lowering& in) { in.call("ferry_sleep", ir::kVoid, {in.source(0)}, ir::Op::CallWithEffects); }, 70},
     {"pmevent{.mask}", "#", ignoreHint},
-    {"alloca(.u32|.u64)", "=T, T, #?", lowerAlloca},
-    {"stacksave(.u32|.u64)", "=T", lowerStackSave},
-    {"stackrestore(.u32|.u64)", "T", lowerStackRestore},
+    {"alloca(.u32|.u64)", "=T, T, #?", lowerAlloca, 52},
+    {"stacksave(.u32|.u64)", "=T", lowerStackSave, 52},
+    {"stackrestore(.u32|.u64)", "T", lowerStackRestore, 52},
+    // Grids of one stream never overlap, so each has waited for the one before.
+    {"griddepcontrol(.launch_dependents|.wait)", "", ignoreHint, 90},
+    {"setmaxnreg(.inc|.dec).sync.aligned.u32", "#", ignoreHint, 90},
 };
 
 }  // namespace

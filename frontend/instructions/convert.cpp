@@ -55,8 +55,7 @@ void convertToInteger(Lowering& in) {
   Reals from(in, in.type(1));
   Value value = from.source(1);
   if (!in.has("rzi")) value = from.roundToIntegral(value);
-  if (value->type == ir::kF16) value = in.convert(Op::FConvert, ir::kF32, value);
-  in.result(truncateToInteger(in, value, integerFormatOf(in.type(0))));
+  in.result(truncateToInteger(in, from.widenToSingle(value), integerFormatOf(in.type(0))));
 }
 
 // To the format of `to`, as it is held there.
@@ -64,7 +63,7 @@ Value narrowFloat(const Reals& to, Value a) {
   Lowering& in = to.in();
   ir::Rounding rounding = roundingOf(in);
   // Devices may go from f64 to f16 by way of f32, and so round twice.
-  if (rounding == ir::Rounding::NearestEven && a->type.bits() == 2 * to.held().bits()) {
+  if (rounding == ir::Rounding::NearestEven && !to.isBfloat() && a->type.bits() == 2 * to.held().bits()) {
     return to.append({.op = Op::FConvert, .type = to.held(), .operands = {a}});
   }
   std::string helper =
@@ -113,7 +112,30 @@ void convertFloats(Lowering& in) {
   in.result(to.saturate(value));
 }
 
-void widenBfloat(Lowering& in) { in.result(Reals(in, in.type(1)).source(1)); }
+void convertIntegerToBfloat(Lowering& in) {
+  const bool isSigned = in.type(1).isSigned();
+  Value value =
+      in.call("ferry_cvt_bf16_integer", ir::kF32,
+              {in.resize(ir::kI64, in.source(1), isSigned), in.i32(isSigned), roundingArgument(in, roundingOf(in))});
+  in.result(Reals(in, in.type(0)).encode(value));
+}
+
+// Between bf16 and another float. f32 holds both 16-bit formats exactly.
+void convertBfloat(Lowering& in) {
+  checkConversionFlush(in);
+  const Reals to(in, in.type(0)), from(in, in.type(1));
+  Value value = from.widenToSingle(from.source(1));
+  if (in.which({"rni", "rzi", "rmi", "rpi"}) >= 0) {
+    value = from.roundToIntegral(value);
+  } else if (in.type(0).bits == 16) {
+    value = narrowFloat(to, value);
+  } else if (to.held() == ir::kF64) {
+    value = in.convert(Op::FConvert, ir::kF64, value);
+  } else if (in.has("ftz")) {
+    value = flushSubnormal(in, value);
+  }
+  in.result(to.encode(value));
+}
 
 // Replaces an infinity, in the bits of a float, by the largest finite value: one `step` below.
 Value keepFinite(Lowering& in, Value bits, uint64_t step) {
@@ -135,33 +157,42 @@ void narrowToHalves(Lowering& in) {
   in.result(halves.size() == 1 ? halves[0] : in.concatenate(halves));
 }
 
-// To nearest, with ties away from zero.
+// .rna rounds to nearest, with ties away from zero.
 void narrowToTf32(Lowering& in) {
   constexpr uint32_t kStep = 1 << 13;
-  Value a = in.source(1);
-  Value rounded = in.select(isNan(in, a), ir::FloatLayout(ir::kF32).nan(), in.add(in.asInteger(a), kStep / 2));
+  Value a = Reals(in, in.type(1)).rectify(in.source(1)), bits = in.asInteger(a);
+  Value bias = in.has("rz")    ? in.i32(0)
+               : in.has("rna") ? in.i32(kStep / 2)
+                               : in.add(in.bitAnd(in.lshr(bits, 13), 1), kStep / 2 - 1);
+  Value rounded = in.select(isNan(in, a), ir::FloatLayout(ir::kF32).nan(), in.add(bits, bias));
   in.result(keepFinite(in, in.bitAnd(rounded, ~(kStep - 1)), kStep));
 }
 
-void narrowToFp8(Lowering& in) {
-  Reals from(in, in.type(1));
-  const char* helper = in.type(0) == "e4m3x2" ? "ferry_cvt_e4m3_f32" : "ferry_cvt_e5m2_f32";
+// A pair of floats of 8 bits or fewer. Those of 6 take a byte each.
+std::string_view elementName(const ptx::Type& pair) { return pair.name.substr(0, pair.name.size() - 2); }
+
+void narrowToSmallPair(Lowering& in) {
+  const Reals from(in, in.type(1));
+  const char* helper = Lowering::intern(format("ferry_cvt_{}_f32", elementName(in.type(0))));
   auto narrow = [&](unsigned element) {
     Value a = from.rectify(from.count() == 2 ? from.source(1, element) : from.source(2 - element));
-    if (a->type == ir::kF16) a = in.convert(Op::FConvert, ir::kF32, a);
-    return in.resize(ir::kI8, in.call(helper, ir::kI32, {a}));
+    std::vector arguments{from.widenToSingle(a)};
+    if (in.type(0) == "ue8m0x2") arguments.insert(arguments.end(), {in.i32(in.has("rp")), in.i32(in.has("satfinite"))});
+    return in.call(helper, ir::kI32, std::move(arguments));
   };
   Value low = narrow(0);
-  in.result(in.concatenate(low, narrow(1)));
+  in.result(in.resize(in.type(0).held, in.bitOr(low, in.shl(narrow(1), in.type(0).bits / 2))));
 }
 
-void widenFp8(Lowering& in) {
-  Reals to(in, in.type(0));
+void widenSmallPair(Lowering& in) {
+  const Reals to(in, in.type(0));
+  const unsigned width = in.type(1).bits / 2;
+  const std::string helper = format("ferry_cvt_{}_{}", elementName(in.type(0)), elementName(in.type(1)));
   auto widen = [&](unsigned element) {
-    Value byte = in.resize(ir::kI32, in.field(ir::kI8, in.source(1), 8 * element));
+    Value bits = in.bitAnd(in.lshr(in.resize(ir::kI32, in.source(1)), width * element), lowBits(width));
     // e5m2 is the upper half of an f16.
-    return to.rectify(in.type(1) == "e5m2x2" ? in.field(ir::kF16, in.shl(byte, 8), 0)
-                                             : in.call("ferry_cvt_f16_e4m3", ir::kF16, {byte}));
+    return to.encode(to.rectify(in.type(1) == "e5m2x2" ? in.field(ir::kF16, in.shl(bits, 8), 0)
+                                                       : in.call(Lowering::intern(helper), to.held(), {bits})));
   };
   Value low = widen(0);
   in.result(in.concatenate(low, widen(1)));
@@ -172,16 +203,28 @@ constexpr Rule kConvertRules[] = {
     {"cvt<irnd>{.ftz}{.sat}(.u8|.s8|<int>)<float>", "=T+, U+", convertToInteger},
     {"cvt<rnd>{.ftz}{.sat}<float>(.u8|.s8|<int>)", "=T+, U+", convertFromInteger},
     {"cvt{<rnd>|<irnd>}{.ftz}{.sat}<float><float>", "=T+, U+", convertFloats},
-    {"cvt{<rnd>}.f32.bf16", "=T+, U+", widenBfloat},  // It is exact, but NVIDIA takes a rounding.
-    {"cvt<rnd>{.ftz}.bf16.f32", "=T+, U+", narrowToHalves},
-    {"cvt(.rn|.rz){.relu}{.satfinite}(.f16|.bf16).f32", "=T+, U+", narrowToHalves},
-    {"cvt(.rn|.rz){.relu}{.satfinite}(.f16x2|.bf16x2).f32", "=T, U, U", narrowToHalves},
-    {"cvt.rna{.satfinite}.tf32.f32", "=T, U", narrowToTf32},
-    {"cvt.rn.satfinite{.relu}(.e4m3x2|.e5m2x2).f32", "=T, U, U", narrowToFp8},
-    {"cvt.rn.satfinite{.relu}(.e4m3x2|.e5m2x2).f16x2", "=T, U", narrowToFp8},
-    {"cvt.rn{.relu}.f16x2(.e4m3x2|.e5m2x2)", "=T, U", widenFp8},
-    {"cvt.pack.sat(.u16|.s16).s32", "=b32, s32, s32", packIntegers},
-    {"cvt.pack.sat(.u2|.s2|.u4|.s4|.u8|.s8).s32.b32", "=b32, s32, s32, b32", packIntegers},
+    {"cvt{<rnd>}.f32.bf16", "=T+, U+", convertBfloat, 80},  // It is exact, but NVIDIA takes a rounding.
+    {"cvt<rnd>{.ftz}.bf16.f32", "=T+, U+", narrowToHalves, 80},
+    {"cvt(.rn|.rz){.relu}{.satfinite}(.f16|.bf16).f32", "=T+, U+", narrowToHalves, 80},
+    {"cvt(.rn|.rz){.relu}{.satfinite}(.f16x2|.bf16x2).f32", "=T, U, U", narrowToHalves, 80},
+    {"cvt.rna{.satfinite}.tf32.f32", "=T, U", narrowToTf32, 80},
+    {"cvt.rn.satfinite{.relu}(.e4m3x2|.e5m2x2).f32", "=T, U, U", narrowToSmallPair, 89},
+    {"cvt.rn.satfinite{.relu}(.e4m3x2|.e5m2x2).f16x2", "=T, U", narrowToSmallPair, 89},
+    {"cvt.rn{.relu}.f16x2(.e4m3x2|.e5m2x2)", "=T, U", widenSmallPair, 89},
+    {"cvt.pack.sat(.u16|.s16).s32", "=b32, s32, s32", packIntegers, 72},
+    {"cvt.pack.sat(.u2|.s2|.u4|.s4|.u8|.s8).s32.b32", "=b32, s32, s32, b32", packIntegers, 72},
+    {"cvt<irnd>{.sat}(.u8|.s8|<int>).bf16", "=T+, U+", convertToInteger, 90},
+    {"cvt<rnd>.bf16(.u8|.s8|<int>)", "=T+, U+", convertIntegerToBfloat, 90},
+    {"cvt{<rnd>}{.ftz}<float>.bf16", "=T+, U+", convertBfloat, 90},
+    {"cvt{<rnd>}.bf16(.f16|.f64)", "=T+, U+", convertBfloat, 90},
+    {"cvt{<irnd>}.bf16.bf16", "=T+, U+", convertBfloat, 90},
+    {"cvt(.rn|.rz){.relu}.tf32.f32", "=T, U", narrowToTf32, 90},
+    {"cvt(.rn|.rz){.relu}.satfinite.tf32.f32", "=T, U", narrowToTf32, 100},
+    {"cvt.rn.satfinite{.relu}(.e2m1x2|.e2m3x2|.e3m2x2).f32", "=T+, U, U", narrowToSmallPair, 100},
+    {"cvt.rn{.relu}.f16x2(.e2m1x2|.e2m3x2|.e3m2x2)", "=T, U+", widenSmallPair, 100},
+    {"cvt(.rz|.rp){.satfinite}.ue8m0x2.f32", "=T, U, U", narrowToSmallPair, 100},
+    {"cvt(.rz|.rp){.satfinite}.ue8m0x2.bf16x2", "=T, U", narrowToSmallPair, 100},
+    {"cvt.rn.bf16x2.ue8m0x2", "=T, U", widenSmallPair, 100},
 };
 
 }  // namespace

@@ -42,35 +42,28 @@ std::optional<Match> tryForm(const Form& form, std::vector<std::string_view> mod
     modifiers.erase(taken);
     match.modifiers.emplace_back(*word);
     if (group.holdsTypes) match.types.push_back(ptx::findType(*word));
-    if (*word == "v2" || *word == "v4") match.vectorLength = (*word)[1] - '0';
+    if (*word == "v2" || *word == "v4" || *word == "v8") match.vectorLength = (*word)[1] - '0';
   }
   if (!modifiers.empty()) return std::nullopt;
   for (const OperandRule& operand : form.operands) match.operandTypes.push_back(typeFor(operand, match));
+  match.since = architectureNeededBy(match);
   return match;
-}
-
-// Modifiers that came with sm_90 or later. So did all those with "::" that no form takes.
-bool isNewerModifier(std::string_view modifier) {
-  constexpr std::string_view kModifiers[] = {
-      "block_scale", "bulk",          "cluster", "complete_tx", "e2m1",    "e2m1x2",  "e2m1x4",    "e2m3",  "e2m3x2",
-      "e2m3x4",      "e3m2",          "e3m2x2",  "e3m2x4",      "e4m3x4",  "e5m2x4",  "expect_tx", "f32x2", "m16n16",
-      "m8n16",       "mbarrier_init", "oob",     "prefetch",    "read",    "reduce",  "rs",        "s16x2", "tensor",
-      "tensormap",   "try_wait",      "u16x2",   "ue8m0",       "ue8m0x2", "unified", "v8",        "wait"};
-  return modifier.find("::") != std::string_view::npos || std::ranges::count(kModifiers, modifier) > 0;
 }
 
 [[noreturn]] void explainMismatch(const ptx::Statement& statement, std::string_view mnemonic) {
   auto refuse = [&](std::string reason) {
     return ptx::Fault{statement.opcode, std::move(reason), Failure::Unsupported};
   };
-  if (std::ranges::count(newerMnemonics(), mnemonic)) {
-    throw refuse(format("'{}' needs sm_90 or later, and Ferry is an sm_89", statement.opcode));
+  const std::vector<std::string_view> modifiers = modifiersOf(statement.opcode);
+  for (auto [name, reason] : refusedNames()) {
+    if (name.starts_with('.') ? std::ranges::count(modifiers, name.substr(1)) > 0 : name == mnemonic)
+      throw refuse(format("'{}' is not supported: {}", statement.opcode, reason));
   }
   if (!std::ranges::count(allForms(), mnemonic, &Form::mnemonic))
     ptx::reject(statement.opcode, "unknown instruction '{}'", mnemonic);
 
   // Unknown modifiers belong to no instruction; foreign ones do not belong to this one.
-  std::vector<std::string_view> unknown = modifiersOf(statement.opcode), foreign = unknown;
+  std::vector<std::string_view> unknown = modifiers, foreign = modifiers;
   for (const Form& form : allForms()) {
     for (const ModifierGroup& group : form.groups) {
       auto isInGroup = [&](std::string_view modifier) { return std::ranges::count(group.words, modifier) > 0; };
@@ -78,11 +71,13 @@ bool isNewerModifier(std::string_view modifier) {
       if (form.mnemonic == mnemonic) std::erase_if(foreign, isInGroup);
     }
   }
-  if (!unknown.empty() && std::ranges::none_of(unknown, isNewerModifier))
+  // A qualifier with "::" is more likely one that Ferry has not met than a slip of the pen.
+  auto isQualified = [](std::string_view modifier) { return modifier.find("::") != modifier.npos; };
+  if (!unknown.empty() && std::ranges::none_of(unknown, isQualified))
     ptx::reject(statement.opcode, "unknown modifier '.{}'", unknown[0]);
   if (foreign.empty())
     throw refuse(format("'{}' is not supported: no form of '{}' has just these modifiers", statement.opcode, mnemonic));
-  throw refuse(format("'{}' is not supported: on sm_89, '{}' has no '.{}'", statement.opcode, mnemonic, foreign[0]));
+  throw refuse(format("'{}' is not supported: '{}' has no '.{}'", statement.opcode, mnemonic, foreign[0]));
 }
 
 struct TextHash : std::hash<std::string_view> {
@@ -108,6 +103,16 @@ const std::vector<Match>& matchesOf(const ptx::Statement& statement, ptx::Dialec
   return known.emplace(statement.opcode, std::move(matches)).first->second;
 }
 
+// Ferry has always taken sm_89's instructions whatever the target, so it holds only newer ones to their architecture.
+void checkTarget(const ptx::Statement& statement, const Match& match, ptx::Dialect dialect) {
+  constexpr unsigned kAlwaysTaken = 89;
+  if (match.since <= std::max(dialect.architecture, kAlwaysTaken)) return;
+  throw ptx::Fault{
+      statement.opcode,
+      format("'{}' needs sm_{}, but the module's target is sm_{}", statement.opcode, match.since, dialect.architecture),
+      Failure::Unsupported};
+}
+
 size_t fewestOperands(const Form& form) { return std::ranges::count(form.operands, false, &OperandRule::optional); }
 
 }  // namespace
@@ -116,7 +121,9 @@ const Match& matchStatement(const ptx::Statement& statement, ptx::Dialect dialec
   const std::vector<Match>& matches = matchesOf(statement, dialect);
   size_t count = statement.operands.size();
   for (const Match& match : matches) {
-    if (count >= fewestOperands(*match.form) && count <= match.form->operands.size()) return match;
+    if (count < fewestOperands(*match.form) || count > match.form->operands.size()) continue;
+    checkTarget(statement, match, dialect);
+    return match;
   }
   size_t fewest = fewestOperands(*matches[0].form), most = matches[0].form->operands.size();
   ptx::reject(statement.opcode, "'{}' takes {} operands, not {}", statement.opcode,

@@ -44,6 +44,7 @@ struct Match {
   std::vector<const ptx::Type*> types;
   std::vector<const ptx::Type*> operandTypes;  // Null for an operand that is not Typed.
   unsigned vectorLength = 1;
+  unsigned since = 0;  // The first architecture that has it.
 };
 
 // In the table's order.
@@ -52,10 +53,16 @@ const std::vector<Form>& allForms();
 // What each <name> in a rule's syntax stands for.
 std::span<const std::pair<std::string_view, std::string_view>> modifierLists();
 
-// Mnemonics that PTX has only for sm_90 and later.
-std::span<const std::string_view> newerMnemonics();
+// A mnemonic, or with a dot a modifier, that PTX has and Ferry does not take.
+struct Refused {
+  std::string_view name, reason;
+};
+std::span<const Refused> refusedNames();
 
-// Throws a Fault: InvalidPtx for what PTX does not have, and Unsupported for modifiers that no form takes.
+unsigned architectureNeededBy(const Match& match);
+
+// Throws a Fault: InvalidPtx for what PTX does not have, and Unsupported for modifiers that no form takes, or for
+// a form from after sm_89 that is newer than the module's target.
 const Match& matchStatement(const ptx::Statement& statement, ptx::Dialect dialect);
 
 }  // namespace ferry::frontend

@@ -13,6 +13,19 @@ void lowerIntegerBinary(Lowering& in) {
   in.result(in.binary(in.type().isSigned() ? kSigned : kUnsigned, a, b));
 }
 
+// On one 32-bit integer, or on each of a pair of 16 bits.
+template <Op kUnsigned, Op kSigned = kUnsigned>
+void lowerPackedBinary(Lowering& in) {
+  const ir::Type element = in.type().name.ends_with("x2") ? ir::kI16 : ir::kI32;
+  std::vector<Value> results;
+  for (unsigned bit = 0; bit < in.type().bits; bit += element.bits()) {
+    Value a = in.field(element, in.source(1), bit), b = in.field(element, in.source(2), bit);
+    Value result = in.binary(in.type().isSigned() ? kSigned : kUnsigned, a, b);
+    results.push_back(in.has("relu") ? in.binary(Op::SMax, result, 0) : result);
+  }
+  in.result(in.concatenate(results));
+}
+
 Value saturatedSum(Lowering& in, Op op, Value a, Value b) {
   Value exact = in.binary(op, in.resize(ir::kI64, a, true), in.resize(ir::kI64, b, true));
   return in.resize(ir::kI32, in.binary(Op::SMin, in.binary(Op::SMax, exact, INT32_MIN), INT32_MAX));
@@ -133,14 +146,19 @@ constexpr Rule kIntegerRules[] = {
     {"neg(.s16|.s32|.s64)", "=T, T", [](Lowering& in) { in.result(in.sub(0, in.source(1))); }},
     {"min<int>", "=T, T, T", lowerIntegerBinary<Op::UMin, Op::SMin>},
     {"max<int>", "=T, T, T", lowerIntegerBinary<Op::UMax, Op::SMax>},
-    {"dp4a(.u32|.s32)(.u32|.s32)", "=b32, T, U, b32", lowerDp4a},
-    {"dp2a(.lo|.hi)(.u32|.s32)(.u32|.s32)", "=b32, T, U, b32", lowerDp2a},
+    {"dp4a(.u32|.s32)(.u32|.s32)", "=b32, T, U, b32", lowerDp4a, 61},
+    {"dp2a(.lo|.hi)(.u32|.s32)(.u32|.s32)", "=b32, T, U, b32", lowerDp2a, 61},
     {"add.cc<word>", "=T, T, T", lowerCarrying},
     {"addc{.cc}<word>", "=T, T, T", lowerCarrying},
     {"sub.cc<word>", "=T, T, T", lowerCarrying},
     {"subc{.cc}<word>", "=T, T, T", lowerCarrying},
-    {"mad(.lo|.hi).cc<word>", "=T, T, T, T", lowerCarrying},
-    {"madc(.lo|.hi){.cc}<word>", "=T, T, T, T", lowerCarrying},
+    {"mad(.lo|.hi).cc<word>", "=T, T, T, T", lowerCarrying, 20},
+    {"madc(.lo|.hi){.cc}<word>", "=T, T, T, T", lowerCarrying, 20},
+    {"add(.u16x2|.s16x2)", "=T, T, T", lowerPackedBinary<Op::Add>, 90},
+    {"min(.u16x2|.s16x2)", "=T, T, T", lowerPackedBinary<Op::UMin, Op::SMin>, 90},
+    {"max(.u16x2|.s16x2)", "=T, T, T", lowerPackedBinary<Op::UMax, Op::SMax>, 90},
+    {"min.relu(.s16x2|.s32)", "=T, T, T", lowerPackedBinary<Op::SMin>, 90},
+    {"max.relu(.s16x2|.s32)", "=T, T, T", lowerPackedBinary<Op::SMax>, 90},
 };
 
 }  // namespace

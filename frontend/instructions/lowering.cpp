@@ -73,7 +73,9 @@ Value Lowering::get(const Operand& operand, const ptx::Type& type) {
       Value value = field(type.held, operand.value ? add(whole, operand.value) : whole, 0);
       return operand.inverted ? bitNot(value) : value;
     }
-    case Operand::Kind::Special: return add(resize(type.held, special(operand)), operand.value);
+    case Operand::Kind::Special:
+      if (type.held == ir::kBool) return operand.inverted ? eq(special(operand), 0) : ne(special(operand), 0);
+      return add(resize(type.held, special(operand)), operand.value);
     case Operand::Kind::Variable:
       if (frame_.spaceOf(operand) >= StateSpace::Texture) return resize(type.held, handle(operand));
       [[fallthrough]];

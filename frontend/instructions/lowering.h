@@ -42,7 +42,7 @@ class Lowering : public ir::Builder {
   // The modifier that the syntax's group with this index took; empty for none.
   std::string_view modifier(unsigned group) const;
   const ptx::Type& type(unsigned index = 0) const;
-  unsigned vectorLength() const;  // From .v2 or .v4, else 1.
+  unsigned vectorLength() const;  // From .v2, .v4 or .v8, else 1.
 
   unsigned operandCount() const;
   const ptx::Operand& operand(unsigned index) const;

@@ -52,6 +52,7 @@ ir::Value callHelper(Lowering& in, std::string_view helper, ir::Type result, std
 Registers registersOf(Lowering& in, unsigned operand, unsigned count);
 
 void loadTiles(Lowering& in);
+void storeTiles(Lowering& in);
 void transposeTile(Lowering& in);
 void loadFragment(Lowering& in);
 void storeFragment(Lowering& in);

@@ -1,4 +1,4 @@
-// The matrix instructions that only move data: ldmatrix, movmatrix, wmma.load and wmma.store.
+// The matrix instructions that only move data: ldmatrix, stmatrix, movmatrix, wmma.load and wmma.store.
 #include "frontend/instructions/matrix.h"
 
 namespace ferry::frontend::matrix {
@@ -89,6 +89,16 @@ void loadTiles(Lowering& in) {
   Registers tiles = in.elements(
       callHelper(in, "load_tiles", ir::kI32.vector(4), {base, address, in.i32(count), in.i32(in.has("trans"))}));
   in.results(0, std::span(tiles).first(count));
+}
+
+// Lanes 8t to 8t+7 give the addresses of the rows of tile t.
+void storeTiles(Lowering& in) {
+  const Place rows = in.place(0, "shared");
+  for (unsigned tile = 0; Value word : registersOf(in, 1, 1U << in.which({"x1", "x2", "x4"}))) {
+    if (in.has("trans")) word = callHelper(in, "transpose", ir::kI32, {word});
+    Value row = in.shuffle(everyLane(in), rows.address, in.add(quadOfLane(in), kTileRows * tile++));
+    in.store(in.add(row, in.mul(laneInQuad(in), ir::kI32.bytes())), word, rows.access);
+  }
 }
 
 void transposeTile(Lowering& in) { in.result(callHelper(in, "transpose", ir::kI32, {in.source(1)})); }

@@ -113,8 +113,8 @@ Registers multiplyTile(Lowering& in, Fragment a, Fragment b, const Registers& st
   return result;
 }
 
-// m8n8k4 on f64 is defined as a chain of fma instructions, in their rounding mode.
-Registers multiplyDoubles(Lowering& in, Value a, Value b, Registers accumulator) {
+// A product of f64 is defined as a chain of fma instructions, in their rounding mode. This adds one slice of 8 rows.
+Registers multiplyDoubleSlice(Lowering& in, Value a, Value b, Registers accumulator) {
   const Reals reals(in, in.type());
   auto fetch = [&](Value bits, Value row, unsigned k) {
     Value owner = in.add(in.mul(row, kQuad), k);
@@ -137,8 +137,20 @@ Registers partOf(const Registers& registers, size_t index, size_t parts) {
   return {part.begin(), part.end()};
 }
 
+Registers multiplyDoubles(Lowering& in, const Registers& a, const Registers& b, const Registers& accumulator) {
+  const size_t tiles = a.size() / b.size();
+  Registers result;
+  for (size_t tile = 0; tile < tiles; ++tile) {
+    Registers sums = partOf(accumulator, tile, tiles);
+    for (size_t slice = 0; slice < b.size(); ++slice)
+      sums = multiplyDoubleSlice(in, a[slice * tiles + tile], b[slice], sums);
+    result.insert(result.end(), sums.begin(), sums.end());
+  }
+  return result;
+}
+
 Registers multiply(Lowering& in, Shape shape, Fragment a, const Fragment& b, Registers accumulator) {
-  if (*a.element == "f64") return multiplyDoubles(in, a.registers[0], b.registers[0], accumulator);
+  if (*a.element == "f64") return multiplyDoubles(in, a.registers, b.registers, accumulator);
   if (shape.m == kTileRows) {  // One slice of eight rows: the upper half of a tile.
     a.registers.push_back(in.i32(0));
     accumulator.resize(4, in.i32(0));

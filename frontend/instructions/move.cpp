@@ -47,7 +47,7 @@ Value startOfSpace(Lowering& in) {
 void lowerCvta(Lowering& in) {
   const ptx::Operand& source = in.operand(1);
   Value address = in.source(1);
-  bool isWindow = in.which({"shared", "shared::cta", "local"}) >= 0;
+  bool isWindow = in.which({"shared", "shared::cta", "shared::cluster", "local"}) >= 0;
   bool isOwnParameter = source.kind == ptx::Operand::Kind::Slot && !in.frame().isKernelParameter(source);
   if (in.type().bits == 32 && !(isWindow && in.has("to"))) in.unsupported("a generic address needs 64 bits");
   if (in.has("global")) return in.result(address);
@@ -78,8 +78,8 @@ void lowerIsspacep(Lowering& in) {
 constexpr Rule kMoveRules[] = {
     {"mov(<bits>|.b128)", "_, _", lowerPackingMove},
     {"mov{.v2|.v4}(.pred|<bits>|<int>|.f16|.f32|.f64)", "=T*, T*", [](Lowering& in) { in.results(0, in.sources(1)); }},
-    {"cvta{.to}(.global|<shared>|.local|.const|.param|.param::entry)(.u32|.u64)", "=T, T", lowerCvta},
-    {"isspacep(.global|<shared>|.local|.const|.param|.param::entry)", "=pred, u64", lowerIsspacep},
+    {"cvta{.to}(.global|<shared>|.local|.const|.param|.param::entry)(.u32|.u64)", "=T, T", lowerCvta, 20},
+    {"isspacep(.global|<shared>|.local|.const|.param|.param::entry)", "=pred, u64", lowerIsspacep, 20},
 };
 
 }  // namespace

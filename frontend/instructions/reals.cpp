@@ -18,18 +18,27 @@ Reals::Reals(Lowering& in, const ptx::Type& type)
     : in_(in),
       count_(type.name.ends_with("x2") ? 2 : 1),
       isBfloat_(type.name.starts_with("bf16")),
-      held_(isBfloat_     ? ir::kF32
-            : count_ == 2 ? ir::kF16
-                          : type.held),
+      held_(isBfloat_ || type == "f32x2" ? ir::kF32
+            : count_ == 2                ? ir::kF16
+                                         : type.held),
       flushes_(in.has("ftz")) {}
 
-Value Reals::source(unsigned operand, unsigned element) const {
-  Value value = in_.source(operand);
-  if (count_ == 2) value = in_.field(ir::kI16, value, 16 * element);
+Value Reals::decode(Value bits, unsigned element) const {
+  const unsigned width = bits->type.bits() / count_;
+  Value value = count_ == 2 ? in_.field(ir::integerOfBits(width), bits, width * element) : bits;
   if (isBfloat_) value = in_.shl(in_.resize(ir::kI32, value), 16);
   value = in_.bitcast(held_, value);
   // No device flushes f16 by a mode of its own, and in cvt .ftz concerns f32 alone.
   return flushes_ && held_ == ir::kF16 && in_.mnemonic() != "cvt" ? flushSubnormal(in_, value) : value;
+}
+
+Value Reals::roundToFormat(Value value) const {
+  if (!isBfloat_) return value;
+  return in_.call("ferry_cvt_bf16_f32", ir::kF32, {value, roundingArgument(in_, ir::Rounding::NearestEven)});
+}
+
+Value Reals::widenToSingle(Value value) const {
+  return value->type == ir::kF16 ? in_.convert(Op::FConvert, ir::kF32, value) : value;
 }
 
 Value Reals::encode(Value value) const {

@@ -13,7 +13,7 @@ namespace ferry::frontend {
 // Of .rn to .rp, or .rni to .rpi. To nearest if there is none.
 ir::Rounding roundingOf(const Lowering& in);
 
-// An instruction's arithmetic on the elements of one type: f16, bf16, a pair of either, f32 or f64.
+// An instruction's arithmetic on the elements of one type: f16, bf16, f32, a pair of any of those, or f64.
 class Reals {
  public:
   Reals(Lowering& in, const ptx::Type& type);
@@ -25,7 +25,11 @@ class Reals {
   ir::Type held() const { return held_; }
   ir::Value number(double value) const { return in_.real(held_, value); }
 
-  ir::Value source(unsigned operand, unsigned element = 0) const;
+  ir::Value source(unsigned operand, unsigned element = 0) const { return decode(in_.source(operand), element); }
+  ir::Value decode(ir::Value bits, unsigned element) const;
+  // Rounds a sum or a product to bf16, if that is the format. f32 is so much wider that rounding twice does no harm.
+  ir::Value roundToFormat(ir::Value value) const;
+  ir::Value widenToSingle(ir::Value value) const;  // If it is F16.
   // The bits of a result. One of bf16 must be exact.
   ir::Value encode(ir::Value value) const;
 

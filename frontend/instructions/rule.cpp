@@ -28,12 +28,32 @@ constexpr std::pair<std::string_view, std::string_view> kModifierLists[] = {
     {"<fp8>", ".e4m3|.e5m2"},
     {"<int8>", ".s8|.u8"},
     {"<int4>", ".s4|.u4"},
-    {"<scope>", ".cta|.gpu|.sys"},
-    {"<shared>", ".shared|.shared::cta"},
+    {"<scope>", ".cta|.cluster|.gpu|.sys"},
+    {"<shared>", ".shared|.shared::cta|.shared::cluster"},
     {"<eviction>", ".L1::evict_normal|.L1::evict_unchanged|.L1::evict_first|.L1::evict_last|.L1::no_allocate"},
     {"<prefetch>", ".L2::64B|.L2::128B|.L2::256B"},
     {"<priority>", ".L2::evict_last|.L2::evict_normal|.L2::evict_first|.L2::evict_unchanged"},
+    {"<signalled>", ".mbarrier::complete_tx::bytes"},
     {"<order>", ".relaxed|.acquire|.release|.acq_rel"},
+};
+
+// Modifiers that came after sm_89, to rules that are older.
+constexpr std::pair<std::string_view, unsigned> kLaterModifiers[] = {{"cluster", 90}, {"shared::cluster", 90}};
+
+constexpr Refused kRefused[] = {
+    {"wgmma", "only sm_90a has it"},
+    {"tcgen05", "only the sm_100 and sm_110 families have it"},
+    {"multimem", "it needs multicast memory"},
+    {"tensormap", "Ferry has no tensor maps"},
+    {".tensor", "Ferry has no tensor maps"},
+    {".tensormap::generic", "Ferry has no tensor maps"},
+    {".oob", "it tests for a NaN that only tensor maps write"},
+    {".rs", "only sm_100a and sm_103a round stochastically"},
+    {".block_scale", "only the sm_120 family has it"},
+    {".kind::f8f6f4", "only the sm_120 family has it"},
+    {".m16n16", "only some families from sm_100 on have that shape"},
+    {".m16n8", "only some families from sm_100 on have that shape"},
+    {".m8n16", "only some families from sm_100 on have that shape"},
 };
 
 std::vector<std::string_view> splitAt(std::string_view text, char separator) {
@@ -133,11 +153,14 @@ const std::vector<Form>& allForms() {
 
 std::span<const std::pair<std::string_view, std::string_view>> modifierLists() { return kModifierLists; }
 
-std::span<const std::string_view> newerMnemonics() {
-  static constexpr std::string_view kMnemonics[] = {
-      "clusterlaunchcontrol", "elect",    "getctarank", "griddepcontrol", "mapa", "multimem",
-      "setmaxnreg",           "stmatrix", "tcgen05",    "tensormap",      "wgmma"};
-  return kMnemonics;
+std::span<const Refused> refusedNames() { return kRefused; }
+
+unsigned architectureNeededBy(const Match& match) {
+  unsigned needed = match.form->rule->since;
+  for (auto [modifier, since] : kLaterModifiers) {
+    if (std::ranges::count(match.modifiers, modifier)) needed = std::max(needed, since);
+  }
+  return needed;
 }
 
 }  // namespace ferry::frontend

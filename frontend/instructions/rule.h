@@ -21,16 +21,19 @@ class Lowering;
 //     T U V W  u32 pred  the instruction's first to fourth type, or a named one;  2T is twice as wide as T
 //     =T                 a destination
 //     T+                 the register may be wider than the type, as for ld, st and cvt
-//     T*                 a vector as long as .v2 or .v4 says, or else a scalar
+//     T*                 a vector as long as .v2, .v4 or .v8 says, or else a scalar
 //     {T}                a vector of any length
 //     =T|pred            a second destination may follow
 //     T.                 the register may carry a selector or a minus sign, as in video instructions
 //     #  []  _           an integer constant; an address; anything, for `lower` to check
 //     T?                 it may be left out, if those after it are
+//
+// `since` is the first architecture that has any of its spellings: 90 for sm_90. rule.cpp dates later modifiers.
 struct Rule {
   std::string_view syntax;
   std::string_view operands;
   void (*lower)(Lowering& in);
+  unsigned since = 10;
 };
 
 using Rules = std::span<const Rule>;
@@ -48,11 +51,14 @@ using Rules = std::span<const Rule>;
   FAMILY(memory, "Memory")                     \
   FAMILY(atomic, "Atomics")                    \
   FAMILY(async, "Asynchronous copies")         \
+  FAMILY(bulk, "Bulk copies")                  \
   FAMILY(texture, "Textures")                  \
   FAMILY(surface, "Surfaces")                  \
   FAMILY(warp, "Warp collectives")             \
   FAMILY(matrix, "Matrices")                   \
   FAMILY(barrier, "Barriers")                  \
+  FAMILY(mbarrier, "Barriers in memory")       \
+  FAMILY(cluster, "Clusters")                  \
   FAMILY(control, "Control flow")
 
 #define FAMILY(name, title) Rules name##Rules();

@@ -58,7 +58,9 @@ ir::Value Lowering::special(const ptx::Operand& operand) {
     case LaneId: return lane();
     case WarpId: return binary(ir::Op::UDiv, threadIndex(), abi::kWarpSize);
     case NWarpId: return i32(abi::kMaxThreadsPerBlock / abi::kWarpSize);
-    case NSmId: return i32(1);
+    case ClusterShape:
+    case One: return i32(1);
+    case IsExplicitCluster: return i32(frame().kernel().syntax().hasExplicitCluster);
     case GridId: return hidden(abi::Hidden::GridId);
     case LaneMaskEq: return shl(i32(1), lane());
     case LaneMaskGe: return lanesFrom(0);
@@ -70,17 +72,17 @@ ir::Value Lowering::special(const ptx::Operand& operand) {
     case Timer: return readTimer(*this);
     case TimerHigh: return lshr(readTimer(*this), 32);
     case DynamicSharedSize: return hidden(abi::Hidden::DynamicSharedBytes);
-    case TotalSharedSize: return add(hidden(abi::Hidden::DynamicSharedBytes), function().sharedBytes);
+    case TotalSharedSize: return add(hidden(abi::Hidden::DynamicSharedBytes), frame().kernel().staticSharedBytes());
     case WorkspaceHigh: return lshr(hidden(abi::Hidden::GridWorkspace), 32);
     case WorkspaceLow: return resize(ir::kI32, hidden(abi::Hidden::GridWorkspace));
     case Status: return hidden(abi::Hidden::Status);
     case Output: return hidden(abi::Hidden::Output);
     case Heap: return hidden(abi::Hidden::Heap);
+    case PlaceInCluster:
     case SmId:
-    case Zero: return i32(0);
-    case Newer: break;
+    case Zero: break;
   }
-  unsupported(format("'{}' needs sm_90 or later, and Ferry is an sm_89", operand.text));
+  return i32(0);
 }
 
 }  // namespace ferry::frontend

@@ -76,10 +76,10 @@ void reduceIntoSurface(Lowering& in) {
 constexpr Rule kSurfaceRules[] = {
     {"suld.b" GEOMETRY "{.ca|.cg|.cs|.cv}{.v2|.v4}(.b8|.b16|.b32|.b64)" OUTSIDE, "=T+*, []", loadFromSurface},
     {"sust.b" GEOMETRY "{.wb|.cg|.cs|.wt}{.v2|.v4}(.b8|.b16|.b32|.b64)" OUTSIDE, "[], T+*", storeToSurface},
-    {"sust.p" GEOMETRY "{.wb|.cg|.cs|.wt}{.v2|.v4}.b32" OUTSIDE, "[], T+*", storeTexel},
-    {"sured.b(.add|.min|.max)(.1d|.2d|.3d)(.u32|.s32|.u64|.s64)" OUTSIDE, "[], T+*", reduceIntoSurface},
-    {"sured.b(.and|.or)(.1d|.2d|.3d).b32" OUTSIDE, "[], T+*", reduceIntoSurface},
-    {"sured.p(.add|.min|.max|.and|.or)(.1d|.2d|.3d)(.b32|.b64)" OUTSIDE, "[], T+*", reduceIntoSurface},
+    {"sust.p" GEOMETRY "{.wb|.cg|.cs|.wt}{.v2|.v4}.b32" OUTSIDE, "[], T+*", storeTexel, 20},
+    {"sured.b(.add|.min|.max)(.1d|.2d|.3d)(.u32|.s32|.u64|.s64)" OUTSIDE, "[], T+*", reduceIntoSurface, 20},
+    {"sured.b(.and|.or)(.1d|.2d|.3d).b32" OUTSIDE, "[], T+*", reduceIntoSurface, 20},
+    {"sured.p(.add|.min|.max|.and|.or)(.1d|.2d|.3d)(.b32|.b64)" OUTSIDE, "[], T+*", reduceIntoSurface, 20},
     {"suq(.width|.height|.depth|.channel_data_type|.channel_order|.array_size).b32", "=T, []",
      [](Lowering& in) { in.result(queryImage(in, queriedHandle(in, 1), in.i32(0))); }},
     // 1 means a linear layout, which every surface has.

@@ -121,20 +121,20 @@ void testHandleKind(Lowering& in) {
 
 constexpr Rule kTextureRules[] = {
     {"tex{.base}" GEOMETRY FOUR_RESULTS, "={T}|pred, [], _?, _?", lowerTex},
-    {"tex{.base}" GEOMETRY TWO_PAIRS, "={T}|pred, [], _?, _?", lowerTex},
-    {"tex.level" GEOMETRY FOUR_RESULTS, "={T}|pred, [], U, _?, _?", lowerTex},
-    {"tex.level" GEOMETRY TWO_PAIRS, "={T}|pred, [], U, _?, _?", lowerTex},
-    {"tex.grad" GEOMETRY FOUR_RESULTS, "={T}|pred, [], _, _, _?, _?", lowerTex},
-    {"tex.grad" GEOMETRY TWO_PAIRS, "={T}|pred, [], _, _, _?, _?", lowerTex},
-    {"tld4(.r|.g|.b|.a)(.2d|.a2d|.cube|.acube).v4(.u32|.s32|.f32).f32", "={T}|pred, [], _?, _?", gatherTexels},
+    {"tex{.base}" GEOMETRY TWO_PAIRS, "={T}|pred, [], _?, _?", lowerTex, 53},
+    {"tex.level" GEOMETRY FOUR_RESULTS, "={T}|pred, [], U, _?, _?", lowerTex, 30},
+    {"tex.level" GEOMETRY TWO_PAIRS, "={T}|pred, [], U, _?, _?", lowerTex, 53},
+    {"tex.grad" GEOMETRY FOUR_RESULTS, "={T}|pred, [], _, _, _?, _?", lowerTex, 30},
+    {"tex.grad" GEOMETRY TWO_PAIRS, "={T}|pred, [], _, _, _?, _?", lowerTex, 53},
+    {"tld4(.r|.g|.b|.a)(.2d|.a2d|.cube|.acube).v4(.u32|.s32|.f32).f32", "={T}|pred, [], _?, _?", gatherTexels, 20},
     {"txq(.width|.height|.depth|.channel_data_type|.channel_order|.array_size).b32", "=T, []", queryTexture},
-    {"txq.level(.width|.height|.depth).b32", "=T, [], s32", queryTexture},
+    {"txq.level(.width|.height|.depth).b32", "=T, [], s32", queryTexture, 30},
     {"txq.normalized_coords.b32", "=T, []", queryField<offsetof(FerryImage, normalizedCoordinates)>},
     {"txq.num_mipmap_levels.b32", "=T, []", queryField<offsetof(FerryImage, mipmapLevels)>},
     {"txq.filter_mode.b32", "=T, []", queryField<offsetof(FerryImage, filtersTexels)>},
     {"txq(.addr_mode_0|.addr_mode_1|.addr_mode_2).b32", "=T, []", queryAddressMode},
     {"txq(.num_samples|.force_unnormalized_coords).b32", "=T, []", [](Lowering& in) { in.result(in.i32(0)); }},
-    {"istypep(.texref|.samplerref|.surfref)", "=pred, _", testHandleKind},
+    {"istypep(.texref|.samplerref|.surfref)", "=pred, _", testHandleKind, 30},
 };
 
 #undef GEOMETRY

@@ -50,19 +50,28 @@ void lowerRedux(Lowering& in) {
   in.result(in.call(in.intern(helper), ir::kI32, {in.source(2), in.source(1), in.lane()}, Op::CallCollective));
 }
 
+// The leader is the lowest lane.
+void lowerElect(Lowering& in) {
+  Value mask = in.source(1), members = in.bitAnd(in.ballot(mask, in.boolean(true)), mask);
+  Value leader = in.unary(Op::Popcount, in.bitAnd(in.sub(members, 1), in.bitNot(members)));
+  in.result(leader);
+  in.secondResult(in.eq(in.lane(), leader));
+}
+
 constexpr Rule kWarpRules[] = {
-    {"shfl.sync(.up|.down|.bfly|.idx).b32", "=T|pred, T, T, T, T", lowerShfl},
-    {"shfl(.up|.down|.bfly|.idx).b32", "=T|pred, T, T, T", lowerShfl},
-    {"vote.sync(.all|.any|.uni).pred", "=T, T, b32", lowerVote},
-    {"vote.sync.ballot.b32", "=T, pred, T", lowerVote},
-    {"vote(.all|.any|.uni).pred", "=T, T", lowerVote},
-    {"vote.ballot.b32", "=T, pred", lowerVote},
-    {"match.any.sync(.b32|.b64)", "=b32, T, b32", lowerMatch},
-    {"match.all.sync(.b32|.b64)", "=b32|pred, T, b32", lowerMatch},
-    {"redux.sync(.add|.min|.max)(.u32|.s32)", "=T, T, b32", lowerRedux},
-    {"redux.sync(.and|.or|.xor).b32", "=T, T, b32", lowerRedux},
-    {"activemask.b32", "=T", [](Lowering& in) { in.result(in.activeMask()); }},
-    {"bar.warp.sync", "b32", [](Lowering& in) { in.append({.op = Op::WarpSync, .operands = {in.source(0)}}); }},
+    {"shfl.sync(.up|.down|.bfly|.idx).b32", "=T|pred, T, T, T, T", lowerShfl, 30},
+    {"shfl(.up|.down|.bfly|.idx).b32", "=T|pred, T, T, T", lowerShfl, 30},
+    {"vote.sync(.all|.any|.uni).pred", "=T, T, b32", lowerVote, 30},
+    {"vote.sync.ballot.b32", "=T, pred, T", lowerVote, 30},
+    {"vote(.all|.any|.uni).pred", "=T, T", lowerVote, 12},
+    {"vote.ballot.b32", "=T, pred", lowerVote, 20},
+    {"match.any.sync(.b32|.b64)", "=b32, T, b32", lowerMatch, 70},
+    {"match.all.sync(.b32|.b64)", "=b32|pred, T, b32", lowerMatch, 70},
+    {"redux.sync(.add|.min|.max)(.u32|.s32)", "=T, T, b32", lowerRedux, 80},
+    {"redux.sync(.and|.or|.xor).b32", "=T, T, b32", lowerRedux, 80},
+    {"elect.sync", "=b32|pred, b32", lowerElect, 90},
+    {"activemask.b32", "=T", [](Lowering& in) { in.result(in.activeMask()); }, 30},
+    {"bar.warp.sync", "b32", [](Lowering& in) { in.append({.op = Op::WarpSync, .operands = {in.source(0)}}); }, 30},
 };
 
 }  // namespace

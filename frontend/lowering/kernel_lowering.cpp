@@ -53,6 +53,7 @@ void KernelLowering::run() {
 
   for (size_t next = 0; next < frames_.size(); ++next) frames_[next].lower();  // Lowering a call adds a frame.
   diagnostics_.check(format("kernel '{}' cannot be translated:", function_.name), program_.syntax().sources);
+  if (clusterBarrier_) clusterBarrier_->leaveAtExits(function_);
   connectRoutines();
   prologue_.jump(start);
   function_.parameterBytes = parameterBytes();
@@ -166,6 +167,10 @@ Value KernelLowering::allocateOnStack(Builder& builder, Value bytes, uint32_t al
 ir::Variable KernelLowering::lastClockReading() {
   if (!lastClockReading_) lastClockReading_ = prologue_.variable(prologue_.i64(0));
   return *lastClockReading_;
+}
+
+const ClusterBarrier& KernelLowering::clusterBarrier() {
+  return clusterBarrier_ ? *clusterBarrier_ : clusterBarrier_.emplace(prologue_);
 }
 
 }  // namespace ferry::frontend

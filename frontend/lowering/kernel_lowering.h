@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 
+#include "frontend/lowering/cluster_barrier.h"
 #include "frontend/lowering/frame.h"
 #include "frontend/lowering/inlining.h"
 #include "frontend/lowering/program.h"
@@ -28,6 +29,8 @@ class KernelLowering {
   void checkSize() const;
 
   const Program& program() const { return program_; }
+  const ptx::Function& syntax() const { return program_.function(entry_); }
+  uint32_t staticSharedBytes() const { return shared_.bytes; }
   const abi::Variant& variant() const { return variant_; }
   ir::Function& function() const { return function_; }
   ptx::Diagnostics& diagnostics() { return diagnostics_; }
@@ -50,6 +53,7 @@ class KernelLowering {
   ir::Variable stackTop();  // A local address. The stack grows upwards.
   ir::Value allocateOnStack(ir::Builder& builder, ir::Value bytes, uint32_t alignment);
   ir::Variable lastClockReading();
+  const ClusterBarrier& clusterBarrier();
 
  private:
   struct Routine {
@@ -97,6 +101,7 @@ class KernelLowering {
 
   std::optional<uint32_t> stack_, parameterCopy_;  // Slots.
   std::optional<ir::Variable> stackTop_, lastClockReading_;
+  std::optional<ClusterBarrier> clusterBarrier_;
 };
 
 }  // namespace ferry::frontend

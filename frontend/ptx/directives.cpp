@@ -8,13 +8,13 @@
 namespace ferry::frontend::ptx {
 namespace {
 
-constexpr uint32_t kNewestVersion = 99, kOldestArchitecture = 10, kNewestArchitecture = 89;
+constexpr uint32_t kNewestVersion = 99, kOldestArchitecture = 10, kNewestArchitecture = 121;
 
 // The first ISA version that knows an architecture.
 uint32_t versionNeededBy(uint32_t architecture) {
-  constexpr std::pair<uint32_t, uint32_t> kIntroductions[] = {{89, 78}, {87, 74}, {86, 71}, {80, 70}, {75, 63},
-                                                              {72, 61}, {70, 60}, {60, 50}, {53, 42}, {52, 41},
-                                                              {50, 40}, {30, 30}, {20, 20}};
+  constexpr std::pair<uint32_t, uint32_t> kIntroductions[] = {
+      {121, 88}, {120, 87}, {110, 90}, {103, 88}, {100, 86}, {89, 78}, {87, 74}, {86, 71}, {80, 70},
+      {75, 63},  {72, 61},  {70, 60},  {60, 50},  {53, 42},  {52, 41}, {50, 40}, {30, 30}, {20, 20}};
   for (auto [first, version] : kIntroductions) {
     if (architecture >= first) return version;
   }
@@ -99,8 +99,9 @@ uint32_t parseTarget(Lexer& lexer, uint32_t version, Diagnostics& diagnostics) {
     architecture = word.starts_with("sm_") || word.starts_with("compute_") ? takeDigits(digits) : 0;
     if (architecture < kOldestArchitecture) reject(word, "the target '{}' is not supported", word);
     if (architecture > kNewestArchitecture) {
-      diagnostics.add({word, format("this PTX is for {}, but Ferry is an sm_{}: build with -arch=compute_{} or older",
-                                    word, kNewestArchitecture, kNewestArchitecture)});
+      diagnostics.add(
+          {word, format("this PTX is for {}, which is newer than Ferry: build with -arch=compute_{} or older", word,
+                        kNewestArchitecture)});
     }
     if (uint32_t needed = versionNeededBy(architecture); version < needed)
       reject(word, "{} needs .version {}.{} or later", word, needed / 10, needed % 10);

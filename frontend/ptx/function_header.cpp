@@ -22,8 +22,8 @@ abi::Dim3 parseShape(Lexer& lexer) {
 }
 
 bool skipHint(Lexer& lexer) {
-  for (std::string_view withNumber :
-       {".minnctapersm", ".maxnctapersm", ".maxnreg", ".local_maxnreg", ".abi_preserve", ".abi_preserve_control"}) {
+  for (std::string_view withNumber : {".minnctapersm", ".maxnctapersm", ".maxnreg", ".maxclusterrank", ".local_maxnreg",
+                                      ".abi_preserve", ".abi_preserve_control"}) {
     if (!lexer.accept(withNumber)) continue;
     parseLiteral(lexer);
     return true;
@@ -35,7 +35,8 @@ bool skipHint(Lexer& lexer) {
 bool parseTuningDirective(Lexer& lexer, Function& function) {
   std::string_view word = lexer.peek().text;
   auto refuseClusters = [&] {
-    function.refusal = {word, format("'{}' needs sm_90 or later, and Ferry is an sm_89", word), Failure::Unsupported};
+    function.refusal = {word, format("'{}' asks for clusters of several blocks, which Ferry lacks", word),
+                        Failure::Unsupported};
   };
   if (lexer.accept(".maxntid")) {
     function.maxThreads = parseShape(lexer);
@@ -43,10 +44,12 @@ bool parseTuningDirective(Lexer& lexer, Function& function) {
     function.requiredThreads = parseShape(lexer);
   } else if (lexer.accept(".pragma")) {
     parsePragma(lexer);
-  } else if (lexer.accept(".reqnctapercluster") || lexer.accept(".maxclusterrank")) {
-    parseShape(lexer);
-    refuseClusters();
-  } else if (lexer.accept(".explicitcluster") || lexer.accept(".blocksareclusters")) {
+  } else if (lexer.accept(".reqnctapercluster")) {
+    function.hasExplicitCluster = true;
+    if (parseShape(lexer).volume() > 1) refuseClusters();
+  } else if (lexer.accept(".explicitcluster")) {
+    function.hasExplicitCluster = true;
+  } else if (lexer.accept(".blocksareclusters")) {
     refuseClusters();
   } else {
     return skipHint(lexer);

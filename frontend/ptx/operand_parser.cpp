@@ -49,10 +49,9 @@ Operand OperandParser::resolve(std::string_view name, std::string_view where, st
                   .text = where,
                   .suffix = suffix};
   bool isSpecial = operand.kind == Kind::Special;
-  uint32_t elements = isSpecial && Special(operand.index) <= Special::NCtaId ? kMaxElements : binding->elements;
+  uint32_t elements = isSpecial && Special(operand.index) <= Special::ClusterShape ? kMaxElements : binding->elements;
   if (elements == 1) {
-    bool maySelect = operand.kind == Kind::Register || (isSpecial && Special(operand.index) == Special::Newer);
-    if (!suffix.empty() && !maySelect) reject(where, "'{}' has no '.{}'", name, suffix);
+    if (!suffix.empty() && operand.kind != Kind::Register) reject(where, "'{}' has no '.{}'", name, suffix);
     return operand;
   }
   if (!suffix.empty()) {

@@ -16,7 +16,7 @@ std::optional<Special> findSpecial(std::string_view name) {
                                                       {"%warpid", WarpId},
                                                       {"%nwarpid", NWarpId},
                                                       {"%smid", SmId},
-                                                      {"%nsmid", NSmId},
+                                                      {"%nsmid", One},
                                                       {"%gridid", GridId},
                                                       {"%lanemask_eq", LaneMaskEq},
                                                       {"%lanemask_le", LaneMaskLe},
@@ -43,10 +43,15 @@ std::optional<Special> findSpecial(std::string_view name) {
     for (const char* offset : {"begin", "end", "cap", "0", "1"})
       names.emplace(std::string("%reserved_smem_offset_") + offset, Zero);
     names.emplace("%current_graph_exec", Zero);
-    for (const char* newer : {"%clusterid", "%nclusterid", "%cluster_ctaid", "%cluster_nctaid", "%cluster_ctarank",
-                              "%cluster_nctarank", "%is_explicit_cluster", "%aggr_smem_size"}) {
-      names.emplace(newer, Newer);
-    }
+    // A cluster is one block.
+    names.insert({{"%clusterid", CtaId},
+                  {"%nclusterid", NCtaId},
+                  {"%cluster_ctaid", PlaceInCluster},
+                  {"%cluster_nctaid", ClusterShape},
+                  {"%cluster_ctarank", Zero},
+                  {"%cluster_nctarank", One},
+                  {"%is_explicit_cluster", IsExplicitCluster},
+                  {"%aggr_smem_size", TotalSharedSize}});
     return names;
   }();
   auto found = kNames.find(name);

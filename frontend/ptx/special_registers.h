@@ -6,17 +6,19 @@
 
 namespace ferry::frontend::ptx {
 
-// Operand::index of a Special operand. Those up to NCtaId have axes.
+// Operand::index of a Special operand. Those up to ClusterShape have axes.
 enum class Special : uint8_t {
   Tid,
   NTid,
   CtaId,
   NCtaId,
+  PlaceInCluster,
+  ClusterShape,
   LaneId,
   WarpId,
   NWarpId,
   SmId,
-  NSmId,
+  One,  // The number of multiprocessors, and of blocks in a cluster.
   GridId,
   LaneMaskEq,
   LaneMaskLe,
@@ -31,11 +33,11 @@ enum class Special : uint8_t {
   TotalSharedSize,
   WorkspaceHigh,
   WorkspaceLow,
+  IsExplicitCluster,
   Zero,    // Performance counters, environment registers that no driver sets, and the absent device graph.
   Status,  // These three are Ferry's own, for the system calls.
   Output,
   Heap,
-  Newer,  // Needs sm_90 or later.
 };
 
 std::optional<Special> findSpecial(std::string_view name);

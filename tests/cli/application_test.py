@@ -28,6 +28,13 @@ class Failures(FerryTest):
         for _, _, cause in cases:
             self.assertIn(cause, done.stderr)
 
+    def test_a_kernel_that_is_empty_for_a_newer_gpu_gets_a_warning(self):
+        empty = ".visible .entry k(.param .u64 out) { ret; }"
+        newer = HEADER.replace("sm_80", "sm_90")
+        self.assertIn("kernel k is empty in its PTX", self.launch(self.write("newer.ptx", newer + empty)).stderr)
+        quiet = self.launch(self.write("own.ptx", HEADER + empty), self.write("full.ptx", newer + kernel("k")))
+        self.assertEqual(quiet.stderr, "")
+
     def test_a_missing_device(self):
         done = self.launch("unread.ptx", CUDA_VISIBLE_DEVICES="-1")
         self.assertEqual(done.stdout, "cuInit: CUDA_ERROR_NO_DEVICE\n")

@@ -70,7 +70,10 @@ TEST(Fatbin, WithoutUsablePtxNamesWhatItHasAndTheFlag) {
   std::string cubin = fatbinOf(entryOf({.kind = FatbinEntry::kCubin, .architecture = 75}, "code"));
   EXPECT_THAT(extracting(cubin), failsWith(Failure::NoPtx, "machine code, for sm_75"));
   EXPECT_THAT(extracting(cubin), failsWith(Failure::NoPtx, "-gencode arch=compute_89,code=compute_89"));
-  EXPECT_THAT(extracting(fatbinOf(ptxEntry(120))), failsWith(Failure::NoPtx, "its PTX is for sm_120"));
+}
+
+TEST(Fatbin, WithOnlyNewerPtxGivesTheOldest) {
+  EXPECT_EQ(extractPtx(fatbinOf(ptxEntry(120) + ptxEntry(90) + ptxEntry(100)), 89), ptxFor(90));
 }
 
 TEST(Fatbin, CutShortAnywhereIsRefused) {

@@ -17,19 +17,22 @@ std::string coverageText() {
     mnemonics.insert(form.mnemonic);
     if (form.family != family) listing += format("{}\n### {}\n\n```\n", family.empty() ? "" : "```\n", form.family);
     family = form.family;
-    if (syntaxes.insert(form.rule->syntax).second) listing += format("{}\n", form.rule->syntax);
+    if (syntaxes.insert(form.rule->syntax).second)
+      listing += format("{}  // sm_{}\n", form.rule->syntax, form.rule->since);
   }
-  std::string text = format("\nFerry has {} mnemonics in {} forms. `(a|b)` takes one, and `{{a|b}}` one or none.\n\n",
-                            mnemonics.size(), syntaxes.size());
+  std::string text = format(
+      "\nFerry has {} mnemonics in {} forms. `(a|b)` takes one, and `{{a|b}}` one or none.\n"
+      "Each comment names the first architecture that has any spelling of the form.\n\n",
+      mnemonics.size(), syntaxes.size());
   text += "| List | Stands for |\n|---|---|\n";
   for (auto [name, words] : modifierLists()) {
     std::string spaced(words);
     std::ranges::replace(spaced, '|', ' ');
     text += format("| `{}` | `{}` |\n", name, spaced);
   }
-  text += listing + "```\n\n### Refused by name: sm_90 and later\n\n```\n";
-  for (std::string_view mnemonic : newerMnemonics()) text += format("{}\n", mnemonic);
-  return text + "```\n";
+  text += listing + "```\n\n### Refused by name\n\n| Mnemonic or modifier | Because |\n|---|---|\n";
+  for (auto [name, reason] : refusedNames()) text += format("| `{}` | {} |\n", name, reason);
+  return text;
 }
 
 TEST(Coverage, TheDocumentedTableIsFresh) {
@@ -52,7 +55,7 @@ TEST(Coverage, EveryMnemonicOfTheIsaIsTakenOrRefusedByName) {
       vshr vsub vsub2 vsub4 wgmma wmma xor)");
   for (std::string mnemonic; isa >> mnemonic;) {
     bool taken = std::ranges::count(allForms(), mnemonic, &Form::mnemonic),
-         refused = std::ranges::count(newerMnemonics(), mnemonic);
+         refused = std::ranges::count(refusedNames(), mnemonic, &Refused::name);
     EXPECT_NE(taken, refused) << mnemonic;
   }
 }

@@ -33,7 +33,7 @@ TEST(Diagnostics, EveryTruncationIsRefused) {
 TEST(Diagnostics, TheHeaderSaysWhatIsWrongWithIt) {
   EXPECT_EQ(loadError("This is not PTX.").failure(), Failure::InvalidImage);
   EXPECT_EQ(loadError(".version 10.0\n.target sm_89").failure(), Failure::UnsupportedPtxVersion);
-  EXPECT_THAT(loadError(".version 8.8\n.target sm_120\n").what(), HasSubstr("build with -arch=compute_89"));
+  EXPECT_THAT(loadError(".version 9.0\n.target sm_130\n").what(), HasSubstr("build with -arch=compute_121"));
   EXPECT_THAT(loadError(".version 6.0\n.target sm_80\n").what(), HasSubstr("sm_80 needs .version 7.0"));
   EXPECT_THAT(loadError(".version 6.0\n.target sm_70\n.address_size 32").what(), HasSubstr("only 64-bit"));
 }
@@ -45,21 +45,30 @@ TEST(Diagnostics, OnlyAFunctionsLastParameterMayHaveNoSize) {
 }
 
 TEST(Diagnostics, WhatIsUnsupportedFailsOnlyItsKernel) {
-  const Module module(kernelWith("elect.sync %r0|%p0, -1;\nadd.rn.bf16 %h0, %h0, %h0;\nmov.u32 %r0, %clusterid.x;\n"
+  const Module module(kernelWith("elect.sync %r0|%p0, -1;\nadd.rn.bf16 %h0, %h0, %h0;\nwgmma.fence.sync.aligned;\n"
                                  "ld.shared::cluster.u32 %r0, [%r1];") +
                       ".entry other() { ret; }");
   EXPECT_EQ(module.lower("other", {}).name, "other");
   Error error = errorOf([&] { module.lower("k", {}); });
   EXPECT_EQ(error.failure(), Failure::Unsupported);
   EXPECT_THAT(error.what(),
-              AllOf(HasSubstr(":8:1: 'elect.sync' needs sm_90"), HasSubstr(":9:1: 'add.rn.bf16' is not supported"),
-                    HasSubstr(":10:1: '%clusterid.x' needs sm_90"), HasSubstr("'ld' has no '.shared::cluster'")));
+              AllOf(HasSubstr(":8:1: 'elect.sync' needs sm_90, but the module's target is sm_89"),
+                    HasSubstr(":9:1: 'add.rn.bf16' needs sm_90"), HasSubstr("is not supported: only sm_90a has it"),
+                    HasSubstr(":11:1: 'ld.shared::cluster.u32' needs sm_90")));
 }
 
-TEST(Diagnostics, AModuleForANewerGpuListsWhatNeedsIt) {
-  Error error = loadError(".version 8.7\n.target sm_90\n.address_size 64\n.entry k() { barrier.cluster.wait; }");
-  EXPECT_EQ(error.failure(), Failure::InvalidPtx);
-  EXPECT_THAT(error.what(), AllOf(HasSubstr("this PTX is for sm_90"), HasSubstr("'barrier' has no '.cluster'")));
+TEST(Diagnostics, WhatNewerGpusHaveAndFerryLacksIsNamed) {
+  const std::pair<const char*, const char*> cases[] = {
+      {".reqnctapercluster 2, 1 { ret; }", "clusters of several blocks"},
+      {"{ .reg .b128 %x; .reg .b64 %d; atom.exch.b128 %x, [%d], %x; }", "no atomics of 128 bits"},
+      {"{ .reg .b64 %d; cp.async.bulk.prefetch.tensor.1d.L2.global.tile [%d, {0}]; }", "no tensor maps"},
+      {"{ .reg .b32 %r; cvt.rs.f16x2.f32 %r, %r, %r, %r; }", "round stochastically"}};
+  for (auto [rest, reason] : cases) {
+    Error error =
+        errorOf([&] { translate(format(".version 9.0\n.target sm_100a\n.address_size 64\n.entry k() {}", rest)); });
+    EXPECT_EQ(error.failure(), Failure::Unsupported) << rest;
+    EXPECT_THAT(error.what(), HasSubstr(reason));
+  }
 }
 
 TEST(Diagnostics, NoModifierIsIgnored) {

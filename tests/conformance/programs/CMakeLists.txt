@@ -14,3 +14,8 @@ set(check ${CMAKE_CURRENT_SOURCE_DIR}/check --cases ${CMAKE_CURRENT_SOURCE_DIR}/
 ferry_suite(programs.compiler.cpu COMMAND ${check} "${FERRY_BIN_DIR}/ferry run --device cpu --")
 ferry_suite(programs.compiler.as-dg2 COMMAND ${check} "env FERRY_CPU_GPU_ID=56a0 ${FERRY_BIN_DIR}/ferry run --device cpu --")
 ferry_suite(programs.compiler.amd-sim COMMAND ${check} "${FERRY_BIN_DIR}/ferry run --device amd-sim --")
+
+set(check ${CMAKE_CURRENT_SOURCE_DIR}/check --cases ${CMAKE_CURRENT_SOURCE_DIR}/newer --launcher)
+foreach(device IN ITEMS cpu amd-sim)
+  ferry_suite(programs.newer.${device} COMMAND ${check} "${FERRY_BIN_DIR}/ferry run --device ${device} --")
+endforeach()
