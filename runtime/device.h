@@ -137,6 +137,9 @@ class Device {
   // Aligned to 256 bytes at least. Nothing may be using memory when it is freed. Freeing does not wait for other work.
   virtual Address allocate(MemoryKind kind, uint64_t bytes) = 0;
   virtual void free(MemoryKind kind, Address address) = 0;
+  // A runtime whose own free would wait keeps the memory for later allocations. This returns it if the device is idle,
+  // but may wait for work that starts meanwhile.
+  virtual void releaseFreedMemory() {}
 
   // Returns the address at which kernels reach the memory.
   virtual Address registerHostMemory(void* start, uint64_t bytes) = 0;

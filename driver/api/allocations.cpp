@@ -52,10 +52,15 @@ std::shared_ptr<Allocation> pinnedAllocationOf(const void* pointer) {
 }
 
 // Freeing works with no current context, and in one that has failed; but it reports that failure.
-void freeNow(Allocation& allocation) {
+void freeNow(std::shared_ptr<Allocation> allocation) {
   refuseIfUnsafeDuringCapture();
-  allocation.free(nullptr);
-  if (auto context = tryFind<Context>(allocation.context)) {
+  allocation->free(nullptr);
+  Device& device = allocation->device;
+  const bool hasWaited = !allocation->pool;
+  auto context = tryFind<Context>(allocation->context);
+  allocation.reset();
+  if (hasWaited) device.native().releaseFreedMemory();
+  if (context) {
     context->readStatus();
     context->checkHealth();
   }
@@ -138,7 +143,7 @@ void api::memFree(CUdeviceptr address) {
   if (!address) return;
   auto allocation = allocationAt(address);
   require(allocation->kind != MemoryKind::Host || allocation->pool, "pinned memory is freed by cuMemFreeHost");
-  freeNow(*allocation);
+  freeNow(std::move(allocation));
 }
 
 void api::memGetAddressRange(CUdeviceptr* start, size_t* bytes, CUdeviceptr address) {
@@ -162,7 +167,7 @@ void api::memFreeHost(void* pointer) {
   if (!pointer) return;
   auto allocation = allocationAt(addressOf(pointer));
   require(allocation->kind == MemoryKind::Host, "the memory is not pinned");
-  freeNow(*allocation);
+  freeNow(std::move(allocation));
 }
 
 void api::memHostGetDevicePointer(CUdeviceptr* address, void* pointer, unsigned flags) {

@@ -134,6 +134,7 @@ void api::ctxSynchronize(CUcontext handle) {
   auto context = findContextOrCurrent(nullIfNeverAContext(handle));
   refuseIfCapturing(*context);
   context->synchronize(context->endOfAllWork());
+  context->device.native().releaseFreedMemory();
 }
 
 void api::ctxSynchronizeV1() { ctxSynchronize(nullptr); }

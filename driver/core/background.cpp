@@ -20,14 +20,18 @@ using Clock = std::chrono::steady_clock;
 
 class ThreadPool {
  public:
-  void run(std::function<void()> work) {
+  // An urgent job gets a thread whatever the others are doing.
+  void run(std::function<void()> work, bool isUrgent) {
+    constexpr size_t kMostThreads = 32;
     std::unique_lock lock(mutex_);
-    if (jobs_.size() >= available_) {
-      const InternalThreadScope scope;
+    if (jobs_.size() >= available_ && (isUrgent || threads_ < kMostThreads)) {
+      // Not an internal name, since threads that a host function starts inherit it.
+      const InternalThreadScope scope("ferry host work");
       std::thread([this] { serve(); }).detach();
+      ++threads_;
       ++available_;
     }
-    jobs_.push_back({{}, std::move(work)});
+    jobs_.insert(isUrgent ? jobs_.begin() : jobs_.end(), {{}, std::move(work)});
     lock.unlock();
     added_.notify_one();
   }
@@ -56,11 +60,13 @@ class ThreadPool {
       ++available_;
     }
     --available_;
+    --threads_;
   }
 
   std::mutex mutex_;
   std::condition_variable added_;
   std::deque<Job> jobs_;
+  size_t threads_ = 0;
   size_t available_ = 0;  // Threads that have no job.
 };
 
@@ -68,7 +74,7 @@ class Poller {
  public:
   void add(std::function<bool()> done) {
     std::lock_guard lock(mutex_);
-    if (!running_) runInBackground([this] { serve(); });
+    if (!running_) immortal<ThreadPool>().run([this] { serve(); }, true);
     running_ = true;
     added_.push_back(std::move(done));
     wakeLocked();
@@ -137,7 +143,7 @@ class Poller {
 
 }  // namespace
 
-void runInBackground(std::function<void()> work) { immortal<ThreadPool>().run(std::move(work)); }
+void runInBackground(std::function<void()> work) { immortal<ThreadPool>().run(std::move(work), false); }
 
 void pollUntil(std::function<bool()> done) { immortal<Poller>().add(std::move(done)); }
 

@@ -12,6 +12,7 @@ class Activity {
  public:
   Activity() { ++count_; }
   Activity(const Activity&) : Activity() {}
+  Activity& operator=(const Activity&) = default;
   ~Activity() { --count_; }
   static bool any() { return count_; }
 
@@ -19,8 +20,8 @@ class Activity {
   static inline std::atomic<int> count_ = 0;
 };
 
-// On a thread of a pool, which counts as a host function. It may block: the pool grows. What `work` holds is released
-// there too.
+// On a thread of a pool, which counts as a host function. It may block: the pool grows to 32 threads. What `work` holds
+// is released there too.
 void runInBackground(std::function<void()> work);
 
 // Calls `done` again and again until it returns true. One thread polls for everybody, so `done` must not block; what it

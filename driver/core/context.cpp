@@ -52,6 +52,7 @@ void Context::close() {
   releaseFinished();
   withdraw(*this);
   memoryMap().eraseIf([&](const Allocation& allocation) { return allocation.context == handle(); });
+  quietly([&] { device.native().releaseFreedMemory(); });
   decltype(streams_) streams;  // Are destroyed after the lock is released.
   std::lock_guard lock(streamsMutex_);
   streams.swap(streams_);
@@ -163,7 +164,8 @@ void Context::releaseFinished() {
 void Context::fault(const Outcome& outcome) {
   CUresult healthy = CUDA_SUCCESS;
   if (stickyError_.compare_exchange_strong(healthy, outcome.result)) {
-    log(outcome.loud ? LogLevel::Error : LogLevel::Info, outcome.message);
+    // During exit the vendors' runtimes go away under unfinished work.
+    log(outcome.loud && processState() == CUDA_SUCCESS ? LogLevel::Error : LogLevel::Info, outcome.message);
   }
 }
 

@@ -46,6 +46,7 @@ class Context final : public Handled<CUcontext>, public std::enable_shared_from_
 
   // Keeps something that queued work uses alive until the sync point has passed.
   void keepUntil(std::shared_ptr<SyncPoint> point, std::shared_ptr<const void> object);
+  void releaseFinished();
 
   // The first failure of queued work sticks: every later call that uses the context gives it.
   void fault(const Outcome& outcome);
@@ -87,7 +88,6 @@ class Context final : public Handled<CUcontext>, public std::enable_shared_from_
   };
 
   void afterWaiting();
-  void releaseFinished();
 
   const Buffer status_;
   std::atomic<CUresult> stickyError_ = CUDA_SUCCESS;

@@ -22,12 +22,25 @@ uint32_t Device::sharedBytesPerBlock() const {
 
 uint32_t Device::maxSharedBytesPerBlock() const { return info().sharedBytesPerBlock; }
 
+std::unique_ptr<runtime::Queue> Device::takeQueue(int priority) {
+  if (std::lock_guard lock(spareQueuesMutex_); auto spare = spareQueues_.extract(priority))
+    return std::move(spare.mapped());
+  const InternalThreadScope scope;  // A vendor's runtime may start a thread for it.
+  return native_->createQueue(priority);
+}
+
+void Device::returnQueue(int priority, std::unique_ptr<runtime::Queue> queue) {
+  constexpr size_t kMostKept = 64;
+  std::lock_guard lock(spareQueuesMutex_);
+  if (spareQueues_.size() < kMostKept) spareQueues_.emplace(priority, std::move(queue));
+}
+
 template <class Work>
 void Device::runNow(Work work) {
   std::unique_ptr<runtime::Queue> queue;
-  if (std::lock_guard lock(spareQueuesMutex_); !spareQueues_.empty()) {
-    queue = std::move(spareQueues_.back());
-    spareQueues_.pop_back();
+  if (std::lock_guard lock(spareQueuesMutex_); !spareSideQueues_.empty()) {
+    queue = std::move(spareSideQueues_.back());
+    spareSideQueues_.pop_back();
   }
   if (!queue) {
     const InternalThreadScope scope;
@@ -36,7 +49,7 @@ void Device::runNow(Work work) {
   work(*queue);
   queue->synchronize();
   std::lock_guard lock(spareQueuesMutex_);
-  spareQueues_.push_back(std::move(queue));
+  spareSideQueues_.push_back(std::move(queue));
 }
 
 void Device::copyNow(Address to, Address from, uint64_t bytes) {
@@ -80,13 +93,24 @@ void Device::retainPrimary() {
   ++primaryUsers_;
 }
 
+// Closing waits for the context's work. Done first, that holds up no thread which only asks for the context.
+void Device::waitForPrimary() {
+  if (auto context = tryFind<Context>(primaryHandle_)) context->waitForAllWork();
+}
+
 void Device::releasePrimary() {
-  std::lock_guard lock(primaryMutex_);
+  std::unique_lock lock(primaryMutex_);
+  if (primaryUsers_ == 1) {
+    lock.unlock();
+    waitForPrimary();
+    lock.lock();
+  }
   require(primaryUsers_ > 0, "the primary context is not retained", CUDA_ERROR_INVALID_CONTEXT);
   if (--primaryUsers_ == 0) closePrimary();
 }
 
 void Device::resetPrimary() {
+  waitForPrimary();
   std::lock_guard lock(primaryMutex_);
   closePrimary();
 }

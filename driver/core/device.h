@@ -38,6 +38,10 @@ class Device {
 
   Suballocator& allocator(runtime::MemoryKind kind) { return allocators_.at(kind); }
 
+  // Idle queues are kept for later streams: destroying one of HIP's can wait behind another's kernel.
+  std::unique_ptr<runtime::Queue> takeQueue(int priority);
+  void returnQueue(int priority, std::unique_ptr<runtime::Queue> queue);
+
   // Copies at once, outside every stream.
   void copyNow(Address to, Address from, uint64_t bytes);
   void zeroNow(Address to, uint64_t bytes);
@@ -61,6 +65,7 @@ class Device {
   std::atomic<uint64_t> bytesInUse = 0, bytesStaged = 0;
 
  private:
+  void waitForPrimary();
   void closePrimary();
   template <class Work>
   void runNow(Work work);
@@ -71,7 +76,8 @@ class Device {
   std::map<runtime::MemoryKind, Suballocator> allocators_;
 
   std::mutex spareQueuesMutex_;
-  std::vector<std::unique_ptr<runtime::Queue>> spareQueues_;  // For runNow.
+  std::vector<std::unique_ptr<runtime::Queue>> spareSideQueues_;     // For runNow.
+  std::multimap<int, std::unique_ptr<runtime::Queue>> spareQueues_;  // By priority.
 
   std::mutex contextsMutex_;
   std::vector<std::weak_ptr<Context>> contexts_;

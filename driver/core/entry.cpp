@@ -1,5 +1,9 @@
 #include "driver/core/entry.h"
 
+#include <pthread.h>
+
+#include <utility>
+
 #include "driver/core/background.h"
 #include "driver/core/context.h"
 #include "driver/core/error_log.h"
@@ -40,11 +44,30 @@ namespace {
   return outcome.result;
 }
 
+// No call is a cancellation point: the unwinding would be caught like an error, which aborts the process.
+class InCall {
+ public:
+  explicit InCall(const Call& call) : thread_(thisThread()), wasInCall_(std::exchange(thread_.inCall, true)) {
+    thread_.nullMeansPerThread = call.perThreadStream;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancelState_);
+  }
+  InCall(const InCall&) = delete;
+  ~InCall() {
+    thread_.inCall = wasInCall_;
+    pthread_setcancelstate(cancelState_, nullptr);
+  }
+
+ private:
+  ThreadState& thread_;
+  const bool wasInCall_;
+  int cancelState_ = 0;
+};
+
 }  // namespace
 
 CUresult enter(const Call& call, Body body, const void* const* arguments) noexcept try {
   Activity activity;
-  thisThread().nullMeansPerThread = call.perThreadStream;
+  const InCall inCall(call);
   CUresult result = CUDA_SUCCESS;
   withLargeStack([&] {
     result = trace::tracesCalls() ? runAndTrace(call, body, arguments) : runBody(call, body, arguments, nullptr);

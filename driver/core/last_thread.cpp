@@ -9,6 +9,7 @@
 #include <set>
 #include <thread>
 
+#include "driver/core/process.h"
 #include "support/files.h"
 #include "support/threads.h"
 
@@ -34,7 +35,8 @@ bool onlyInternalThreadsRemain() try {
     if (thread.filename() == std::to_string(getpid())) continue;
     if (!readFile(thread / "comm").starts_with(kInternalThreadPrefix)) return false;
   }
-  return listThreads() == threads;
+  // A thread of the application bears an internal name while it starts others, but only within a call.
+  return !someThreadHasState() && listThreads() == threads;
 } catch (const std::exception&) {
   return false;  // One has just ended.
 }

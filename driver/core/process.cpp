@@ -22,6 +22,8 @@ namespace {
 // A kernel or a host function may never end, and that must not keep the process from ending.
 constexpr std::chrono::seconds kPatienceAtExit{3};
 
+std::atomic<int> vendorBuilds = 0, threadsWithState = 0;
+
 struct Process {
   std::once_flag started;
   CUresult startResult = CUDA_ERROR_UNKNOWN;
@@ -46,21 +48,22 @@ void stopBackgroundWork() {
 }
 
 // False if patience has run out.
-bool waitAtExit() {
-  static const auto deadline = std::chrono::steady_clock::now() + kPatienceAtExit;
-  while (!everythingIsIdle()) {
-    if (std::chrono::steady_clock::now() > deadline) {
-      stopBackgroundWork();
-      return false;
-    }
+bool waitAtExit(bool (*isReady)()) {
+  const auto deadline = std::chrono::steady_clock::now() + kPatienceAtExit;
+  while (!isReady()) {
+    if (std::chrono::steady_clock::now() > deadline) return false;
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
   return true;
 }
 
+// Then a signal's handler has called exit(), and this thread may hold any lock.
+bool exitsFromCall() { return threadState && threadState->inCall; }
+
 // Runs before the vendor libraries' own handlers, which would pull the ground from under running kernels.
 void shutDown() noexcept try {
-  if (currentState.exchange(CUDA_ERROR_DEINITIALIZED) != CUDA_SUCCESS || !waitAtExit()) return;
+  if (currentState.exchange(CUDA_ERROR_DEINITIALIZED) != CUDA_SUCCESS || exitsFromCall()) return;
+  if (!waitAtExit(everythingIsIdle)) return stopBackgroundWork();
   for (const auto& device : devices()) {
     for (const auto& context : device->contexts()) context->close();
   }
@@ -99,6 +102,7 @@ void endThread(void*) {
     }
   }
   delete std::exchange(threadState, nullptr);
+  --threadsWithState;
 }
 
 }  // namespace
@@ -119,12 +123,17 @@ void initialize() {
   require(processState() == CUDA_SUCCESS, "the process is ending", processState());
 }
 
-void noteKernelBuilt() {
+VendorBuild::VendorBuild() { ++vendorBuilds; }
+
+VendorBuild::~VendorBuild() {
+  --vendorBuilds;
   static std::once_flag first;
   std::call_once(first, std::atexit, [] {
-    if (processState() == CUDA_SUCCESS) quietly(waitAtExit);
+    if (processState() == CUDA_SUCCESS && !exitsFromCall()) waitAtExit([] { return vendorBuilds == 0; });
   });
 }
+
+bool someThreadHasState() { return threadsWithState > 0; }
 
 std::span<const std::unique_ptr<Device>> devices() { return immortal<Process>().devices; }
 
@@ -140,6 +149,7 @@ ThreadState& startThread() {
     return created;
   }();
   threadState = new ThreadState;
+  ++threadsWithState;
   pthread_setspecific(key, threadState);
   return *threadState;
 }

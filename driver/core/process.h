@@ -35,8 +35,14 @@ inline std::atomic<CUresult> currentState = CUDA_ERROR_NOT_INITIALIZED;
 inline constinit thread_local ThreadState* threadState = nullptr;
 
 void initialize();
-// A vendor's compiler adds exit handlers of its own when it first runs. This makes queued work finish before those.
-void noteKernelBuilt();
+// Held while a vendor's runtime builds a kernel. Its compiler adds exit handlers of its own when it first runs, and
+// this makes builds finish before those.
+class VendorBuild {
+ public:
+  VendorBuild();
+  VendorBuild(const VendorBuild&) = delete;
+  ~VendorBuild();
+};
 // CUDA_SUCCESS between cuInit and exit.
 inline CUresult processState() { return currentState; }
 
@@ -56,6 +62,7 @@ struct ThreadState {
   std::map<uint64_t, std::weak_ptr<Stream>> ownStreams;  // CU_STREAM_PER_THREAD, by the context's id.
   CUstreamCaptureMode captureMode = CU_STREAM_CAPTURE_MODE_GLOBAL;
   bool nullMeansPerThread = false;  // The call came through a _ptsz or _ptds symbol.
+  bool inCall = false;
   bool inHostFunction = false;
   uint64_t timedStream = 0;  // The id of the stream in which it last recorded a timed event.
   LookupCache<std::weak_ptr<Object>> objects;
@@ -67,6 +74,8 @@ struct ThreadState {
   CUcontext currentContext() const { return contexts.empty() ? nullptr : contexts.back(); }
 };
 
+// Whether a thread that has made a call, or worked in the background, still lives.
+bool someThreadHasState();
 ThreadState& startThread();
 inline ThreadState& thisThread() { return threadState ? *threadState : startThread(); }
 

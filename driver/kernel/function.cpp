@@ -18,6 +18,17 @@ bool mayPass(const Outcome& outcome) {
   return outcome.result == CUDA_ERROR_OUT_OF_MEMORY || outcome.result == CUDA_ERROR_OPERATING_SYSTEM;
 }
 
+// Host code chooses kernels by the device's capability, and `#if __CUDA_ARCH__` may leave that choice empty in PTX for
+// a newer one. A kernel with no parameters is more likely to be empty on purpose.
+void warnIfLeftEmpty(const abi::KernelFacts& kernel, const abi::ModuleFacts& module) {
+  const uint32_t reported = settings().computeCapability;
+  if (!kernel.isEmpty || kernel.parameters.empty() || module.architecture <= reported) return;
+  log(LogLevel::Warning,
+      format("kernel {0} is empty in its PTX, which is for sm_{1}, so results may be wrong. Rebuild it "
+             "with -gencode arch=compute_{2},code=compute_{2}",
+             kernel.name, module.architecture, reported));
+}
+
 }  // namespace
 
 int KernelSettings::get(CUfunction_attribute which) const {
@@ -100,7 +111,6 @@ const Function::Built& Function::findOrBuild(abi::Variant variant) {
   if (!promise) return result.get();
   try {
     Built built = translate(variant);
-    noteKernelBuilt();
     promise->set_value(std::move(built));
     return result.get();
   } catch (...) {
@@ -117,11 +127,13 @@ const Function::Built& Function::findOrBuild(abi::Variant variant) {
 }
 
 std::shared_ptr<const BuiltKernel> Function::translate(const abi::Variant& variant) const {
+  warnIfLeftEmpty(facts, module->code->facts());
   runtime::Device& device = module->context->device.native();
   const std::string& version = device.info().compilerVersion;
   compiler::KernelRequest request{*module->code, facts.name, variant, device.info().target};
   if (auto cached = compiler::findNative(request, version)) {
     try {
+      const VendorBuild build;
       return std::make_shared<BuiltKernel>(device.loadNative(cached->code, cached->layout), cached->layout, variant);
     } catch (const Error& error) {
       log(LogLevel::Info,
@@ -130,6 +142,7 @@ std::shared_ptr<const BuiltKernel> Function::translate(const abi::Variant& varia
   }
   compiler::CompiledKernel compiled = compiler::compile(request);
   compiler::WaitingNotice notice;
+  const VendorBuild build;
   auto built = std::make_shared<BuiltKernel>(device.load(compiled.code, compiled.layout), compiled.layout, variant);
   quietly([&] {
     compiled.code = built->native->nativeBinary();

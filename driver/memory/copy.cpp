@@ -109,8 +109,28 @@ struct Route {
     stream.finishOnQueue(*this);
   }
 
+  // In steps of few commands, which the stream can hold back when its queue is full.
+  void queueOnDevice(Stream& stream) const {
+    constexpr uint64_t kSlicesInStep = 32;
+    if (!to.seams.empty() || !from.seams.empty()) {
+      return forEachRun([&](Address target, Address source, uint64_t count) {
+        stream.onDevice([=, owners = std::pair(to.allocation, from.allocation)](runtime::Queue& queue) {
+          queue.copy(target, source, count);
+        });
+      });
+    }
+    if (extent.slices <= kSlicesInStep || (isDense(to) && isDense(from))) return stream.onDevice(*this);
+    for (uint64_t first = 0; first < extent.slices; first += kSlicesInStep) {
+      Route part = *this;
+      part.to.rows.start = to.rowAt(0, first);
+      part.from.rows.start = from.rowAt(0, first);
+      part.extent.slices = std::min(kSlicesInStep, extent.slices - first);
+      stream.onDevice(std::move(part));
+    }
+  }
+
   void queueOn(Stream& stream) const {
-    if (belongsTo(stream.context().device)) return stream.onDevice(*this);
+    if (belongsTo(stream.context().device)) return queueOnDevice(stream);
     stream.onHost([route = *this, &stream] {
       if (!stream.context().failed()) route.copyAndBlock(stream);
     });
@@ -154,7 +174,7 @@ bool tryStagedUpload(Stream& stream, const Route& route, Completion completion) 
   bool small = route.bytes() <= kMaxStagedBytes;
   if (completion == Completion::Asynchronous ? !small && !stream.holdsWork() : !small || stream.holdsWork())
     return false;
-  auto buffer = tryStagingBuffer(stream.context().device, route.bytes());
+  auto buffer = tryStagingBuffer(stream.context(), route.bytes());
   if (!buffer) return false;
   Region staged = route.packedIn(buffer);
   Route{staged, route.from, route.extent}.copyOnHost();
@@ -167,10 +187,10 @@ bool tryStagedUpload(Stream& stream, const Route& route, Completion completion) 
 bool tryStagedDownload(Stream& stream, const Route& route) {
   Context& context = stream.context();
   if (!route.to.pageable() || !route.from.belongsTo(context.device) || route.bytes() > kMaxStagedBytes) return false;
-  auto buffer = tryStagingBuffer(context.device, route.bytes());
+  auto buffer = tryStagingBuffer(context, route.bytes());
   if (!buffer) return false;
   Region staged = route.packedIn(std::move(buffer));
-  stream.onDevice(Route{staged, route.from, route.extent});
+  Route{staged, route.from, route.extent}.queueOnDevice(stream);
   context.synchronize({stream.tail()});
   Route{route.to, staged, route.extent}.copyOnHost();
   return true;
@@ -197,7 +217,7 @@ void queueWork(Stream& stream, const Copy& copy) {
   if (!waits) return route.queueOn(stream);
 
   if (route.belongsTo(context.device)) {
-    stream.onDevice(route);
+    route.queueOnDevice(stream);
     context.synchronize({stream.tail()});
   } else if (tryStagedUpload(stream, route, copy.completion)) {
     if (copy.completion != Completion::Asynchronous) context.synchronize({stream.tail()});

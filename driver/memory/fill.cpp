@@ -27,14 +27,18 @@ Pattern narrowest(uint32_t value, uint32_t bytes) {
   return ((lowest * kEveryByte ^ value) & mask) == 0 ? Pattern{lowest, 1} : Pattern{value & mask, bytes};
 }
 
-void fillRows(runtime::Queue& queue, const Region& region, Pattern pattern, uint64_t rowBytes, uint64_t rows) {
+// In steps of few commands, which the stream can hold back when its queue is full.
+void fillRows(Stream& stream, const Region& region, const CUDA_MEMSET_NODE_PARAMS& shape) {
+  const Pattern pattern = narrowest(shape.value, shape.elementSize);
   auto fillRun = [&](Address start, uint64_t bytes) {
     for (uint64_t done = 0, count = 0; done < bytes; done += count) {
       count = region.unbroken(start + done, bytes - done);
-      queue.fill(region.allocation->onDevice(start + done), pattern.value, pattern.bytes, count);
+      stream.onDevice([=, allocation = region.allocation](runtime::Queue& queue) {
+        queue.fill(allocation->onDevice(start + done), pattern.value, pattern.bytes, count);
+      });
     }
   };
-  uint64_t pitch = region.rows.rowPitch;
+  const uint64_t pitch = region.rows.rowPitch, rowBytes = shape.width * shape.elementSize, rows = shape.height;
   if (pitch == rowBytes) return fillRun(region.rows.start, rowBytes * rows);
   if (!region.seams.empty()) {
     for (uint64_t row = 0; row < rows; ++row) fillRun(region.rowAt(row, 0), rowBytes);
@@ -42,18 +46,17 @@ void fillRows(runtime::Queue& queue, const Region& region, Pattern pattern, uint
   }
   // Runtimes have no fill of rows. Doubling the filled ones takes a few commands, instead of one for each row.
   fillRun(region.rows.start, rowBytes);
-  for (uint64_t done = 1; done < rows; done *= 2) {
-    uint64_t count = std::min(done, rows - done);
-    queue.copyRows({region.rowAt(done, 0), pitch, pitch * count}, {region.rows.start, pitch, pitch * count},
-                   {rowBytes, count});
-  }
+  stream.onDevice([=](runtime::Queue& queue) {
+    for (uint64_t done = 1; done < rows; done *= 2) {
+      uint64_t count = std::min(done, rows - done);
+      queue.copyRows({region.rowAt(done, 0), pitch, pitch * count}, {region.rows.start, pitch, pitch * count},
+                     {rowBytes, count});
+    }
+  });
 }
 
-auto fillerOf(Region region, const CUDA_MEMSET_NODE_PARAMS& shape, const Device& device) {
+void requireOwn(const Region& region, const Device& device) {
   require(&region.allocation->device == &device, "the memory belongs to another device");
-  return [region = std::move(region), shape](runtime::Queue& queue) {
-    fillRows(queue, region, narrowest(shape.value, shape.elementSize), shape.width * shape.elementSize, shape.height);
-  };
 }
 
 }  // namespace
@@ -61,7 +64,9 @@ auto fillerOf(Region region, const CUDA_MEMSET_NODE_PARAMS& shape, const Device&
 void check(const Fill& fill) { regionOf(fill.shape); }
 
 std::function<void(Stream&)> bindMemory(const Fill& fill, const Device& device) {
-  return [work = fillerOf(regionOf(fill.shape).value(), fill.shape, device)](Stream& stream) { stream.onDevice(work); };
+  Region region = regionOf(fill.shape).value();
+  requireOwn(region, device);
+  return [region = std::move(region), shape = fill.shape](Stream& stream) { fillRows(stream, region, shape); };
 }
 
 void queueWork(Stream& stream, const Fill& fill) {
@@ -70,7 +75,8 @@ void queueWork(Stream& stream, const Fill& fill) {
   bool waits = fill.completion == Completion::Synchronous &&
                (region->hostCanTouch() || region->allocation->syncMemoryOperations ||
                 (stream.context().flags & CU_CTX_SYNC_MEMOPS));
-  stream.onDevice(fillerOf(std::move(*region), fill.shape, stream.context().device));
+  requireOwn(*region, stream.context().device);
+  fillRows(stream, *region, fill.shape);
   if (waits) stream.context().synchronize({stream.tail()});
 }
 

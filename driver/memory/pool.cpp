@@ -1,5 +1,6 @@
 #include "driver/memory/pool.h"
 
+#include <algorithm>
 #include <bit>
 
 #include "driver/core/context.h"
@@ -48,11 +49,11 @@ class Pool::Lease final : public Allocation {
   }
 
   void free(Stream* stream) override {
-    if (!stream) device.waitForAllWork();
+    // As CUDA documents, cuMemFree of a pool's memory waits for nothing.
     auto unusedFrom = stream ? stream->record(false) : nullptr;
     require(memoryMap().erase(*this), "the memory is free already");
     owner_->takeBack({std::move(buffer_), unusedFrom, stream ? stream->id : 0}, bytes);
-    if (!stream) trimPoolsToThreshold(device);
+    if (!stream && std::ranges::all_of(device.contexts(), &Context::idle)) trimPoolsToThreshold(device);
   }
 
  private:

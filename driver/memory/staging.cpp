@@ -14,8 +14,10 @@ class StagingBuffer final : public PlainAllocation {
 
 }  // namespace
 
-std::shared_ptr<Allocation> tryStagingBuffer(Device& device, uint64_t bytes) try {
+std::shared_ptr<Allocation> tryStagingBuffer(Context& context, uint64_t bytes) try {
   constexpr uint64_t kBudgetBytes = 64 << 20;
+  Device& device = context.device;
+  if (device.bytesStaged >= kBudgetBytes) context.releaseFinished();
   return device.bytesStaged < kBudgetBytes ? std::make_shared<StagingBuffer>(device, bytes) : nullptr;
 } catch (const Error& error) {
   if (error.failure() != Failure::OutOfMemory) throw;

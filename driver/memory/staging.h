@@ -2,7 +2,7 @@
 // pageable memory, and a copy that has been staged can return before its stream gets to it.
 #pragma once
 
-#include "driver/memory/memory.h"
+#include "driver/core/context.h"
 
 namespace ferry::driver {
 
@@ -10,6 +10,6 @@ namespace ferry::driver {
 inline constexpr uint64_t kMaxStagedBytes = 1 << 20;
 
 // Null if memory is short, or if too much is staged already. It is not in the map of allocations.
-std::shared_ptr<Allocation> tryStagingBuffer(Device& device, uint64_t bytes);
+std::shared_ptr<Allocation> tryStagingBuffer(Context& context, uint64_t bytes);
 
 }  // namespace ferry::driver

@@ -3,7 +3,6 @@
 #include "driver/core/background.h"
 #include "driver/stream/event.h"
 #include "runtime/ownership.h"
-#include "support/threads.h"
 
 namespace ferry::driver {
 namespace {
@@ -19,6 +18,11 @@ Stream::Stream(std::shared_ptr<Context> context, unsigned flags, int priority, R
       context_(std::move(context)),
       role_(role),
       mutex_(blocking() ? context_->order.mutex : ownMutex_) {}
+
+// A stream outlives its work.
+Stream::~Stream() {
+  if (queue_) quietly([&] { context_->device.returnQueue(queuePriority_, std::move(queue_)); });
+}
 
 void Stream::onHost(HostWork work) {
   std::unique_lock lock = lockInOrder();
@@ -206,10 +210,7 @@ void Stream::signal(SyncPoint& point) {
 }
 
 runtime::Queue& Stream::queue() {
-  if (!queue_) {
-    const InternalThreadScope scope;  // A vendor's runtime may start a thread for it.
-    queue_ = context_->device.native().createQueue(-priority);
-  }
+  if (!queue_) queue_ = context_->device.takeQueue(queuePriority_ = -priority);
   return *queue_;
 }
 

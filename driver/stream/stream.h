@@ -23,13 +23,14 @@ using Hints = std::map<CUlaunchAttributeID, CUlaunchAttributeValue>;
 
 class Stream final : public Handled<CUstream>, public std::enable_shared_from_this<Stream> {
  public:
-  // Gives commands to the queue, and does not block.
+  // Gives the queue a few dozen commands at most, and so does not block.
   using DeviceWork = std::function<void(runtime::Queue&)>;
   // Starts when all earlier work has finished, and holds back later work until it returns.
   using HostWork = std::function<void()>;
 
   enum class Role : bool { Ordinary, Legacy };
   Stream(std::shared_ptr<Context> context, unsigned flags, int priority, Role role = Role::Ordinary);
+  ~Stream() override;
 
   Context& context() const { return *context_; }
   bool isLegacy() const { return role_ == Role::Legacy; }
@@ -126,6 +127,7 @@ class Stream final : public Handled<CUstream>, public std::enable_shared_from_th
   uint64_t legacyStepsSeen_ = 0;
   bool aheadOfLegacy_ = false;
   std::unique_ptr<runtime::Queue> queue_;  // Null until there is work for it.
+  int queuePriority_ = 0;
   std::deque<Step> backlog_;
   std::shared_ptr<SyncPoint> tail_;  // Null if work has been added since the last sync point.
 };

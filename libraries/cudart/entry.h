@@ -76,6 +76,8 @@ struct Entry<cudaError_t(Arguments...), function, needs> {
   // For a call whose success tells the program that work has finished.
   static cudaError_t synchronize(Arguments... arguments) { return orDeferredError(call(arguments...)); }
   static cudaError_t synchronizePerThread(Arguments... arguments) { return synchronize(perThread(arguments)...); }
+  static cudaError_t query(Arguments... arguments) { return orDeferredErrorOnce(call(arguments...)); }
+  static cudaError_t queryPerThread(Arguments... arguments) { return query(perThread(arguments)...); }
 };
 
 // The four forms of a copy or fill, from the signature of the blocking one.

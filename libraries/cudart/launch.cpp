@@ -82,11 +82,21 @@ CUresult launch(const void* entry, dim3 grid, dim3 block, void** arguments, size
                       grid, block);
 }
 
-// What all launches share. A null kernel is the program's mistake, and no failure to load one.
+// A null kernel is the program's mistake, and no failure to load one.
 template <auto function, class... Arguments>
 cudaError_t enterLaunch(const void* entry, Arguments... arguments) {
   cudaError_t status = enter(Needs::Context, [&] { return function(entry, arguments...); });
   return status == cudaSuccess || !entry ? status : deferIfUntranslated(status);
+}
+
+// For a launch that asks for a feature, such as clusters. If only that is refused, the program may do without.
+template <auto function, class... Arguments>
+cudaError_t enterSpecialLaunch(const void* entry, Arguments... arguments) {
+  cudaError_t status = enter(Needs::Context, [&] { return function(entry, arguments...); });
+  if (status == cudaSuccess || !entry) return status;
+  auto load = [&] { return cuFuncLoad(findFunction(entry)); };
+  return status == cudaErrorNotSupported && enter(Needs::Context, load) == cudaSuccess ? status
+                                                                                       : deferIfUntranslated(status);
 }
 
 bool isDefaultStream(cudaStream_t stream) {
@@ -118,7 +128,7 @@ CUresult launchCooperative(const void* entry, dim3 grid, dim3 block, void** argu
 
 cudaError_t launchCooperativeKernel(const void* entry, dim3 grid, dim3 block, void** arguments, size_t sharedBytes,
                                     cudaStream_t stream) {
-  return enterLaunch<launchCooperative>(entry, grid, block, arguments, sharedBytes, stream);
+  return enterSpecialLaunch<launchCooperative>(entry, grid, block, arguments, sharedBytes, stream);
 }
 
 CUlaunchConfig toDriverConfig(const cudaLaunchConfig_t* config) {
@@ -144,7 +154,7 @@ CUresult launchConfigured(const void* entry, const cudaLaunchConfig_t* config, v
 
 template <bool isPerThread>
 cudaError_t launchKernelEx(const cudaLaunchConfig_t* config, const void* entry, void** arguments) {
-  return enterLaunch<launchConfigured>(entry, config, arguments, isPerThread);
+  return enterSpecialLaunch<launchConfigured>(entry, config, arguments, isPerThread);
 }
 
 template <decltype(cudaLaunchKernel) function>

@@ -160,6 +160,10 @@ cudaError_t orDeferredError(cudaError_t status) {
   return status != cudaSuccess ? status : remember(static_cast<cudaError_t>(ferryTakeFailedLaunch()));
 }
 
+cudaError_t orDeferredErrorOnce(cudaError_t status) {
+  return status != cudaSuccess ? status : remember(static_cast<cudaError_t>(ferryShowFailedLaunch()));
+}
+
 FERRY_EXPORT(cudaGetErrorName, errorName)
 FERRY_EXPORT(cudaGetErrorString, errorDescription)
 FERRY_EXPORT(cudaGetLastError, takeLastError)

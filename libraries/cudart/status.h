@@ -30,13 +30,15 @@ T& given(T* pointer) {
 // Keeps a failure for this thread's cudaGetLastError, and returns its argument.
 cudaError_t remember(cudaError_t status);
 
-// Deferred errors. Many programs never check <<<...>>>, since on NVIDIA's GPUs their kernels always load. If Ferry cannot
-// load or translate one, they would read stale memory as its result. So the error is also kept for the next
+// Deferred errors. Many programs never check <<<...>>>, since on NVIDIA's GPUs their kernels always load. If Ferry
+// cannot load or translate one, they would read stale memory as its result. So the error is also kept for the next
 // synchronising call, unless the program fetches it first.
 //
 // `status` is that of a launch, and is returned.
 cudaError_t deferIfUntranslated(cudaError_t status);
 // `status` is that of a synchronising call. If it is success, a deferred error takes its place.
 cudaError_t orDeferredError(cudaError_t status);
+// The same for a query. A loop that polls until success would swallow the error, so it is also kept for the above.
+cudaError_t orDeferredErrorOnce(cudaError_t status);
 
 }  // namespace ferry::cudart

@@ -20,6 +20,7 @@ class Device final : public runtime::Device {
 
   Address allocate(MemoryKind kind, uint64_t bytes) override { return memory_.allocate(kind, bytes); }
   void free(MemoryKind kind, Address address) override { memory_.free(kind, address); }
+  void releaseFreedMemory() override { memory_.releaseIfIdle(); }
 
   Address registerHostMemory(void* start, uint64_t bytes) override {
     OnDevice current(ordinal_);
@@ -101,7 +102,7 @@ class Device final : public runtime::Device {
 
   int ordinal_;
   DeviceInfo info_;
-  Memory memory_{ordinal_};
+  Memory memory_{ordinal_, info_.memoryBytes};
   EventSupply events_{ordinal_};
 };
 

@@ -11,32 +11,43 @@ namespace ferry::runtime::hip {
 
 Memory::~Memory() {
   try {
-    freeDeferredIfIdle();
+    releaseIfIdle();
   } catch (const Error& error) {
     log(LogLevel::Info, error.what());
   }
 }
 
 Address Memory::allocate(MemoryKind kind, uint64_t bytes) {
-  freeDeferredIfIdle();
+  if (Address kept = reuse(kind, bytes)) return kept;
   try {
-    return allocateNow(kind, bytes);
+    return allocateNew(kind, bytes);
   } catch (const Error& error) {
-    if (error.failure() != Failure::OutOfMemory || !hasDeferred()) throw;
+    if (error.failure() != Failure::OutOfMemory || !keptBytes()) throw;
   }
   waitUntil([] { return stopped() || allStreamsAreIdle(); });
-  freeDeferredIfIdle();
-  return allocateNow(kind, bytes);
+  releaseIfIdle();
+  return allocateNew(kind, bytes);
 }
 
 void Memory::free(MemoryKind kind, Address address) {
   std::unique_lock lock(mutex_);
-  deferred_.emplace_back(kind, address);
+  const uint64_t bytes = sizes_.at(address);
+  kept_.emplace(std::pair(kind, bytes), address);
+  const bool isTooMuch = (keptBytes_ += bytes) > mostKeptBytes_;
   lock.unlock();
-  freeDeferredIfIdle();
+  if (isTooMuch) releaseIfIdle();
 }
 
-Address Memory::allocateNow(MemoryKind kind, uint64_t bytes) const {
+// The smallest that fits, if that wastes an eighth at most.
+Address Memory::reuse(MemoryKind kind, uint64_t bytes) {
+  std::lock_guard lock(mutex_);
+  auto best = kept_.lower_bound({kind, bytes});
+  if (best == kept_.end() || best->first.first != kind || best->first.second - bytes > bytes / 8) return 0;
+  keptBytes_ -= best->first.second;
+  return kept_.extract(best).mapped();
+}
+
+Address Memory::allocateNew(MemoryKind kind, uint64_t bytes) {
   OnDevice current(ordinal_);
   void* start = nullptr;
   switch (kind) {
@@ -45,21 +56,26 @@ Address Memory::allocateNow(MemoryKind kind, uint64_t bytes) const {
     case MemoryKind::Host: HIP_CALL(hipHostMalloc, &start, bytes, kHostPortable | kHostMapped | kHostCoherent); break;
     case MemoryKind::Managed: HIP_CALL(hipMallocManaged, &start, bytes, kAttachGlobal); break;
   }
+  std::lock_guard lock(mutex_);
+  sizes_[addressOf(start)] = bytes;
   return addressOf(start);
 }
 
-bool Memory::hasDeferred() {
+uint64_t Memory::keptBytes() {
   std::lock_guard lock(mutex_);
-  return !deferred_.empty();
+  return keptBytes_;
 }
 
-void Memory::freeDeferredIfIdle() {
-  if (stopped() || !hasDeferred() || !allStreamsAreIdle()) return;
+void Memory::releaseIfIdle() {
+  if (stopped() || !keptBytes() || !allStreamsAreIdle()) return;
   std::unique_lock lock(mutex_);
-  auto due = std::exchange(deferred_, {});
+  const auto due = std::exchange(kept_, {});
+  for (const auto& [key, address] : due) sizes_.erase(address);
+  keptBytes_ = 0;
   lock.unlock();
   OnDevice current(ordinal_);
-  for (auto [kind, address] : due) {
+  for (const auto& [key, address] : due) {
+    const MemoryKind kind = key.first;
     if (kind == MemoryKind::Host || kind == MemoryKind::Uncached) {
       HIP_CALL(hipHostFree, pointer(address));
     } else {

@@ -1,7 +1,8 @@
 // A device's memory. hipFree and hipHostFree first wait for every stream, which the caller must be spared: a kernel may
-// be waiting for it. So memory that is freed while a stream is busy goes back to HIP later.
+// be waiting for it. So freed memory is kept for later allocations, and goes back to HIP when the device is idle.
 #pragma once
 
+#include <map>
 #include <mutex>
 
 #include "runtime/device.h"
@@ -10,21 +11,25 @@ namespace ferry::runtime::hip {
 
 class Memory {
  public:
-  explicit Memory(int ordinal) : ordinal_(ordinal) {}
+  Memory(int ordinal, uint64_t deviceBytes) : ordinal_(ordinal), mostKeptBytes_(deviceBytes / 4) {}
   Memory(const Memory&) = delete;
   ~Memory();
 
   Address allocate(MemoryKind kind, uint64_t bytes);
   void free(MemoryKind kind, Address address);
+  void releaseIfIdle();
 
  private:
-  Address allocateNow(MemoryKind kind, uint64_t bytes) const;
-  bool hasDeferred();
-  void freeDeferredIfIdle();
+  Address reuse(MemoryKind kind, uint64_t bytes);
+  Address allocateNew(MemoryKind kind, uint64_t bytes);
+  uint64_t keptBytes();
 
   const int ordinal_;
+  const uint64_t mostKeptBytes_;  // Beyond this, freeing takes the risk of waiting.
   std::mutex mutex_;
-  std::vector<std::pair<MemoryKind, Address>> deferred_;
+  std::map<Address, uint64_t> sizes_;  // Of all that HIP has given.
+  std::multimap<std::pair<MemoryKind, uint64_t>, Address> kept_;
+  uint64_t keptBytes_ = 0;
 };
 
 }  // namespace ferry::runtime::hip

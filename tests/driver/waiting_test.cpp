@@ -140,6 +140,74 @@ TEST_F(Waiting, APoolIsTrimmedWithoutWaitingForOtherStreams) {
   });
 }
 
+TEST_F(Waiting, APoolsMemoryIsUsedAgainWhileAKernelRuns) {
+  size_t free = 0, total = 0;
+  ASSERT_OK(cuMemGetInfo(&free, &total));
+  CUstream other = newStream();
+  block(busy_);
+  expectToReturn([&] {
+    for (int round = 0; round < 20; ++round) {
+      CUdeviceptr memory = 0;
+      ASSERT_OK(cuMemAllocAsync(&memory, total / 10, other));
+      ASSERT_OK(round % 2 ? cuMemFreeAsync(memory, other) : cuMemFree(memory));
+      ASSERT_OK(cuStreamSynchronize(other));
+    }
+  });
+}
+
+TEST_F(Waiting, IdleStreamsAreDestroyedAtOnce) {
+  std::vector<CUstream> streams(10);
+  for (CUstream& stream : streams) ASSERT_OK(cuMemsetD32Async(word_, 1, 1, stream = newStream()));
+  ASSERT_OK(cuCtxSynchronize());
+  block(busy_);
+  expectToReturn([&] {
+    for (CUstream stream : streams) ASSERT_OK(cuStreamDestroy(stream));
+    EXPECT_EQ(cuStreamQuery(busy_), CUDA_ERROR_NOT_READY);
+  });
+}
+
+TEST_F(Waiting, ACopyOfManySlicesReturns) {
+  constexpr size_t kSlices = 1000, kPitch = 16, kSliceBytes = 2 * kPitch;
+  CUdeviceptr from = zeroed(kSlices * kSliceBytes), to = zeroed(kSlices * kSliceBytes);
+  ASSERT_OK(cuCtxSynchronize());
+  block(busy_);
+  expectToReturn([&] {
+    ASSERT_OK(cuMemsetD32Async(from, 7, kSlices * kSliceBytes / 4, busy_));
+    const CUDA_MEMCPY3D copy{.srcMemoryType = CU_MEMORYTYPE_DEVICE,
+                             .srcDevice = from,
+                             .srcPitch = kPitch,
+                             .srcHeight = 2,
+                             .dstMemoryType = CU_MEMORYTYPE_DEVICE,
+                             .dstDevice = to,
+                             .dstPitch = kPitch,
+                             .dstHeight = 2,
+                             .WidthInBytes = 4,
+                             .Height = 2,
+                             .Depth = kSlices};
+    ASSERT_OK(cuMemcpy3DAsync(&copy, busy_));
+  });
+  std::vector<unsigned> words(kSlices * kSliceBytes / 4);
+  ASSERT_OK(cuMemcpyDtoH(words.data(), to, kSlices * kSliceBytes));
+  for (size_t i = 0; i < words.size(); ++i) ASSERT_EQ(words[i], i % 4 ? 0U : 7U) << i;
+}
+
+TEST_F(Waiting, FinishedUploadsGiveTheirStagingMemoryBack) {
+  std::vector<char> pageable(1 << 20);
+  CUdeviceptr device = zeroed(pageable.size());
+  CUstream other = newStream();
+  CUevent done = nullptr;
+  ASSERT_OK(cuEventCreate(&done, 0));
+  block(busy_);
+  expectToReturn([&] {
+    ASSERT_OK(cuMemcpyHtoDAsync(word_, pageable.data(), 4, busy_));
+    for (int i = 0; i < 64; ++i) ASSERT_OK(cuMemcpyHtoDAsync(device, pageable.data(), pageable.size(), other));
+    ASSERT_OK(cuEventRecord(done, other));
+    float milliseconds = 0;  // Unlike a query, this call releases nothing.
+    while (cuEventElapsedTime(&milliseconds, done, done) == CUDA_ERROR_NOT_READY) std::this_thread::yield();
+    ASSERT_OK(cuMemcpyHtoDAsync(word_, pageable.data(), 4, busy_));
+  });
+}
+
 TEST_F(Waiting, StreamsThatWaitTakeNoThreads) {
   constexpr int kStreams = 100;
   static std::atomic<int> calls;

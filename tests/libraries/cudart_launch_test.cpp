@@ -26,8 +26,10 @@ class Registered {
  public:
   Registered(const char* stub, const std::string& body)
       : stub_(stub),
-        ptx_(".version 8.0\n.target sm_80\n.address_size 64\n.visible .entry k(.param .u64 out) {\n"
-             ".reg .b64 %d; ld.param.u64 %d, [out];\n" + body + "\nret; }"),
+        ptx_(
+            ".version 8.0\n.target sm_80\n.address_size 64\n.visible .entry k(.param .u64 out) {\n"
+            ".reg .b64 %d; ld.param.u64 %d, [out];\n" +
+            body + "\nret; }"),
         wrapper_{FATBINC_MAGIC, FATBINC_VERSION, reinterpret_cast<const unsigned long long*>(ptx_.c_str())},
         module_(__cudaRegisterFatBinary(&wrapper_)) {
     __cudaRegisterFunction(module_, stub, nullptr, "k", -1, nullptr, nullptr, nullptr, nullptr, nullptr);
@@ -83,7 +85,7 @@ class FerryDefersErrors : public testing::Test {
   void TearDown() override { cudaGetLastError(); }
 
   Registered unloadable{kStubs, "} this is not PTX {{"};
-  Registered untranslatable{kStubs + 1, "setmaxnreg.dec.sync.aligned.u32 64;"};
+  Registered untranslatable{kStubs + 1, "wgmma.fence.sync.aligned;"};
 };
 
 TEST_F(FerryDefersErrors, EachSynchronisingCallReturnsAnUnfetchedErrorOnce) {
@@ -109,9 +111,28 @@ TEST_F(FerryDefersErrors, EachSynchronisingCallReturnsAnUnfetchedErrorOnce) {
       ASSERT_NE(error, cudaSuccess);
       EXPECT_EQ(call(), error);
       EXPECT_OK(call());
+      cudaGetLastError();
     }
   }
   EXPECT_OK(cudaEventDestroy(event));
+}
+
+TEST_F(FerryDefersErrors, ALoopThatPollsDoesNotSwallowIt) {
+  cudaError_t error = untranslatable.launch();
+  while (cudaStreamQuery(nullptr) != cudaSuccess) continue;
+  EXPECT_EQ(cudaDeviceSynchronize(), error);
+}
+
+TEST(FerryRefusesClusters, AndTheProgramMayDoWithout) {
+  Registered module(kStubs, "");
+  int* out = nullptr;
+  void* arguments[] = {&out};
+  cudaLaunchAttribute cluster{.id = cudaLaunchAttributeClusterDimension, .val = {.clusterDim = {2, 1, 1}}};
+  cudaLaunchConfig_t config{.gridDim = 2, .blockDim = 1, .attrs = &cluster, .numAttrs = 1};
+  EXPECT_EQ(cudaLaunchKernelExC(&config, kStubs, arguments), cudaErrorNotSupported);
+  EXPECT_OK(module.launch());
+  EXPECT_OK(cudaDeviceSynchronize());
+  cudaGetLastError();
 }
 
 TEST_F(FerryDefersErrors, OtherCallsLeaveIt) {

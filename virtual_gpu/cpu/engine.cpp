@@ -59,6 +59,10 @@ void guardExit() {
   std::atexit(onExit);
 }
 
+void guardCompilersExit() {
+  std::atexit([] { engine().compilerExiting = true; });
+}
+
 bool runtimeHasExited() {
   std::scoped_lock lock(engine().mutex);
   return engine().exiting;

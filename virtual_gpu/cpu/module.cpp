@@ -53,6 +53,8 @@ void createModule(ze_context_handle_t, ze_device_handle_t, const ze_module_desc_
                   ze_module_handle_t* module, ze_module_build_log_handle_t* log) {
   require(description->inputSize, ZE_RESULT_ERROR_INVALID_SIZE);
   require(!description->pConstants || !description->pConstants->numConstants, ZE_RESULT_ERROR_UNSUPPORTED_FEATURE);
+  if (engine().compilerExiting)
+    refuse(ZE_RESULT_ERROR_UNINITIALIZED, "no kernel can be built this late in the process's exit");
   auto build = std::make_shared<Build>(
       description->format == ZE_MODULE_FORMAT_NATIVE,
       std::string(reinterpret_cast<const char*>(description->pInputModule), description->inputSize));
@@ -62,7 +64,7 @@ void createModule(ze_context_handle_t, ze_device_handle_t, const ze_module_desc_
   runOnDeviceThread([build] { build->run(); });
   // The runtime's compiler registers more exit handlers during its first build.
   static std::once_flag firstBuild;
-  std::call_once(firstBuild, guardExit);
+  std::call_once(firstBuild, guardCompilersExit);
 
   if (log) *log = new _ze_module_build_log_handle_t{build->log};
   require(build->program, build->native ? ZE_RESULT_ERROR_INVALID_NATIVE_BINARY : ZE_RESULT_ERROR_MODULE_BUILD_FAILURE);

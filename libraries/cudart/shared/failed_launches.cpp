@@ -11,7 +11,8 @@ namespace {
 struct FailedLaunch {
   std::thread::id thread;
   int error;
-  bool operator==(const FailedLaunch&) const = default;
+  bool wasShown = false;
+  bool operator==(const FailedLaunch& other) const { return thread == other.thread && error == other.error; }
 };
 
 std::mutex mutex;
@@ -25,7 +26,11 @@ std::atomic<bool> isEmpty = true;
 void ferryAddFailedLaunch(int error) noexcept try {
   FailedLaunch failure{std::this_thread::get_id(), error};
   std::lock_guard lock(mutex);
-  if (std::ranges::find(failures, failure) == failures.end()) failures.push_back(failure);
+  if (auto known = std::ranges::find(failures, failure); known != failures.end()) {
+    known->wasShown = false;
+  } else {
+    failures.push_back(failure);
+  }
   isEmpty = false;
 } catch (const std::exception&) {
   // Out of memory. The launch itself still returns the error.
@@ -36,6 +41,15 @@ void ferryForgetFailedLaunch(int error) noexcept {
   std::lock_guard lock(mutex);
   std::erase(failures, FailedLaunch{std::this_thread::get_id(), error});
   isEmpty = failures.empty();
+}
+
+int ferryShowFailedLaunch() noexcept {
+  if (isEmpty) return 0;
+  std::lock_guard lock(mutex);
+  auto fresh = std::ranges::find(failures, false, &FailedLaunch::wasShown);
+  const int error = fresh == failures.end() ? 0 : fresh->error;
+  for (FailedLaunch& failure : failures) failure.wasShown = true;
+  return error;
 }
 
 int ferryTakeFailedLaunch() noexcept {

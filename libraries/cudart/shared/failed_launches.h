@@ -11,5 +11,7 @@ void ferryAddFailedLaunch(int error) noexcept;
 void ferryForgetFailedLaunch(int error) noexcept;
 // Empties the list, and returns its oldest error from any thread, or 0.
 int ferryTakeFailedLaunch() noexcept;
+// Returns the oldest error that this has not returned before, or 0. The list keeps it.
+int ferryShowFailedLaunch() noexcept;
 }
 #pragma GCC visibility pop
