@@ -28,6 +28,21 @@ function(ferry_stand_in name major)
   file(CREATE_LINK ${file} ${FERRY_LIB_DIR}/lib${name}.so SYMBOLIC)
 endfunction()
 
+# ferry_kernels(TARGET NAME name SOURCE file.cu USER file.cpp ARCHITECTURE number)
+# Compiles kernels, which need no CUDA header, to the PTX that USER embeds with FERRY_KERNEL_SET(name).
+function(ferry_kernels target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "NAME;SOURCE;USER;ARCHITECTURE" "")
+  set(ptx ${CMAKE_CURRENT_BINARY_DIR}/${arg_NAME}.ptx)
+  add_custom_command(
+    OUTPUT ${ptx} DEPENDS ${arg_SOURCE} DEPFILE ${ptx}.d COMMENT "Compiling ${arg_SOURCE}" VERBATIM
+    COMMAND ${FERRY_TOOLCHAIN}/bin/clang --no-default-config -x cuda --cuda-device-only --cuda-gpu-arch=sm_${arg_ARCHITECTURE}
+            --cuda-feature=+ptx70 --cuda-path= -nocudainc -nocudalib -std=c++20 -O2 -Wall -Werror -I${PROJECT_SOURCE_DIR}
+            -MD -MF ${ptx}.d -MT ${ptx} -S ${CMAKE_CURRENT_SOURCE_DIR}/${arg_SOURCE} -o ${ptx})
+  target_sources(${target} PRIVATE ${ptx})
+  set_property(SOURCE ${arg_USER} APPEND PROPERTY OBJECT_DEPENDS ${ptx})
+  target_compile_definitions(${target} PRIVATE FERRY_PTX_FOLDER="${CMAKE_CURRENT_BINARY_DIR}")
+endfunction()
+
 # All but a folder's version*.cpp is compiled once, for both major versions.
 foreach(library IN ITEMS cudart cublas)
   file(GLOB sources CONFIGURE_DEPENDS ${library}/*.cpp)
@@ -53,15 +68,8 @@ set_target_properties(ferry-probe PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${FERRY_LI
 target_link_libraries(ferry-probe PRIVATE ferry_libraries_common ferry_guest ${CMAKE_DL_LIBS} $<COMPILE_ONLY:standard_headers>)
 add_dependencies(nvidia-ml_1 ferry-probe)
 
-# cuBLAS's kernels need no CUDA header, and ask for the oldest compute capability that Ferry can report.
-set(ptx ${CMAKE_CURRENT_BINARY_DIR}/cublas.ptx)
-add_custom_command(
-  OUTPUT ${ptx} DEPENDS cublas/kernels/kernels.cu DEPFILE ${ptx}.d COMMENT "Compiling cuBLAS's kernels" VERBATIM
-  COMMAND ${FERRY_TOOLCHAIN}/bin/clang --no-default-config -x cuda --cuda-device-only --cuda-gpu-arch=sm_50
-          --cuda-feature=+ptx70 --cuda-path= -nocudainc -nocudalib -std=c++20 -O2 -Wall -Werror -I${PROJECT_SOURCE_DIR}
-          -MD -MF ${ptx}.d -MT ${ptx} -S ${CMAKE_CURRENT_SOURCE_DIR}/cublas/kernels/kernels.cu -o ${ptx})
-target_sources(ferry_cublas PRIVATE ${ptx})
-set_source_files_properties(cublas/launch.cpp PROPERTIES OBJECT_DEPENDS ${ptx} COMPILE_DEFINITIONS FERRY_CUBLAS_PTX="${ptx}")
+# Each asks for the oldest compute capability that has its instructions.
+ferry_kernels(ferry_cublas NAME cublasKernels SOURCE cublas/kernels/kernels.cu USER cublas/launch.cpp ARCHITECTURE 50)
 
 # The loader's hooks live in a namespace of their own, with no C++ library and no sanitizer's runtime.
 file(GLOB sources CONFIGURE_DEPENDS redirect/*.cpp)

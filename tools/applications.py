@@ -65,7 +65,7 @@ def stages(scratch: Path) -> tuple[testing.Suites, testing.Suites]:
     }
     compiles = {
         "llama.portability": portability(
-            llama_trace, llama / "lib/libggml-cuda.so", project.BUILD / "libraries/cublas.ptx"
+            llama_trace, llama / "lib/libggml-cuda.so", project.BUILD / "libraries/cublasKernels.ptx"
         ),
         "ffmpeg.portability": portability(ffmpeg_trace, dump),
     }

@@ -1,12 +1,9 @@
-// Turns a function into a cuBLAS call. It returns nothing, and throws the status of a failure.
+// Turns a function into a cuBLAS call.
 #pragma once
 
-#include <cuda.h>
-
-#include <exception>
 #include <type_traits>
 
-#include "libraries/common/exports.h"
+#include "libraries/common/calls.h"
 #include "libraries/cublas/operands.h"
 #include "libraries/cublas/types.h"
 
@@ -16,39 +13,35 @@ namespace ferry::cublas {
 using Stride = long long;
 static_assert(!std::is_same_v<Stride, Size>);
 
-inline void require(bool condition, cublasStatus_t status = CUBLAS_STATUS_INVALID_VALUE) {
-  if (!condition) throw status;
+using namespace libraries;
+
+constexpr cublasStatus_t statusOf(Cause cause) {
+  switch (cause) {
+    case Cause::InvalidValue: return CUBLAS_STATUS_INVALID_VALUE;
+    case Cause::NotSupported: return CUBLAS_STATUS_NOT_SUPPORTED;
+    case Cause::NotInitialized: return CUBLAS_STATUS_NOT_INITIALIZED;
+    case Cause::OutOfMemory: return CUBLAS_STATUS_ALLOC_FAILED;
+    case Cause::ExecutionFailed: return CUBLAS_STATUS_EXECUTION_FAILED;
+    case Cause::Internal: break;
+  }
+  return CUBLAS_STATUS_INTERNAL_ERROR;
 }
 
-inline void check(CUresult result, cublasStatus_t status = CUBLAS_STATUS_EXECUTION_FAILED) {
-  require(result == CUDA_SUCCESS, result == CUDA_ERROR_OUT_OF_MEMORY ? CUBLAS_STATUS_ALLOC_FAILED : status);
-}
-
-template <class T>
-T& given(T* pointer) {
-  require(pointer != nullptr);
-  return *pointer;
-}
-
+// As Entry, for a call that takes each Size as an Int.
 template <auto function, class Int>
-struct Entry;
+struct SizedEntry;
 
 template <class... Parameters, void (*function)(Parameters...), class Int>
-struct Entry<function, Int> {
-  static cublasStatus_t call(std::conditional_t<std::is_same_v<Parameters, Size>, Int, Parameters>... arguments) try {
-    function(arguments...);
-    return CUBLAS_STATUS_SUCCESS;
-  } catch (cublasStatus_t status) {
-    return status;
-  } catch (const std::exception&) {
-    return CUBLAS_STATUS_ALLOC_FAILED;
+struct SizedEntry<function, Int> {
+  static cublasStatus_t call(std::conditional_t<std::is_same_v<Parameters, Size>, Int, Parameters>... arguments) {
+    return runCall<statusOf>([&] { function(arguments...); });
   }
 };
 
 }  // namespace ferry::cublas
 
-#define FERRY_CALL(name, ...) FERRY_EXPORT(name, Entry<__VA_ARGS__, int>::call)
-#define FERRY_CALL_64(name, ...) FERRY_EXPORT(name##_64, Entry<__VA_ARGS__, Size>::call)
+#define FERRY_CALL(name, ...) FERRY_EXPORT(name, SizedEntry<__VA_ARGS__, int>::call)
+#define FERRY_CALL_64(name, ...) FERRY_EXPORT(name##_64, SizedEntry<__VA_ARGS__, Size>::call)
 #define FERRY_SIZED_CALL(name, ...) FERRY_CALL(name, __VA_ARGS__) FERRY_CALL_64(name, __VA_ARGS__)
 
 // A routine for BLAS's real types, or for all four, from a template over the type.

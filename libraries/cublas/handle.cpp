@@ -4,24 +4,10 @@
 #include <algorithm>
 #include <optional>
 
+#include "libraries/common/launch.h"
+
 namespace ferry::cublas {
 namespace {
-
-CUcontext currentContext() {
-  CUcontext context;
-  check(cuCtxGetCurrent(&context), CUBLAS_STATUS_NOT_INITIALIZED);
-  return context;
-}
-
-// As in the runtime, a thread that has no context gets the first device's.
-CUcontext implicitContext() {
-  check(cuInit(0), CUBLAS_STATUS_NOT_INITIALIZED);
-  CUcontext context = currentContext();
-  if (context) return context;
-  check(cuDevicePrimaryCtxRetain(&context, 0), CUBLAS_STATUS_NOT_INITIALIZED);
-  check(cuCtxSetCurrent(context), CUBLAS_STATUS_NOT_INITIALIZED);
-  return context;
-}
 
 void create(cublasHandle_t* handle) {
   given(handle) = nullptr;
@@ -139,7 +125,7 @@ void copyVector(Size length, Size elementBytes, CUdeviceptr source, Size sourceS
 
 Handle& use(cublasHandle_t handle) {
   require(handle, CUBLAS_STATUS_NOT_INITIALIZED);
-  if (!currentContext()) check(cuCtxSetCurrent(handle->context), CUBLAS_STATUS_NOT_INITIALIZED);
+  bindContextIfNone(handle->context);
   return *handle;
 }
 

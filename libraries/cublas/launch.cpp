@@ -3,40 +3,19 @@
 #include <algorithm>
 #include <cstring>
 
+#include "libraries/common/launch.h"
 #include "support/format.h"
 #include "support/numbers.h"
 
-__asm__(
-    ".pushsection .rodata\n"
-    "kKernelsPtx: .incbin \"" FERRY_CUBLAS_PTX
-    "\"\n"
-    ".byte 0\n"
-    ".popsection");
-extern "C" [[gnu::visibility("hidden")]] const char kKernelsPtx[];
+FERRY_KERNEL_SET(cublasKernels)
 
 namespace ferry::cublas {
 namespace {
 
-// A failed load throws, so the next call tries again.
-CUlibrary kernelLibrary() {
-  static CUlibrary library = [] {
-    CUlibrary loaded;
-    check(cuLibraryLoadData(&loaded, kKernelsPtx, nullptr, nullptr, 0, nullptr, nullptr, 0));
-    return loaded;
-  }();
-  return library;
-}
-
 CUkernel findKernel(const char* family, Type input, Type output) {
   const char *inputName = infoOf(input).name, *outputName = infoOf(output).name;
-  CUkernel kernel;
-  CUresult result =
-      cuLibraryGetKernel(&kernel, kernelLibrary(), format("{}_{}_{}", family, inputName, outputName).c_str());
-  if (result == CUDA_ERROR_NOT_FOUND) {
-    reportUnsupported(format("this cuBLAS call from {} to {}", inputName, outputName));
-    throw CUBLAS_STATUS_NOT_SUPPORTED;
-  }
-  check(result);
+  CUkernel kernel = cublasKernels.find(format("{}_{}_{}", family, inputName, outputName));
+  if (!kernel) refuse(format("this cuBLAS call from {} to {}", inputName, outputName));
   return kernel;
 }
 
@@ -47,33 +26,11 @@ Size blocksFor(Size items, int itemsPerBlock) {
 void launch(const Handle& handle, CUkernel kernel, Operands operands, Size blocks, Size batches) {
   constexpr Size kMostBlocks = INT32_MAX, kMostBatches = 65535;  // A grid's x and y.
   require(blocks <= kMostBlocks, CUBLAS_STATUS_NOT_SUPPORTED);
-  void* arguments[] = {&operands};
   for (; blocks > 0 && operands.firstBatch < batches; operands.firstBatch += kMostBatches) {
-    Size count = std::min(kMostBatches, batches - operands.firstBatch);
-    check(cuLaunchKernel(reinterpret_cast<CUfunction>(kernel), blocks, count, 1, kBlockThreads, 1, 1, 0, handle.stream,
-                         arguments, nullptr));
+    const auto count = static_cast<uint32_t>(std::min(kMostBatches, batches - operands.firstBatch));
+    launchKernel(kernel, {{static_cast<uint32_t>(blocks), count}, {kBlockThreads}}, handle.stream, &operands);
   }
 }
-
-// The handle's workspace if that will do, since a graph with allocations in it has restrictions. Otherwise it is
-// stream-ordered, so that it needs no lock, and can still be captured.
-class Scratch {
- public:
-  Scratch(const Handle& handle, size_t bytes)
-      : address_(handle.workspace), stream_(handle.stream), isAllocated_(bytes > handle.workspaceBytes) {
-    if (isAllocated_) check(cuMemAllocAsync(&address_, bytes, stream_));
-  }
-  Scratch(const Scratch&) = delete;
-  ~Scratch() {
-    if (isAllocated_) cuMemFreeAsync(address_, stream_);
-  }
-  CUdeviceptr address() const { return address_; }
-
- private:
-  CUdeviceptr address_;
-  CUstream stream_;
-  bool isAllocated_;
-};
 
 }  // namespace
 
@@ -106,7 +63,8 @@ void runReduction(const Handle& handle, Type type, Operands operands, void* resu
   bool isForHost = handle.pointerMode == CUBLAS_POINTER_MODE_HOST;
   // One block of the second pass takes a partial result in each thread.
   Size blocks = std::clamp<Size>(blocksFor(operands.m, kBlockThreads * kLeastPerThread), 1, kBlockThreads);
-  Scratch scratch(handle, blocks > 1 || isForHost ? (blocks + 1) * kPartialBytes : 0);
+  const Scratch scratch(handle.stream, blocks > 1 || isForHost ? (blocks + 1) * kPartialBytes : 0, handle.workspace,
+                        handle.workspaceBytes);
   operands.partials = scratch.address() + kPartialBytes;
   operands.c.base = isForHost ? scratch.address() : reinterpret_cast<Address>(result);
   operands.indexBytes = static_cast<int>(resultBytes);

@@ -3,17 +3,9 @@
 #include "libraries/cublas/entry.h"
 
 namespace ferry::cublas {
-namespace {
-
-cublasStatus_t refuseRoutine(const char* name) {
-  reportUnsupported(name);
-  return CUBLAS_STATUS_NOT_SUPPORTED;
-}
-
-}  // namespace
 
 // One name; with its _64 form; and those for the real, the complex, or all four types.
-#define ONE(name) FERRY_EXPORT_REFUSAL(cublas##name, refuseRoutine)
+#define ONE(name) FERRY_EXPORT_REFUSAL(cublas##name, refuseCall<statusOf>)
 #define SIZED(name) ONE(name) ONE(name##_64)
 #define REAL(name) SIZED(S##name) SIZED(D##name)
 #define COMPLEX(name) SIZED(C##name) SIZED(Z##name)

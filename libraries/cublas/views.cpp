@@ -28,8 +28,7 @@ Scalar scalarWith(T value) {
 const TypeInfo& infoOf(Type type) {
   const TypeInfo* found = std::ranges::find(kTypes, type, &TypeInfo::type);
   if (found != std::end(kTypes)) return *found;
-  reportUnsupported(format("cuBLAS on cudaDataType {}", static_cast<int>(type)));
-  throw CUBLAS_STATUS_NOT_SUPPORTED;
+  refuse(format("cuBLAS on cudaDataType {}", static_cast<int>(type)));
 }
 
 Matrix matrixOf(Address base, Size lead, Size rows, Size columns, cublasOperation_t operation) {

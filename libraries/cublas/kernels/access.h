@@ -3,10 +3,12 @@
 
 #include <__clang_cuda_builtin_vars.h>
 
-#include "libraries/cublas/kernels/numbers.h"
+#include "libraries/common/kernels/numbers.h"
 #include "libraries/cublas/operands.h"
 
 namespace ferry::cublas {
+
+using namespace libraries;
 
 // Going through the address space makes accesses global ones, not generic.
 template <class T>

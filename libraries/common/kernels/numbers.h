@@ -4,7 +4,7 @@
 #define FERRY_DEVICE __attribute__((device, always_inline)) inline
 #define FERRY_SHARED __attribute__((shared))
 
-namespace ferry::cublas {
+namespace ferry::libraries {
 
 struct BFloat {
   unsigned short bits;
@@ -91,4 +91,4 @@ FERRY_DEVICE Complex<R> conjugateIf(bool condition, Complex<R> value) {
   return {value.re, condition ? -value.im : value.im};
 }
 
-}  // namespace ferry::cublas
+}  // namespace ferry::libraries
