@@ -174,8 +174,10 @@ void api::memCreate(CUmemGenericAllocationHandle* handle, size_t bytes, const CU
   requireFlags(flags, 0);
   Device& device = deviceFor(properties);
   require(bytes && bytes % granularityOf(device) == 0, "the size must be a multiple of the granularity");
-  require(!properties->requestedHandleTypes && !properties->allocFlags.usage,
-          "memory cannot be shared, tiled or used to decompress", CUDA_ERROR_NOT_SUPPORTED);
+  // Allocators ask for a descriptor in case they will share the memory. It is the export that is refused.
+  require((properties->requestedHandleTypes & ~CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR) == 0 &&
+              !properties->allocFlags.usage,
+          "memory cannot have that kind of handle, be tiled or be used to decompress", CUDA_ERROR_NOT_SUPPORTED);
   require(bytes <= device.info().memoryBytes, "the device has less memory than that", CUDA_ERROR_OUT_OF_MEMORY);
   CUmemAllocationProp granted = *properties;
   granted.allocFlags = {};  // Compression and remote access are wishes, which a program must read back.

@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "libraries/cudart/advice.h"
 #include "libraries/cudart/context.h"
 #include "libraries/cudart/entry.h"
 #include "libraries/cudart/fat_binary.h"
@@ -137,6 +138,7 @@ CUlibrary load(Module& module) {
     module.library = library;
   } catch (cudaError_t error) {
     if (isFaultOfImage(error)) module.failure = error;
+    if (error == cudaErrorNoKernelImageForDevice) adviseOnMissingPtx(module.wrapper);
     throw;
   }
   // Runs before the handler that unregisters this module, which is older.

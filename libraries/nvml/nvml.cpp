@@ -1,5 +1,6 @@
 // NVML's queries about devices, memory and versions. None of them starts CUDA.
 #include <cuda.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
@@ -7,6 +8,7 @@
 #include <cstdio>
 #include <cstring>
 #include <string>
+#include <utility>
 
 #include "libraries/common/exports.h"
 #include "libraries/nvml/probe.h"
@@ -189,6 +191,15 @@ void getMemoryV2(nvmlDevice_t handle, nvmlMemory_v2_t* memory) {
   *memory = {nvmlMemory_v2, total, 0, free, used};
 }
 
+// Ferry knows only of this process, and lists it if it has memory on the device.
+template <class Info>
+void getProcesses(nvmlDevice_t handle, unsigned* count, Info* processes) {
+  const uint64_t used = memoryOf(handle).used;
+  const unsigned room = std::exchange(given(count), used > 0);
+  require(*count <= room, NVML_ERROR_INSUFFICIENT_SIZE);
+  if (used > 0) given(processes) = {static_cast<unsigned>(getpid()), used};
+}
+
 const char* describe(nvmlReturn_t status) {
   switch (status) {
     case NVML_SUCCESS: return "Success";
@@ -245,6 +256,9 @@ FERRY_CALL(nvmlDeviceGetHandleByPciBusId_v2, findByBus)
 FERRY_CALL(nvmlDeviceGetHandleByUUID, findByUuid)
 
 FERRY_CALL(nvmlDeviceGetComputeMode, getField<&DeviceFacts::computeMode>)
+FERRY_CALL(nvmlDeviceGetComputeRunningProcesses, getProcesses<nvmlProcessInfo_v1_t>)
+FERRY_CALL(nvmlDeviceGetComputeRunningProcesses_v2, getProcesses<nvmlProcessInfo_t>)
+FERRY_CALL(nvmlDeviceGetComputeRunningProcesses_v3, getProcesses<nvmlProcessInfo_t>)
 FERRY_CALL(nvmlDeviceGetCudaComputeCapability, getCapability)
 FERRY_CALL(nvmlDeviceGetIndex, getIndex)
 FERRY_CALL(nvmlDeviceGetMemoryBusWidth, getField<&DeviceFacts::memoryBusBits>)

@@ -25,6 +25,17 @@ struct nvmlMemory_v2_t {
 };
 constexpr unsigned nvmlMemory_v2 = sizeof(nvmlMemory_v2_t) | 2 << 24;
 
+struct nvmlProcessInfo_v1_t {
+  unsigned pid;
+  unsigned long long usedGpuMemory;
+};
+
+struct nvmlProcessInfo_t {
+  unsigned pid;
+  unsigned long long usedGpuMemory;
+  unsigned gpuInstanceId = ~0U, computeInstanceId = ~0U;  // All ones on a device that is not partitioned.
+};
+
 struct nvmlPciInfo_t {
   char busIdLegacy[16];
   unsigned domain, bus, device;

@@ -8,6 +8,7 @@
 
 #include "libraries/redirect/library_names.h"
 #include "libraries/redirect/mapping.h"
+#include "libraries/redirect/nvrtc.h"
 #include "libraries/redirect/static_runtime.h"
 #include "libraries/redirect/static_tls.h"
 
@@ -31,7 +32,11 @@ extern "C" [[gnu::visibility("default")]] unsigned la_objopen(link_map* object, 
   const bool isProgram = *object->l_name == '\0';
   const ferry::redirect::Mapping file(isProgram ? "/proc/self/exe" : object->l_name);
   if (!hasStarted && !isProgram) ferry::redirect::reserveStaticTlsFor(file.elf());
-  ferry::redirect::redirectStaticRuntime(*object, file.elf());
+  // Another file may have taken that name since the loader opened it.
+  if (object->l_addr + file.elf().findSection(SHT_DYNAMIC).sh_addr == reinterpret_cast<uintptr_t>(object->l_ld)) {
+    ferry::redirect::redirectStaticRuntime(*object, file.elf());
+    ferry::redirect::answerCubinsWithPtx(*object, file.elf());
+  }
   return 0;  // Symbol binding is not audited, so calls cost nothing more.
 }
 

@@ -1,7 +1,6 @@
 #include "libraries/redirect/static_runtime.h"
 
 #include <dlfcn.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -15,6 +14,7 @@
 
 #include "libraries/redirect/library_names.h"
 #include "libraries/redirect/mapping.h"
+#include "libraries/redirect/patching.h"
 #include "libraries/redirect/runtime_copy.h"
 
 namespace ferry::redirect {
@@ -100,13 +100,6 @@ Slot* findSlot(const Runtime& runtime, const ElfView::Symbol& symbol) {
   return slot != runtime.slots.end() && slot->name == symbol.name ? &*slot : nullptr;
 }
 
-// A short function can lend the padding before the next one.
-bool hasRoomForJump(const auto& symbols, const Elf64_Sym& function) {
-  return function.st_size >= sizeof(Jump) || std::ranges::none_of(symbols, [&](const Elf64_Sym& other) {
-           return other.st_value > function.st_value && other.st_value < function.st_value + sizeof(Jump);
-         });
-}
-
 // Returns why not, or null. Nothing is changed unless everything can be.
 const char* patch(const link_map& object, const ElfView& file, RuntimeCopy copy) {
   if (copy.version == RuntimeCopy::Version::Older) return "it is older than CUDA 12";
@@ -116,25 +109,22 @@ const char* patch(const link_map& object, const ElfView& file, RuntimeCopy copy)
   uintptr_t first = UINTPTR_MAX, end = 0;
   for (const ElfView::Symbol& symbol : symbols) {
     if (!findSlot(runtime, symbol)) continue;
-    if (!hasRoomForJump(symbols, symbol)) return "one of its functions is too short";
+    if (!hasRoomFor(sizeof(Jump), symbols, symbol)) return "one of its functions is too short";
     first = std::min(first, object.l_addr + symbol.st_value);
     end = std::max(end, object.l_addr + symbol.st_value + sizeof(Jump));
   }
-  first -= first % getpagesize();
-  auto protect = [&](int access) { return mprotect(reinterpret_cast<void*>(first), end - first, access) == 0; };
-  if (!protect(PROT_READ | PROT_WRITE)) return std::strerror(errno);
-  for (const ElfView::Symbol& symbol : symbols) {
-    Jump jump{.slot = findSlot(runtime, symbol)};
-    if (jump.slot) std::memcpy(reinterpret_cast<void*>(object.l_addr + symbol.st_value), &jump, sizeof jump);
-  }
-  return protect(PROT_READ | PROT_EXEC) ? nullptr : std::strerror(errno);
+  return whileWritable(first, end, [&] {
+    for (const ElfView::Symbol& symbol : symbols) {
+      Jump jump{.slot = findSlot(runtime, symbol)};
+      if (jump.slot) std::memcpy(reinterpret_cast<void*>(object.l_addr + symbol.st_value), &jump, sizeof jump);
+    }
+  });
 }
 
 }  // namespace
 
 void redirectStaticRuntime(const link_map& object, const ElfView& file) {
-  bool isSameFile = object.l_addr + file.findSection(SHT_DYNAMIC).sh_addr == reinterpret_cast<uintptr_t>(object.l_ld);
-  std::optional<RuntimeCopy> copy = isSameFile ? findRuntimeCopy(file) : std::nullopt;
+  std::optional<RuntimeCopy> copy = findRuntimeCopy(file);
   // Ferry's own runtime looks like a copy too.
   if (Path own; !copy || findReplacement(object.l_name, own)) return;
   if (const char* obstacle = patch(object, file, *copy)) {

@@ -25,6 +25,7 @@ nvmlReturn_t nvmlDeviceGetPciInfo_v3(nvmlDevice_t, nvmlPciInfo_t*);
 nvmlReturn_t nvmlDeviceGetCudaComputeCapability(nvmlDevice_t, int*, int*);
 nvmlReturn_t nvmlDeviceGetMemoryInfo(nvmlDevice_t, nvmlMemory_t*);
 nvmlReturn_t nvmlDeviceGetMemoryInfo_v2(nvmlDevice_t, nvmlMemory_v2_t*);
+nvmlReturn_t nvmlDeviceGetComputeRunningProcesses_v3(nvmlDevice_t, unsigned*, nvmlProcessInfo_t*);
 nvmlReturn_t nvmlDeviceGetPowerUsage(nvmlDevice_t, unsigned*);
 }
 
@@ -66,6 +67,18 @@ TEST_F(Nvml, AgreesWithCuda) {
   EXPECT_EQ(version, 13000);
   ASSERT_OK(nvmlSystemGetDriverVersion(text, sizeof text));
   EXPECT_THAT(text, testing::StartsWith("580."));
+}
+
+TEST_F(Nvml, FerryListsThisProcessWithItsMemory) {
+  const DeviceArray<char> bytes(std::vector<char>(8 << 20));
+  nvmlProcessInfo_t processes[2];
+  unsigned count = 0;
+  EXPECT_EQ(nvmlDeviceGetComputeRunningProcesses_v3(device, &count, nullptr), NVML_ERROR_INSUFFICIENT_SIZE);
+  EXPECT_EQ(std::exchange(count, 2), 1U);
+  ASSERT_OK(nvmlDeviceGetComputeRunningProcesses_v3(device, &count, processes));
+  EXPECT_EQ(count, 1U);
+  EXPECT_EQ(processes[0].pid, static_cast<unsigned>(getpid()));
+  EXPECT_GE(processes[0].usedGpuMemory, 8U << 20);
 }
 
 TEST_F(Nvml, FindsADeviceByEachOfItsNames) {
