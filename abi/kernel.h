@@ -20,6 +20,8 @@ inline constexpr uint32_t kWarpSize = 32;
 inline constexpr uint32_t kMaxThreadsPerBlock = 1024;
 inline constexpr uint32_t kBitsOfBlockIndexZ = 16;
 inline constexpr uint32_t kMaxParameterBytes = 32764;
+inline constexpr uint32_t kMaxSharedBytes = 99
+                                            << 10;  // Of a block at compute capability 8.9, which every device offers.
 inline constexpr uint32_t kMaxLocalBytes = 512 << 10;  // Of one thread, as in CUDA.
 
 struct Dim3 {
@@ -39,24 +41,30 @@ enum class Hidden : uint8_t {
   BlockY,
   BlockZ,
   FirstBlockX,  // Of this piece of a split launch.
+  FirstBlockY,
+  FirstBlockZ,
   DynamicSharedBytes,
   Variables,      // The address of the module's variables.
   Status,         // The address of the context's abi::Status.
   GridWorkspace,  // Of a cooperative launch, else 0: %envreg1 is the high half of this address and %envreg2 the low.
   Output,         // The addresses of the context's FerryOutput and FerryHeap.
   Heap,
-  GridId,     // Counts the context's launches.
-  Timer,      // The address of the time in nanoseconds, which the driver keeps current. 0 if has.steadyCounter.
-  ClockRate,  // Cycles of %clock in a nanosecond, in fixed point.
+  GridId,          // Counts the context's launches.
+  Timer,           // The address of the time in nanoseconds, which the driver keeps current. 0 if has.steadyCounter.
+  ClockRate,       // Cycles of %clock in a nanosecond, in fixed point.
+  SharedOverflow,  // The address of the global memory that stands in for shared: a part for each block of the piece.
+  SharedOverflowBytes,  // Of one part.
 };
-inline constexpr Hidden kLastHidden = Hidden::ClockRate;
+inline constexpr Hidden kLastHidden = Hidden::SharedOverflowBytes;
 inline constexpr unsigned kClockRateFractionBits = 16;
 
 // What a kernel is specialised on.
 struct Variant {
   std::optional<Dim3> block;  // Without it the kernel serves any shape.
-  bool splitGrid = false;     // Whether the grid may be launched in pieces along x.
+  bool splitGrid = false;     // Whether the grid may be launched in pieces.
   uint32_t stackBytes = 1024;
+  // Unless it is 0, the device has only so much shared memory, and addresses from there on are in global memory.
+  uint32_t sharedOverflowStart = 0;
 
   auto operator<=>(const Variant&) const = default;
 };

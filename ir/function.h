@@ -101,6 +101,7 @@ class Function {
   uint32_t parameterBytes = 0;
   uint32_t sharedBytes = 0;  // Static.
   uint32_t dynamicSharedAlignment = 1;
+  uint32_t sharedOverflowStart = 0;  // As in abi::Variant.
 
   std::optional<abi::Dim3> blockShape;  // If the kernel serves only one.
   uint32_t maxThreads = abi::kMaxThreadsPerBlock;

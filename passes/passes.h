@@ -20,6 +20,10 @@ void scalarizeSlots(Function& function);
 // Gives each generic access its address space: by inference, or else by a test of the address at run time.
 void resolveGenericAddresses(Function& function);
 
+// For a kernel with more shared memory than the device: tests each access to it against Function::sharedOverflowStart,
+// and sends one from there on to the block's part of a buffer in global memory.
+void overflowSharedMemory(Function& function);
+
 // Gives each loop a single entry, by routing its entries through a hub (hubs.h).
 void makeReducible(Function& function);
 

@@ -54,6 +54,8 @@ constexpr Pass kPipeline[] = {
     {"scalarize-slots", plain<scalarizeSlots>, Ssa},
     // Every later analysis asks which memory an access touches.
     {"generic-addresses", plain<resolveGenericAddresses>, Ssa, Addressed},
+    // Needs to know which accesses are shared. What later passes add to shared memory has low addresses, and fits.
+    {"shared-overflow", plain<overflowSharedMemory>, Addressed},
     // After address spaces are known, since each gets its own handler; before the next pass, which would turn these
     // irreducible loops into a deep nest of hubs.
     {"interpret", plain<interpretIfTangled>, Addressed},

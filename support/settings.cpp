@@ -95,6 +95,7 @@ Settings readSettings(const std::function<const char*(const char*)>& lookUp) {
                            {"8.0", 80},
                            {"8.6", 86},
                            {"8.9", 89}});
+  reader.choice<bool>("FERRY_SHARED_LIMIT", result.reportsHardwareShared, {{"cuda", false}, {"hardware", true}});
   result.cacheDir = cacheDirectory(reader);
   reader.size("FERRY_CACHE_SIZE", result.cacheBytes);
   result.traceFile = reader.text("FERRY_TRACE");

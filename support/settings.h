@@ -31,6 +31,7 @@ struct Settings {
   uint32_t dumpCount = 16;                   // FERRY_DUMP_COUNT
   std::string amdPasses;                     // FERRY_AMD_PASSES
   uint32_t computeCapability = 89;           // FERRY_COMPUTE_CAPABILITY, written 8.9
+  bool reportsHardwareShared = false;        // FERRY_SHARED_LIMIT, written cuda or hardware
 
   // A message for each wrong value, which names the right ones. Such a setting keeps its default.
   std::vector<std::string> problems;

@@ -17,10 +17,10 @@ uint32_t Device::maxThreadsPerBlock() const { return std::min(info().maxThreadsP
 
 uint32_t Device::sharedBytesPerBlock() const {
   constexpr uint32_t kWithoutOptIn = 48 << 10;
-  return std::min(kWithoutOptIn, maxSharedBytesPerBlock());
+  return kWithoutOptIn;
 }
 
-uint32_t Device::maxSharedBytesPerBlock() const { return info().sharedBytesPerBlock; }
+uint32_t Device::maxSharedBytesPerBlock() const { return std::max(info().sharedBytesPerBlock, abi::kMaxSharedBytes); }
 
 std::unique_ptr<runtime::Queue> Device::takeQueue(int priority) {
   if (std::lock_guard lock(spareQueuesMutex_); auto spare = spareQueues_.extract(priority))

@@ -32,8 +32,8 @@ class Device {
   const runtime::DeviceInfo& info() const { return native_->info(); }
 
   uint32_t maxThreadsPerBlock() const;
-  uint32_t sharedBytesPerBlock() const;  // What a kernel gets without asking for more.
-  uint32_t maxSharedBytesPerBlock() const;
+  uint32_t sharedBytesPerBlock() const;     // What a kernel gets without asking for more.
+  uint32_t maxSharedBytesPerBlock() const;  // What the hardware lacks of it overflows to global memory.
   int attribute(CUdevice_attribute which) const;
 
   Suballocator& allocator(runtime::MemoryKind kind) { return allocators_.at(kind); }

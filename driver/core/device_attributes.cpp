@@ -72,7 +72,8 @@ int64_t attributeOf(const Device& device, CUdevice_attribute which) {
     case CU_DEVICE_ATTRIBUTE_MAX_PITCH: return kMaxPitch;
     case CU_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY: return 64 << 10;
     case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK: return device.sharedBytesPerBlock();
-    case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN: return device.maxSharedBytesPerBlock();
+    case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN:
+      return settings().reportsHardwareShared ? info.sharedBytesPerBlock : device.maxSharedBytesPerBlock();
     case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR: return info.sharedBytesPerBlock;
     case CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK: return 0;
     case CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK:

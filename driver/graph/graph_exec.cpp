@@ -205,7 +205,8 @@ GraphExec::GraphExec(const Graph& graph, uint64_t flags) : flags(flags), plan_(p
   index(*plan_);
   // A kernel that cannot be translated should fail here, and not halfway through a launch.
   forEachCommand(*plan_, [](const Command& command) {
-    if (const auto* launch = std::get_if<Launch>(&command)) launch->function->build(launch->block);
+    if (const auto* launch = std::get_if<Launch>(&command))
+      launch->function->build(launch->block, launch->dynamicSharedBytes);
   });
 }
 

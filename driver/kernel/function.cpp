@@ -90,8 +90,24 @@ uint32_t KernelSettings::maxDynamicSharedBytes() const {
 Function::Function(std::shared_ptr<Module> module, const abi::KernelFacts& facts)
     : module(std::move(module)), facts(facts), settings(this->module->context->device, this->module->facts(), facts) {}
 
-std::shared_ptr<const BuiltKernel> Function::build(std::optional<abi::Dim3> block, bool splitGrid) {
+std::shared_ptr<const BuiltKernel> Function::build(std::optional<abi::Dim3> block, uint32_t dynamicSharedBytes,
+                                                   bool splitGrid) {
+  const uint32_t hardwareBytes = module->context->device.info().sharedBytesPerBlock;
   abi::Variant variant{block, splitGrid, static_cast<uint32_t>(module->context->limit(CU_LIMIT_STACK_SIZE))};
+  auto fits = [&](uint32_t staticBytes) {
+    return !dynamicSharedBytes || staticBytes + dynamicSharedBytes <= hardwareBytes;
+  };
+  // Only a build tells how much Ferry itself needs.
+  if (fits(facts.sharedBytes)) {
+    const Built& built = variantOf(variant);
+    if (!built->layout.sharedArgument || fits(built->layout.staticSharedBytes)) return built;
+  }
+  variant.splitGrid = true;
+  variant.sharedOverflowStart = hardwareBytes;
+  return variantOf(variant);
+}
+
+const Function::Built& Function::variantOf(const abi::Variant& variant) {
   const Built* built = latest_;
   if (!built || (*built)->variant != variant) latest_ = built = &findOrBuild(variant);
   return *built;
@@ -155,7 +171,9 @@ uint32_t Function::blocksThatFit(uint64_t threads, uint64_t dynamicSharedBytes) 
   if (threads > settings.maxThreads() || dynamicSharedBytes > settings.maxDynamicSharedBytes()) return 0;
   const runtime::DeviceInfo& info = module->context->device.info();
   uint64_t byThreads = info.threadsPerMultiprocessor / alignUp(threads, abi::kWarpSize);
-  uint64_t byShared = info.sharedBytesPerBlock / std::max<uint64_t>(facts.sharedBytes + dynamicSharedBytes, 1);
+  const uint64_t sharedBytes =
+      std::clamp<uint64_t>(facts.sharedBytes + dynamicSharedBytes, 1, info.sharedBytesPerBlock);
+  uint64_t byShared = info.sharedBytesPerBlock / sharedBytes;
   return static_cast<uint32_t>(std::min<uint64_t>({kMaxBlocksPerMultiprocessor, byThreads, byShared}));
 }
 

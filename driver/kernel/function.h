@@ -46,7 +46,8 @@ class Function final : public Handled<CUfunction> {
 
   // Translates the kernel if no variant serves yet. Without a shape it gives the general variant. Only the threads
   // that need the same variant wait for it.
-  std::shared_ptr<const BuiltKernel> build(std::optional<abi::Dim3> block, bool splitGrid = false);
+  std::shared_ptr<const BuiltKernel> build(std::optional<abi::Dim3> block, uint32_t dynamicSharedBytes = 0,
+                                           bool splitGrid = false);
   bool isBuilt() const { return latest_; }
 
   // How many blocks of one multiprocessor its limits allow, before asking what the built kernel needs.
@@ -70,7 +71,8 @@ class Function final : public Handled<CUfunction> {
   using Built = std::shared_ptr<const BuiltKernel>;
   using Variants = std::map<abi::Variant, std::shared_future<Built>>;
 
-  // The result lasts as long as the function.
+  // Their results last as long as the function.
+  const Built& variantOf(const abi::Variant& variant);
   const Built& findOrBuild(abi::Variant variant);
   Built translate(const abi::Variant& variant) const;
 

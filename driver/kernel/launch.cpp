@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "support/numbers.h"
+
 namespace ferry::driver {
 namespace {
 
@@ -51,22 +53,21 @@ void packParameters(std::vector<std::byte>& block, const abi::KernelFacts& kerne
   }
 }
 
-void checkCooperative(const Launch& launch, const BuiltKernel& kernel) {
+void checkCooperative(const Launch& launch, const BuiltKernel& kernel, const runtime::Launch& shape) {
   const runtime::DeviceInfo& info = launch.function->module->context->device.info();
   require(info.cooperativeLaunch, "the device has no cooperative launch", CUDA_ERROR_NOT_SUPPORTED);
   uint32_t offered =
       launch.function->blocksPerMultiprocessor(launch.block, launch.dynamicSharedBytes) * info.multiprocessors;
-  uint32_t resident =
-      kernel.native->residentBlocks(static_cast<uint32_t>(launch.block.volume()), launch.dynamicSharedBytes);
+  uint32_t resident = kernel.native->residentBlocks(shape.threads, shape.dynamicSharedBytes);
   require(launch.grid.volume() <= std::min(offered, resident), "the blocks cannot all run at once",
           CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE);
 }
 
 // The hidden arguments that are chosen as a launch is queued.
 struct LaunchValues {
-  uint32_t firstBlock = 0;
-  Address workspace = 0, timer = 0;
-  uint64_t gridId = 0;
+  abi::Dim3 firstBlock{0, 0, 0};
+  Address workspace = 0, timer = 0, overflow = 0;
+  uint64_t gridId = 0, overflowBytes = 0;
 };
 
 uint64_t hiddenValue(abi::Hidden which, const Launch& launch, const LaunchValues& values) {
@@ -80,7 +81,11 @@ uint64_t hiddenValue(abi::Hidden which, const Launch& launch, const LaunchValues
     case abi::Hidden::BlockX: return launch.block.x;
     case abi::Hidden::BlockY: return launch.block.y;
     case abi::Hidden::BlockZ: return launch.block.z;
-    case abi::Hidden::FirstBlockX: return values.firstBlock;
+    case abi::Hidden::FirstBlockX: return values.firstBlock.x;
+    case abi::Hidden::FirstBlockY: return values.firstBlock.y;
+    case abi::Hidden::FirstBlockZ: return values.firstBlock.z;
+    case abi::Hidden::SharedOverflow: return values.overflow;
+    case abi::Hidden::SharedOverflowBytes: return values.overflowBytes;
     case abi::Hidden::DynamicSharedBytes: return launch.dynamicSharedBytes;
     case abi::Hidden::Variables: return module.variables();
     case abi::Hidden::Status: return context.statusAddress();
@@ -96,6 +101,27 @@ uint64_t hiddenValue(abi::Hidden which, const Launch& launch, const LaunchValues
              kNanosecondsPerMillisecond;
   }
   fail(Failure::Internal, "the kernel asks for an unknown hidden argument");
+}
+
+// The largest piece of so many blocks at most that is whole along each axis but its last.
+abi::Dim3 largestPiece(abi::Dim3 grid, uint64_t blocks) {
+  auto take = [&](uint32_t extent) {
+    const auto taken = static_cast<uint32_t>(std::clamp<uint64_t>(blocks, 1, extent));
+    blocks /= extent;
+    return taken;
+  };
+  return {take(grid.x), take(grid.y), take(grid.z)};
+}
+
+// Calls `run(first, extent)` for each.
+void forEachPiece(abi::Dim3 grid, abi::Dim3 piece, auto run) {
+  for (uint32_t z = 0; z < grid.z; z += piece.z) {
+    for (uint32_t y = 0; y < grid.y; y += piece.y) {
+      for (uint32_t x = 0; x < grid.x; x += piece.x)
+        run(abi::Dim3{x, y, z},
+            abi::Dim3{std::min(piece.x, grid.x - x), std::min(piece.y, grid.y - y), std::min(piece.z, grid.z - z)});
+    }
+  }
 }
 
 // One launch on the device, as a stream's work.
@@ -150,17 +176,25 @@ void queueWork(Stream& stream, const Launch& launch) {
   require(launch.function->module->context.get() == &context, "the function belongs to another context",
           CUDA_ERROR_INVALID_HANDLE);
   auto threads = static_cast<uint32_t>(launch.block.volume());
-  auto blocksAtOnce =
-      static_cast<uint32_t>(std::min<uint64_t>(launch.grid.x, context.device.info().maxThreadsAlongX / threads));
+  abi::Dim3 piece = launch.grid;
+  piece.x = static_cast<uint32_t>(std::min<uint64_t>(piece.x, context.device.info().maxThreadsAlongX / threads));
   std::vector<std::byte>& storage = thisThread().argumentStorage;
-  Dispatch dispatch{launch.function->build(launch.block, blocksAtOnce < launch.grid.x),
+  Dispatch dispatch{launch.function->build(launch.block, launch.dynamicSharedBytes, piece.x < launch.grid.x),
                     std::move(storage),
                     {launch.grid, threads, launch.dynamicSharedBytes, {}, launch.cooperative}};
   const abi::KernelLayout& layout = dispatch.kernel->layout;
 
   LaunchValues values;
+  if (const uint32_t start = dispatch.kernel->variant.sharedOverflowStart; start && layout.sharedArgument) {
+    const Buffer& overflow = stream.sharedOverflow();
+    const uint64_t sharedBytes = uint64_t{layout.staticSharedBytes} + launch.dynamicSharedBytes;
+    values.overflow = overflow.start;
+    values.overflowBytes = alignUp<uint64_t>(std::max<uint64_t>(sharedBytes, start + 1) - start, kAllocationAlignment);
+    piece = largestPiece(launch.grid, overflow.bytes / values.overflowBytes);
+    dispatch.shape.dynamicSharedBytes = start - std::min(start, layout.staticSharedBytes);
+  }
   if (launch.cooperative) {
-    checkCooperative(launch, *dispatch.kernel);
+    checkCooperative(launch, *dispatch.kernel, dispatch.shape);
     const Buffer& workspace = stream.gridWorkspace();
     values.workspace = workspace.start;
     stream.onDevice([&workspace](runtime::Queue& queue) { queue.fill(workspace.start, 0, 1, workspace.bytes); });
@@ -175,16 +209,16 @@ void queueWork(Stream& stream, const Launch& launch) {
   std::vector<std::byte>& arguments = dispatch.arguments;
   arguments.assign(launch.parameters.begin(), launch.parameters.end());
   arguments.resize(layout.argumentBytes());
-  for (uint32_t first = 0; first < launch.grid.x; first += blocksAtOnce) {
+  forEachPiece(launch.grid, piece, [&](abi::Dim3 first, abi::Dim3 extent) {
     values.firstBlock = first;
     std::byte* next = arguments.data() + layout.hiddenOffset;
     for (abi::Hidden which : layout.hidden) {
       uint64_t value = hiddenValue(which, launch, values);
       next = std::copy_n(reinterpret_cast<const std::byte*>(&value), sizeof value, next);
     }
-    dispatch.shape.grid.x = std::min(blocksAtOnce, launch.grid.x - first);
+    dispatch.shape.grid = extent;
     stream.onDevice(dispatch);
-  }
+  });
   storage = std::move(arguments);
 }
 

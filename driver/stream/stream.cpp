@@ -116,6 +116,13 @@ const Buffer& Stream::gridWorkspace() {
   return *gridWorkspace_;
 }
 
+const Buffer& Stream::sharedOverflow() {
+  constexpr uint64_t kBytes = 32 << 20;  // For some 900 blocks at least, which is more than any GPU runs at once.
+  std::lock_guard lock(workspaceMutex_);
+  if (!sharedOverflow_) sharedOverflow_.emplace(context_->device, MemoryKind::Device, kBytes);
+  return *sharedOverflow_;
+}
+
 std::unique_lock<std::mutex> Stream::lockInOrder() {
   std::unique_lock lock(mutex_);
   require(!context_->withdrawn(), "the context has been destroyed", CUDA_ERROR_CONTEXT_IS_DESTROYED);

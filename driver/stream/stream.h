@@ -74,6 +74,8 @@ class Stream final : public Handled<CUstream>, public std::enable_shared_from_th
 
   // Device memory for the stream's cooperative launches to meet in.
   const Buffer& gridWorkspace();
+  // Device memory for what its launches' shared memory overflows by.
+  const Buffer& sharedOverflow();
 
   const unsigned flags;
   const uint64_t id = freshNumber();
@@ -119,7 +121,7 @@ class Stream final : public Handled<CUstream>, public std::enable_shared_from_th
   const std::shared_ptr<Context> context_;
   const Role role_;
   std::mutex workspaceMutex_;
-  std::optional<Buffer> gridWorkspace_;
+  std::optional<Buffer> gridWorkspace_, sharedOverflow_;
   std::atomic<bool> backlogIsFull_ = false;
 
   std::mutex ownMutex_;

@@ -94,7 +94,7 @@ void describeWork(const Command& command, WorkSpan& span) {
   if (const auto* launch = std::get_if<Launch>(&command)) {
     span.name = launch->function->facts.name;
     span.arguments = {{"grid", shapeText(launch->grid)}, {"block", shapeText(launch->block)}};
-    launch->function->build(launch->block);  // Translation is not the stream's work.
+    launch->function->build(launch->block, launch->dynamicSharedBytes);  // Translation is not the stream's work.
   } else if (const auto* copy = std::get_if<Copy>(&command)) {
     span.name = "copy";
     span.arguments = {{"bytes", std::to_string(copy->shape.WidthInBytes * copy->shape.Height * copy->shape.Depth)}};

@@ -78,26 +78,46 @@ class FragmentLayout {
   bool isRight_;  // It has the place of mma's B, whose tiles do not come in pairs.
 };
 
+unsigned tileCount(const Lowering& in) { return 1U << in.which({"x1", "x2", "x4"}); }
+
+Value transposeIfAsked(Lowering& in, Value word) {
+  return in.has("trans") ? callHelper(in, "transpose", ir::kI32, {word}) : word;
+}
+
+// Of the lane's word. Lanes 8t to 8t+7 give the addresses of the rows of tile t.
+Value addressInTile(Lowering& in, const Place& rows, unsigned tile) {
+  Value row = in.shuffle(everyLane(in), rows.address, in.add(quadOfLane(in), kTileRows * tile));
+  return in.add(row, in.mul(laneInQuad(in), ir::kI32.bytes()));
+}
+
+// For a kernel whose shared memory overflows: the helper reaches only the device's own.
+void loadTilesOneByOne(Lowering& in) {
+  const Place rows = in.place(1, "shared");
+  Registers tiles;
+  for (unsigned tile = 0; tile < tileCount(in); ++tile)
+    tiles.push_back(transposeIfAsked(in, in.load(ir::kI32, addressInTile(in, rows, tile), rows.access)));
+  in.results(0, tiles);
+}
+
 }  // namespace
 
 void loadTiles(Lowering& in) {
+  if (in.function().sharedOverflowStart) return loadTilesOneByOne(in);
   auto [address, access] = in.place(1);
   // A generic address must be of shared memory too.
   address = in.resize(ir::kI32, address);
   Value base = in.convert(ir::Op::SharedPointer, ir::kSharedPointer, in.i32(access.offset));
-  unsigned count = 1U << in.which({"x1", "x2", "x4"});
+  const unsigned count = tileCount(in);
   Registers tiles = in.elements(
       callHelper(in, "load_tiles", ir::kI32.vector(4), {base, address, in.i32(count), in.i32(in.has("trans"))}));
   in.results(0, std::span(tiles).first(count));
 }
 
-// Lanes 8t to 8t+7 give the addresses of the rows of tile t.
 void storeTiles(Lowering& in) {
   const Place rows = in.place(0, "shared");
-  for (unsigned tile = 0; Value word : registersOf(in, 1, 1U << in.which({"x1", "x2", "x4"}))) {
-    if (in.has("trans")) word = callHelper(in, "transpose", ir::kI32, {word});
-    Value row = in.shuffle(everyLane(in), rows.address, in.add(quadOfLane(in), kTileRows * tile++));
-    in.store(in.add(row, in.mul(laneInQuad(in), ir::kI32.bytes())), word, rows.access);
+  for (unsigned tile = 0; Value word : registersOf(in, 1, tileCount(in))) {
+    word = transposeIfAsked(in, word);
+    in.store(addressInTile(in, rows, tile++), word, rows.access);
   }
 }
 

@@ -16,8 +16,9 @@ ir::Value threadCoordinate(Lowering& in, unsigned axis) {
 
 ir::Value blockCoordinate(Lowering& in, unsigned axis) {
   ir::Value index = in.append({.op = ir::Op::BlockIndex, .type = ir::kI32, .immediate = axis});
-  if (axis > 0 || !in.frame().kernel().variant().splitGrid) return index;
-  return in.add(index, in.resize(ir::kI32, in.hidden(abi::Hidden::FirstBlockX)));
+  if (!in.frame().kernel().variant().splitGrid) return index;
+  constexpr abi::Hidden kFirst[] = {abi::Hidden::FirstBlockX, abi::Hidden::FirstBlockY, abi::Hidden::FirstBlockZ};
+  return in.add(index, in.resize(ir::kI32, in.hidden(kFirst[axis])));
 }
 
 // It is ordered like a volatile load, so a loop that waits on it lets the block's other threads run.

@@ -32,6 +32,7 @@ KernelLowering::KernelLowering(const Program& program, uint32_t kernel, const ab
   function.name = syntax.name;
   function.sharedBytes = shared_.bytes;
   function.dynamicSharedAlignment = shared_.dynamicAlignment;
+  function.sharedOverflowStart = variant.sharedOverflowStart;
   function.blockShape = variant.block ? variant.block : syntax.requiredThreads;
   if (auto bound = function.blockShape ? function.blockShape : syntax.maxThreads) {
     function.maxThreads = std::clamp<uint64_t>(bound->volume(), 1, abi::kMaxThreadsPerBlock);

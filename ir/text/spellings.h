@@ -23,8 +23,10 @@ inline constexpr std::string_view kAtomics[] = {"add",  "fadd", "and",  "or",   
                                                 "umax", "smin", "smax", "exchange", "cas"};
 inline constexpr std::string_view kBarrierKinds[] = {"sync", "arrive", "count"};
 inline constexpr std::string_view kHiddens[] = {
-    "grid_x",    "grid_y", "grid_z",         "block_x", "block_y", "block_z", "first_block_x", "dynamic_shared_bytes",
-    "variables", "status", "grid_workspace", "output",  "heap",    "grid_id", "timer",         "clock_rate"};
+    "grid_x",    "grid_y",        "grid_z",         "block_x",         "block_y",
+    "block_z",   "first_block_x", "first_block_y",  "first_block_z",   "dynamic_shared_bytes",
+    "variables", "status",        "grid_workspace", "output",          "heap",
+    "grid_id",   "timer",         "clock_rate",     "shared_overflow", "shared_overflow_bytes"};
 static_assert(std::size(kHiddens) == static_cast<size_t>(abi::kLastHidden) + 1);
 
 // The words for each value of an immediate. There are none for one that is written as a number.
@@ -44,6 +46,7 @@ void forEachField(AnyFunction& function, Visit visit) {
   visit("parameter_bytes", function.parameterBytes);
   visit("shared_bytes", function.sharedBytes);
   visit("dynamic_shared_alignment", function.dynamicSharedAlignment);
+  visit("shared_overflow_start", function.sharedOverflowStart);
   visit("max_threads", function.maxThreads);
   visit("row_length", function.rowLength);
   visit("sub_group_size", function.subGroupSize);

@@ -14,12 +14,19 @@
 namespace ferry::cudart {
 namespace {
 
-// An application is recognised by the variable that it reads, not by a file's name: ggml, for one, is built into many
+// An application is recognised by a string that it holds, not by a file's name: ggml, for one, is built into many
 // programs and libraries.
-struct Quirk {
-  const char* application;
+struct Application {
+  const char* name;
+  const char* mark;
   const char* versionFunction;  // Its own `const char* ()`. A file that does not export it counts as affected.
-  const char* firstSoundVersion;
+};
+
+constexpr Application kGgml{"ggml", "GGML_CUDA_DISABLE_FUSION", "ggml_version"};
+
+struct Quirk {
+  const Application& application;
+  const char* firstSoundVersion;  // Null if it is for all.
   const char* variable;
   const char* value;
   const char* reason;
@@ -27,35 +34,36 @@ struct Quirk {
 
 constexpr Quirk kQuirks[] = {
     // https://github.com/ggml-org/llama.cpp/pull/21566. The race goes unseen on a GPU that runs all blocks at once.
-    {"ggml", "ggml_version", "0.10.0", "GGML_CUDA_DISABLE_FUSION", "1",
+    {kGgml, "0.10.0", "GGML_CUDA_DISABLE_FUSION", "1",
      "a fused kernel can write over an input that its other blocks have yet to read"},
+    {kGgml, nullptr, "FERRY_SHARED_LIMIT", "hardware", "it takes the largest tiles that the reported limit allows"},
 };
 
 bool isProgram(const link_map& object) { return *object.l_name == '\0'; }
 
-bool namesVariable(const link_map& object, const char* variable) {
+bool holdsString(const link_map& object, const char* text) {
   MappedFile file(isProgram(object) ? "/proc/thread-self/exe" : object.l_name);
   std::string_view constants = ElfFile(file.bytes()).section(".rodata");
-  return memmem(constants.data(), constants.size(), variable, std::strlen(variable) + 1) != nullptr;
+  return memmem(constants.data(), constants.size(), text, std::strlen(text) + 1) != nullptr;
 }
 
 // As the file or one of its dependencies reports it. Empty if none does.
-std::string versionOf(const link_map& object, const Quirk& quirk) {
+std::string versionOf(const link_map& object, const Application& application) {
   void* handle = dlopen(isProgram(object) ? nullptr : object.l_name, RTLD_LAZY | RTLD_NOLOAD);
-  auto* ask = reinterpret_cast<const char* (*)()>(handle ? dlsym(handle, quirk.versionFunction) : nullptr);
+  auto* ask = reinterpret_cast<const char* (*)()>(handle ? dlsym(handle, application.versionFunction) : nullptr);
   const char* version = ask ? ask() : nullptr;
   if (handle) dlclose(handle);
   return version ? version : "";
 }
 
 void apply(const Quirk& quirk, const link_map& object) {
-  if (std::getenv(quirk.variable) || !namesVariable(object, quirk.variable)) return;
-  std::string version = versionOf(object, quirk);
+  if (std::getenv(quirk.variable) || !holdsString(object, quirk.application.mark)) return;
+  std::string version = versionOf(object, quirk.application);
   bool isKnown = version.find_first_of("0123456789") == 0;
-  if (isKnown && strverscmp(version.c_str(), quirk.firstSoundVersion) >= 0) return;
+  if (isKnown && quirk.firstSoundVersion && strverscmp(version.c_str(), quirk.firstSoundVersion) >= 0) return;
   setenv(quirk.variable, quirk.value, false);
-  log(LogLevel::Info, format("setting {}={}: in {} before {}, {}", quirk.variable, quirk.value, quirk.application,
-                             quirk.firstSoundVersion, quirk.reason));
+  log(LogLevel::Info,
+      format("setting {}={} for {}: {}", quirk.variable, quirk.value, quirk.application.name, quirk.reason));
 }
 
 size_t librariesLoaded() {
