@@ -1,9 +1,7 @@
 """Installs real applications beside the toolchain, and runs them on Ferry. They are too large for `./dev test`."""
 
-import os
 import shlex
 import shutil
-import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
@@ -30,6 +28,13 @@ class Environment:
 
 
 LLAMA = Environment("llama", ["llama.cpp=7700=cuda*", "cuda-version=13.0"], "^llama")
+PYTORCH = Environment(
+    "pytorch",
+    ["python=3.13", "pytorch=2.10=cuda*", "cuda-cudart-dev", "numpy", "transformers=4.57", "diffusers", "pillow"],
+    "^(?!fft|linalg|sparse)",
+)
+# No build of it goes with this PyTorch. Its models are Python, so the one for CPUs will do.
+TORCHVISION = ["--no-deps", "torchvision=0.25.0=cpu_py313*_4"]
 CLIENTS = [
     Environment(
         "cupy", ["python=3.11", "cuda-version=13.0", "cupy", "cuda-bindings", "cuda-nvrtc"], "^cupy|^cuda_python"

@@ -36,11 +36,12 @@ def _atomics() -> Iterator[Form]:
         *_, length, name = operation.split(".")
         count, kind = int(length[1]), scalar(name)
         slots = [f"[%x0+{index * kind.bits // 8}]" for index in range(count)]
+        reads = [f"ld.volatile.global.{kind.register} %d{count + at}, {slot};" for at, slot in enumerate(slots)]
         body = f"""
             mad.wide.u32 %x0, %id, 16, %mem;
             {" ".join(f"st.global.{kind.register} {slot}, %a{index};" for index, slot in enumerate(slots))}
             atom.global.{operation} {vector("%d", count)}, [%x0], {vector("%a", count, count)};
-            {" ".join(f"ld.volatile.global.{kind.register} %d{count + at}, {slot};" for at, slot in enumerate(slots))}"""
+            {" ".join(reads)}"""
         inputs, outputs = [full(name)] * 2 * count, [name] * 2 * count
         yield program(f"atom.global.{operation}", body, inputs, outputs, rule=any_nan, memory=lambda _: bytes(TILE))
 
@@ -53,7 +54,8 @@ def _matrix_stores() -> Iterator[Form]:
         instruction = f"stmatrix.sync.aligned.m8n8.x{count}{transpose}{space.qualifier}.b16"
         body = f"""
             {space.fill(TILE)} xor.b32 %r0, %id, 21; mul.lo.u32 %r0, %r0, 16; {space.point("%r0")}
-            {instruction} [%at], {vector("%a", count)}; bar.sync 0; mul.lo.u32 %r1, %id, 16; {space.read("%r1", "b64", 2)}"""
+            {instruction} [%at], {vector("%a", count)}; bar.sync 0;
+            mul.lo.u32 %r1, %id, 16; {space.read("%r1", "b64", 2)}"""
         yield program(instruction + space.note, body, ["b32"] * count, ["b64"] * 2, memory=lambda rng: rng.data(TILE))
 
 
@@ -98,7 +100,9 @@ def _bulk_copies() -> Iterator[Form]:
         yield _with_tile(copy, body + WAIT)
     wait = "cp.async.bulk.commit_group; cp.async.bulk.wait_group 0; bar.sync 0;"
     copy = "cp.async.bulk.global.shared::cta.bulk_group"
-    yield _with_tile(copy, f"cp.async.bulk.prefetch.L2.global [%x0], 64; @%p5 {copy} [%x0+16], [%r0+48], 800; {wait}", "global")
+    yield _with_tile(
+        copy, f"cp.async.bulk.prefetch.L2.global [%x0], 64; @%p5 {copy} [%x0+16], [%r0+48], 800; {wait}", "global"
+    )
     for operation in spellings("(add|min|max).(u32|s32|u64)", "(and|or|xor).b64", "(inc|dec).u32"):
         reduce = f"cp.reduce.async.bulk.global.shared::cta.bulk_group.{operation}"
         yield _with_tile(reduce, f"@%p5 {reduce} [%x0+16], [%r0+48], 800; {wait}", "global")
