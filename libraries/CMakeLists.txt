@@ -54,6 +54,14 @@ foreach(library IN ITEMS cudart cublas)
   endforeach()
 endforeach()
 
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS cudnn/*.cpp)
+ferry_library(ferry_cudnn OBJECT SOURCES ${sources} USES ferry_libraries_common)
+ferry_stand_in(cudnn 9 VERSIONED EXPORTS cudnn* USES ferry_cudnn)
+# NVIDIA's comes in parts, which Python's packages open one by one.
+foreach(part IN ITEMS adv cnn engines_precompiled engines_runtime_compiled graph heuristic ops)
+  file(CREATE_LINK libcudnn.so.9 ${FERRY_LIB_DIR}/libcudnn_${part}.so.9 SYMBOLIC)
+endforeach()
+
 # What the two runtimes share.
 add_library(ferry-cudart-shared SHARED cudart/shared/failed_launches.cpp)
 ferry_publish_headers(ferry-cudart-shared PRIVATE)

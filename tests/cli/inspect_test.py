@@ -68,14 +68,14 @@ class Inspect(FerryTest):
             self.assertEqual(runtime["missing_functions"], [])
 
     def test_finds_what_a_programs_library_lacks(self):
-        self.link("libcudnn.so.9", "void cudnnCreate(void) {}", "-shared", "-Wl,-soname,libcudnn.so.9")
-        code = """void cudaFree(), cudaImportExternalMemory(), cudnnCreate();
-            void work(void) { cudaFree(); cudaImportExternalMemory(); cudnnCreate(); }"""
-        self.link("libwork.so", code, "-shared", "-lcudart", "-l:libcudnn.so.9")
+        self.link("libnvjpeg.so.12", "void nvjpegCreate(void) {}", "-shared", "-Wl,-soname,libnvjpeg.so.12")
+        code = """void cudaFree(), cudaImportExternalMemory(), nvjpegCreate();
+            void work(void) { cudaFree(); cudaImportExternalMemory(); nvjpegCreate(); }"""
+        self.link("libwork.so", code, "-shared", "-lcudart", "-l:libnvjpeg.so.12")
         self.link("app", "void work(void); int main() { work(); }", "-lwork", "-Wl,-rpath,$ORIGIN")
         library = self.report("app", status=1)["binaries"][1]
         self.assertEqual(library["missing_functions"], ["cudaImportExternalMemory"])
-        self.assertIn({"name": "libcudnn.so.9", "status": "not provided"}, library["libraries"])
+        self.assertIn({"name": "libnvjpeg.so.12", "status": "not provided"}, library["libraries"])
 
     def test_a_32_bit_library_on_the_path_is_passed_over(self):
         self.write("lib32/libc.so.6", b"\x7fELF\x01".ljust(64, b"\0"))

@@ -1,0 +1,32 @@
+// The calls of convolutions and graphs that are left out.
+#include "libraries/cudnn/entry.h"
+
+namespace ferry::cudnn {
+
+// clang-format off
+FERRY_REFUSE(BackendCreateDescriptor) FERRY_REFUSE(BackendDestroyDescriptor) FERRY_REFUSE(BackendExecute)
+FERRY_REFUSE(BackendFinalize) FERRY_REFUSE(BackendGetAttribute) FERRY_REFUSE(BackendInitialize)
+FERRY_REFUSE(BackendPopulateCudaGraph) FERRY_REFUSE(BackendSetAttribute) FERRY_REFUSE(BackendUpdateCudaGraph)
+FERRY_REFUSE(ConvolutionBackwardBias) FERRY_REFUSE(ConvolutionBackwardData) FERRY_REFUSE(ConvolutionBackwardFilter)
+FERRY_REFUSE(ConvolutionBiasActivationForward) FERRY_REFUSE(ConvolutionForward)
+FERRY_REFUSE(CreateConvolutionDescriptor) FERRY_REFUSE(CreateFilterDescriptor)
+FERRY_REFUSE(DestroyConvolutionDescriptor) FERRY_REFUSE(DestroyFilterDescriptor)
+FERRY_REFUSE(FindConvolutionBackwardDataAlgorithm) FERRY_REFUSE(FindConvolutionBackwardDataAlgorithmEx)
+FERRY_REFUSE(FindConvolutionBackwardFilterAlgorithm) FERRY_REFUSE(FindConvolutionBackwardFilterAlgorithmEx)
+FERRY_REFUSE(FindConvolutionForwardAlgorithm) FERRY_REFUSE(FindConvolutionForwardAlgorithmEx)
+FERRY_REFUSE(GetConvolution2dDescriptor) FERRY_REFUSE(GetConvolution2dForwardOutputDim)
+FERRY_REFUSE(GetConvolutionBackwardDataAlgorithmMaxCount) FERRY_REFUSE(GetConvolutionBackwardDataAlgorithm_v7)
+FERRY_REFUSE(GetConvolutionBackwardDataWorkspaceSize) FERRY_REFUSE(GetConvolutionBackwardFilterAlgorithmMaxCount)
+FERRY_REFUSE(GetConvolutionBackwardFilterAlgorithm_v7) FERRY_REFUSE(GetConvolutionBackwardFilterWorkspaceSize)
+FERRY_REFUSE(GetConvolutionForwardAlgorithmMaxCount) FERRY_REFUSE(GetConvolutionForwardAlgorithm_v7)
+FERRY_REFUSE(GetConvolutionForwardWorkspaceSize) FERRY_REFUSE(GetConvolutionGroupCount)
+FERRY_REFUSE(GetConvolutionMathType) FERRY_REFUSE(GetConvolutionNdDescriptor)
+FERRY_REFUSE(GetConvolutionNdForwardOutputDim) FERRY_REFUSE(GetConvolutionReorderType)
+FERRY_REFUSE(GetFilter4dDescriptor) FERRY_REFUSE(GetFilterNdDescriptor) FERRY_REFUSE(GetFilterSizeInBytes)
+FERRY_REFUSE(GetFoldedConvBackwardDataDescriptors) FERRY_REFUSE(Im2Col) FERRY_REFUSE(ReorderFilterAndBias)
+FERRY_REFUSE(SetConvolution2dDescriptor) FERRY_REFUSE(SetConvolutionGroupCount) FERRY_REFUSE(SetConvolutionMathType)
+FERRY_REFUSE(SetConvolutionNdDescriptor) FERRY_REFUSE(SetConvolutionReorderType) FERRY_REFUSE(SetFilter4dDescriptor)
+FERRY_REFUSE(SetFilterNdDescriptor) FERRY_REFUSE(TransformFilter)
+// clang-format on
+
+}  // namespace ferry::cudnn

@@ -1,0 +1,61 @@
+// The words for a status, and each thread's last failure.
+#include <cstdio>
+#include <utility>
+
+#include "libraries/cudnn/entry.h"
+
+namespace ferry::cudnn {
+namespace {
+
+struct Failure {
+  const char* call;
+  cudnnStatus_t status;
+};
+constinit thread_local Failure lastFailure{};
+
+const char* statusName(cudnnStatus_t status) {
+#define NAME(name) \
+  case CUDNN_STATUS_##name: return "CUDNN_STATUS_" #name;
+  // clang-format off
+  switch (status) {
+    NAME(SUCCESS) NAME(NOT_INITIALIZED) NAME(SUBLIBRARY_VERSION_MISMATCH) NAME(SERIALIZATION_VERSION_MISMATCH)
+    NAME(DEPRECATED) NAME(LICENSE_ERROR) NAME(RUNTIME_IN_PROGRESS) NAME(RUNTIME_FP_OVERFLOW)
+    NAME(SUBLIBRARY_LOADING_FAILED) NAME(BAD_PARAM) NAME(BAD_PARAM_NULL_POINTER) NAME(BAD_PARAM_MISALIGNED_POINTER)
+    NAME(BAD_PARAM_NOT_FINALIZED) NAME(BAD_PARAM_OUT_OF_BOUND) NAME(BAD_PARAM_SIZE_INSUFFICIENT)
+    NAME(BAD_PARAM_STREAM_MISMATCH) NAME(BAD_PARAM_SHAPE_MISMATCH) NAME(BAD_PARAM_DUPLICATED_ENTRIES)
+    NAME(BAD_PARAM_ATTRIBUTE_TYPE) NAME(BAD_PARAM_CUDA_GRAPH_MISMATCH) NAME(BAD_PARAM_DESCRIPTOR_TYPE)
+    NAME(NOT_SUPPORTED) NAME(NOT_SUPPORTED_GRAPH_PATTERN) NAME(NOT_SUPPORTED_SHAPE) NAME(NOT_SUPPORTED_DATA_TYPE)
+    NAME(NOT_SUPPORTED_LAYOUT) NAME(NOT_SUPPORTED_INCOMPATIBLE_CUDA_DRIVER) NAME(NOT_SUPPORTED_INCOMPATIBLE_CUDART)
+    NAME(NOT_SUPPORTED_ARCH_MISMATCH) NAME(NOT_SUPPORTED_RUNTIME_PREREQUISITE_MISSING)
+    NAME(NOT_SUPPORTED_SUBLIBRARY_UNAVAILABLE) NAME(NOT_SUPPORTED_SHARED_MEMORY_INSUFFICIENT)
+    NAME(NOT_SUPPORTED_PADDING) NAME(NOT_SUPPORTED_BAD_LAUNCH_PARAM) NAME(NOT_SUPPORTED_CUDA_GRAPH_NATIVE_API)
+    NAME(INTERNAL_ERROR) NAME(INTERNAL_ERROR_COMPILATION_FAILED) NAME(INTERNAL_ERROR_UNEXPECTED_VALUE)
+    NAME(INTERNAL_ERROR_HOST_ALLOCATION_FAILED) NAME(INTERNAL_ERROR_DEVICE_ALLOCATION_FAILED)
+    NAME(INTERNAL_ERROR_BAD_LAUNCH_PARAM) NAME(INTERNAL_ERROR_TEXTURE_CREATION_FAILED) NAME(EXECUTION_FAILED)
+    NAME(EXECUTION_FAILED_CUDA_DRIVER) NAME(EXECUTION_FAILED_CUBLAS) NAME(EXECUTION_FAILED_CUDART)
+    NAME(EXECUTION_FAILED_CURAND)
+  }
+  // clang-format on
+#undef NAME
+  return "CUDNN_UNKNOWN_STATUS";
+}
+
+// Reading it clears it.
+void getLastErrorString(char* message, size_t bytes) {
+  const auto [call, status] = std::exchange(lastFailure, {});
+  if (!message || bytes == 0) return;
+  *message = 0;
+  if (call) std::snprintf(message, bytes, "%s: %s", call, statusName(status));
+}
+
+}  // namespace
+
+cudnnStatus_t noteStatus(const char* call, cudnnStatus_t status) {
+  if (status != CUDNN_STATUS_SUCCESS) lastFailure = {call, status};
+  return status;
+}
+
+FERRY_EXPORT(cudnnGetErrorString, statusName)
+FERRY_EXPORT(cudnnGetLastErrorString, getLastErrorString)
+
+}  // namespace ferry::cudnn
