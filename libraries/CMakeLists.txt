@@ -56,7 +56,9 @@ endforeach()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS cudnn/*.cpp)
 ferry_library(ferry_cudnn OBJECT SOURCES ${sources} USES ferry_libraries_common)
-ferry_stand_in(cudnn 9 VERSIONED EXPORTS cudnn* USES ferry_cudnn)
+ferry_stand_in(cudnn 9 VERSIONED EXPORTS cudnn* USES ferry_cudnn cublas_12)
+ferry_kernels(ferry_cudnn NAME cudnnLayerKernels SOURCE cudnn/layers/kernels/kernels.cu USER cudnn/layers/launch.cpp
+              ARCHITECTURE 60)
 # NVIDIA's comes in parts, which Python's packages open one by one.
 foreach(part IN ITEMS adv cnn engines_precompiled engines_runtime_compiled graph heuristic ops)
   file(CREATE_LINK libcudnn.so.9 ${FERRY_LIB_DIR}/libcudnn_${part}.so.9 SYMBOLIC)

@@ -3,23 +3,32 @@
 
 #include <library_types.h>
 
+#include <memory>
+
 #include "libraries/common/launch.h"
+#include "libraries/cudnn/blas.h"
 
 namespace ferry::cudnn {
 namespace {
 
 void createHandle(cudnnHandle_t* handle) {
   given(handle) = nullptr;
-  *handle = new Handle{implicitContext()};
+  auto created = std::make_unique<Handle>(implicitContext());
+  checkBlas(cublasCreate_v2(&created->blas));
+  *handle = created.release();
 }
 
-// The manual promises that this waits for the device. It must succeed even if the device is gone.
+// The manual promises that this waits for the device, as cuBLAS's call does.
 void destroyHandle(cudnnHandle_t handle) {
-  if (handle) cuCtxSynchronize_v2(handle->context);
+  if (handle) cublasDestroy_v2(handle->blas);
   delete handle;
 }
 
-void setStream(cudnnHandle_t handle, CUstream stream) { given(handle).stream = stream; }
+void setStream(cudnnHandle_t handle, CUstream stream) {
+  checkBlas(cublasSetStream_v2(given(handle).blas, stream));
+  handle->stream = stream;
+}
+
 void getStream(cudnnHandle_t handle, CUstream* stream) { given(stream) = given(handle).stream; }
 
 // It reports overflows in the persistent mode of batch normalisation, which here has none of its own.

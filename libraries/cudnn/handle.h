@@ -5,6 +5,7 @@
 struct cudnnContext {
   CUcontext context;
   CUstream stream = nullptr;
+  struct cublasContext* blas = nullptr;  // In the same stream.
 };
 
 namespace ferry::cudnn {

@@ -29,6 +29,15 @@ ferry_suite(libraries.exports COMMAND ${FERRY_TOOLCHAIN}/bin/python ${CMAKE_CURR
             $<TARGET_FILE:cudart_13> ${nvidia}/libcudart.so.13
             $<TARGET_FILE:nvidia-ml_1> ${FERRY_TOOLCHAIN}/../nvml/targets/x86_64-linux/lib/stubs/libnvidia-ml.so)
 
+ferry_test(cudnn_layers SOURCES cudnn_layers/*.cpp DEVICES cpu amd-sim USES cudart_13 cudnn_9 ferry_libraries_common)
+# Each type has kernels of its own to compile, so a sample keeps to f32.
+foreach(device IN ITEMS cpu amd-sim)
+  add_test(NAME cudnn_layers.${device}.sample COMMAND ${FERRY_BIN_DIR}/ferry run --device ${device} --
+           $<TARGET_FILE:test_cudnn_layers> --gtest_filter=-*/f16:*/bf16:*/f64)
+  set_tests_properties(cudnn_layers.${device} PROPERTIES LABELS whole)
+  set_tests_properties(cudnn_layers.${device}.sample PROPERTIES LABELS sample)
+endforeach()
+
 add_subdirectory(redirect)
 ferry_test(redirect SOURCES redirect_test.cpp)
 target_compile_definitions(test_redirect PRIVATE FERRY_NVIDIA_LIBRARIES="${nvidia}")
