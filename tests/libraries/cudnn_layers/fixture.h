@@ -32,9 +32,10 @@ inline Values gradientOf(const std::function<Values()>& function, const Values& 
     const double original = value;
     const auto at = [&](double step) {
       value = original + step;
-      return std::inner_product(weights.begin(), weights.end(), function().begin(), 0.0);
+      return function();
     };
-    gradient.push_back((at(kStep) - at(-kStep)) / (2 * kStep));
+    const Values slopes = blended(0.5 / kStep, at(kStep), -0.5 / kStep, at(-kStep));
+    gradient.push_back(std::inner_product(weights.begin(), weights.end(), slopes.begin(), 0.0));
     value = original;
   }
   return gradient;

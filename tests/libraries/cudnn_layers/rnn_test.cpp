@@ -175,6 +175,19 @@ TEST_P(Rnn, GruThatSkipsItsInput) {
          .skipsInput = true});
 }
 
+TEST_P(Rnn, OnMoreSequencesThanABlockHasThreads) {
+  Sizes lengths(260);
+  for (int& length : lengths) length = static_cast<int>(generator() % 2) + 1;
+  check({.cell = CUDNN_RNN_TANH,
+         .layout = kByStep,
+         .lengths = lengths,
+         .layers = 1,
+         .directions = 1,
+         .input = 1,
+         .hidden = 1,
+         .steps = 2});
+}
+
 TEST_P(Rnn, OnEmptySequences) { check({.cell = CUDNN_GRU, .layout = kByStep, .lengths = {0, 0}, .directions = 1}); }
 
 TEST_P(Rnn, RejectsBadDescriptions) {
