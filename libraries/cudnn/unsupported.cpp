@@ -1,0 +1,32 @@
+// The calls that are left out, but for those of convolutions and graphs.
+#include "libraries/cudnn/entry.h"
+
+namespace ferry::cudnn {
+
+// clang-format off
+FERRY_REFUSE(CreateAttnDescriptor) FERRY_REFUSE(CreateFusedOpsConstParamPack) FERRY_REFUSE(CreateFusedOpsPlan)
+FERRY_REFUSE(CreateFusedOpsVariantParamPack) FERRY_REFUSE(CreateLRNDescriptor)
+FERRY_REFUSE(CreateReduceTensorDescriptor) FERRY_REFUSE(CreateSeqDataDescriptor)
+FERRY_REFUSE(CreateTensorTransformDescriptor) FERRY_REFUSE(DeriveNormTensorDescriptor)
+FERRY_REFUSE(DestroyAttnDescriptor) FERRY_REFUSE(DestroyFusedOpsConstParamPack) FERRY_REFUSE(DestroyFusedOpsPlan)
+FERRY_REFUSE(DestroyFusedOpsVariantParamPack) FERRY_REFUSE(DestroyLRNDescriptor)
+FERRY_REFUSE(DestroyReduceTensorDescriptor) FERRY_REFUSE(DestroySeqDataDescriptor)
+FERRY_REFUSE(DestroyTensorTransformDescriptor) FERRY_REFUSE(DivisiveNormalizationBackward)
+FERRY_REFUSE(DivisiveNormalizationForward) FERRY_REFUSE(FusedOpsExecute) FERRY_REFUSE(GetAttnDescriptor)
+FERRY_REFUSE(GetBackdoor) FERRY_REFUSE(GetCallback) FERRY_REFUSE(GetFusedOpsConstParamPackAttribute)
+FERRY_REFUSE(GetFusedOpsVariantParamPackAttribute) FERRY_REFUSE(GetLRNDescriptor) FERRY_REFUSE(GetMultiHeadAttnBuffers)
+FERRY_REFUSE(GetMultiHeadAttnWeights) FERRY_REFUSE(GetNormalizationBackwardWorkspaceSize)
+FERRY_REFUSE(GetNormalizationForwardTrainingWorkspaceSize) FERRY_REFUSE(GetNormalizationTrainingReserveSpaceSize)
+FERRY_REFUSE(GetRNNDropoutLocationsInternal) FERRY_REFUSE(GetReduceTensorDescriptor)
+FERRY_REFUSE(GetReductionIndicesSize) FERRY_REFUSE(GetReductionWorkspaceSize) FERRY_REFUSE(GetSeqDataDescriptor)
+FERRY_REFUSE(GetTensorTransformDescriptor) FERRY_REFUSE(InitTransformDest) FERRY_REFUSE(LRNCrossChannelBackward)
+FERRY_REFUSE(LRNCrossChannelForward) FERRY_REFUSE(MakeFusedOpsPlan) FERRY_REFUSE(MultiHeadAttnBackwardData)
+FERRY_REFUSE(MultiHeadAttnBackwardWeights) FERRY_REFUSE(MultiHeadAttnForward) FERRY_REFUSE(NormalizationBackward)
+FERRY_REFUSE(NormalizationForwardInference) FERRY_REFUSE(NormalizationForwardTraining) FERRY_REFUSE(ReduceTensor)
+FERRY_REFUSE(SetAttnDescriptor) FERRY_REFUSE(SetBackdoor) FERRY_REFUSE(SetBackdoorEx) FERRY_REFUSE(SetCallback)
+FERRY_REFUSE(SetFusedOpsConstParamPackAttribute) FERRY_REFUSE(SetFusedOpsVariantParamPackAttribute)
+FERRY_REFUSE(SetLRNDescriptor) FERRY_REFUSE(SetReduceTensorDescriptor) FERRY_REFUSE(SetSeqDataDescriptor)
+FERRY_REFUSE(SetTensorTransformDescriptor) FERRY_REFUSE(TransformTensorEx)
+// clang-format on
+
+}  // namespace ferry::cudnn
