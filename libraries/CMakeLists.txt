@@ -43,6 +43,11 @@ function(ferry_kernels target)
   target_compile_definitions(${target} PRIVATE FERRY_PTX_FOLDER="${CMAKE_CURRENT_BINARY_DIR}")
 endfunction()
 
+# Matrix products, for cuBLAS, cuBLASLt and cuDNN.
+ferry_library(ferry_products SOURCES common/products/*.cpp USES ferry_libraries_common)
+ferry_kernels(ferry_products NAME productKernels SOURCE common/kernels/products.cu USER common/products/schedule.cpp
+              ARCHITECTURE 80)
+
 # All but a folder's version*.cpp is compiled once, for both major versions.
 foreach(library IN ITEMS cudart cublas)
   file(GLOB sources CONFIGURE_DEPENDS ${library}/*.cpp)
@@ -50,7 +55,7 @@ foreach(library IN ITEMS cudart cublas)
   ferry_library(ferry_${library} OBJECT SOURCES ${sources} USES ferry_libraries_common)
   foreach(major IN ITEMS 12 13)
     ferry_stand_in(${library} ${major} VERSIONED EXPORTS cu* __cuda* SOURCES ${library}/version${major}.cpp
-                   USES ferry_${library})
+                   USES ferry_${library} ferry_products)
   endforeach()
 endforeach()
 

@@ -13,8 +13,6 @@ namespace ferry::cublas {
 using Stride = long long;
 static_assert(!std::is_same_v<Stride, Size>);
 
-using namespace libraries;
-
 constexpr cublasStatus_t statusOf(Cause cause) {
   switch (cause) {
     case Cause::InvalidValue: return CUBLAS_STATUS_INVALID_VALUE;

@@ -4,7 +4,7 @@
 namespace ferry::cublas {
 namespace {
 
-// The type of alpha and beta. Sums are kept in 32 bits at least, and no mode rounds the inputs.
+// The type of alpha and beta. Sums are kept in 32 bits at least.
 Type scalarType(cublasComputeType_t computeType, Type output) {
   switch (computeType) {
     case CUBLAS_COMPUTE_16F:
@@ -26,6 +26,21 @@ Type scalarType(cublasComputeType_t computeType, Type output) {
   return static_cast<Type>(computeType);
 }
 
+// How a call computes. Those that name no compute type give only the type of their scalars.
+struct Computation {
+  Computation(Type scalars) : scalars(scalars) {}
+  Computation(cublasComputeType_t type, Type output) : scalars(scalarType(type, output)), type(type) {}
+
+  bool mayRoundInputs(cublasMath_t mode) const {
+    const int math = mode & ~CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION;
+    if (type == CUBLAS_COMPUTE_32F_PEDANTIC || math == CUBLAS_PEDANTIC_MATH) return false;
+    return allowsTf32(type) || math == CUBLAS_TF32_TENSOR_OP_MATH || math == CUBLAS_TENSOR_OP_MATH;
+  }
+
+  Type scalars;
+  cublasComputeType_t type = CUBLAS_COMPUTE_32F;
+};
+
 struct Argument {
   Address address;
   Type type;
@@ -33,7 +48,9 @@ struct Argument {
 };
 
 void multiply(cublasHandle_t handle, cublasOperation_t aOperation, cublasOperation_t bOperation, Size m, Size n, Size k,
-              const void* alpha, Argument a, Argument b, const void* beta, Argument c, Type scalars, Batch batch) {
+              const void* alpha, Argument a, Argument b, const void* beta, Argument c, Computation computation,
+              Batch batch) {
+  const Type scalars = computation.scalars;
   Handle& blas = use(handle);
   Operands operands{.a = matrixOf(a.address, a.lead, m, k, aOperation),
                     .b = matrixOf(b.address, b.lead, k, n, bOperation),
@@ -47,7 +64,7 @@ void multiply(cublasHandle_t handle, cublasOperation_t aOperation, cublasOperati
   require(a.type == b.type && areScalarsRight, CUBLAS_STATUS_NOT_SUPPORTED);
   operands.alpha = scalarOf(blas, alpha, scalars);
   operands.beta = scalarOf(blas, beta, scalars);
-  runProduct(blas, a.type, c.type, operands, batch.count);
+  runProduct(blas, a.type, c.type, operands, batch.count, computation.mayRoundInputs(blas.mathMode));
 }
 
 // The Ex forms end with an algorithm, which is only a hint.
@@ -55,14 +72,14 @@ void gemmEx(cublasHandle_t handle, cublasOperation_t aOperation, cublasOperation
             const void* alpha, Address a, Type aType, Size aLead, Address b, Type bType, Size bLead, const void* beta,
             Address c, Type cType, Size cLead, cublasComputeType_t computeType) {
   multiply(handle, aOperation, bOperation, m, n, k, alpha, {a, aType, aLead}, {b, bType, bLead}, beta,
-           {c, cType, cLead}, scalarType(computeType, cType), {});
+           {c, cType, cLead}, {computeType, cType}, {});
 }
 
 void gemmBatchedEx(cublasHandle_t handle, cublasOperation_t aOperation, cublasOperation_t bOperation, Size m, Size n,
                    Size k, const void* alpha, Address a, Type aType, Size aLead, Address b, Type bType, Size bLead,
                    const void* beta, Address c, Type cType, Size cLead, Size count, cublasComputeType_t computeType) {
   multiply(handle, aOperation, bOperation, m, n, k, alpha, {a, aType, aLead}, {b, bType, bLead}, beta,
-           {c, cType, cLead}, scalarType(computeType, cType), {.count = count, .isIndirect = true});
+           {c, cType, cLead}, {computeType, cType}, {.count = count, .isIndirect = true});
 }
 
 void gemmStridedEx(cublasHandle_t handle, cublasOperation_t aOperation, cublasOperation_t bOperation, Size m, Size n,
@@ -70,7 +87,7 @@ void gemmStridedEx(cublasHandle_t handle, cublasOperation_t aOperation, cublasOp
                    Size bLead, Stride bStride, const void* beta, Address c, Type cType, Size cLead, Stride cStride,
                    Size count, cublasComputeType_t computeType) {
   multiply(handle, aOperation, bOperation, m, n, k, alpha, {a, aType, aLead}, {b, bType, bLead}, beta,
-           {c, cType, cLead}, scalarType(computeType, cType), {count, aStride, bStride, cStride});
+           {c, cType, cLead}, {computeType, cType}, {count, aStride, bStride, cStride});
 }
 
 template <Type scalars>

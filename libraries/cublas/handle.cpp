@@ -1,10 +1,10 @@
-// Handles and their modes, versions, the words for a status, and the calls that only copy.
+// Handles and their modes, and the calls that only copy.
 #include "libraries/cublas/handle.h"
 
-#include <algorithm>
 #include <optional>
 
 #include "libraries/common/launch.h"
+#include "libraries/cublas/about.h"
 
 namespace ferry::cublas {
 namespace {
@@ -50,44 +50,7 @@ void setStream(cublasHandle_t handle, CUstream stream) {
   handle->stream = stream;
 }
 
-int versionPart(libraryPropertyType part) {
-  const int parts[] = {kLibraryVersion / 10000, kLibraryVersion / 100 % 100, kLibraryVersion % 100};
-  return parts[part];
-}
-
 void getVersion(cublasHandle_t, int* version) { given(version) = kLibraryVersion; }
-
-void getProperty(int part, int* value) {
-  require(part >= MAJOR_VERSION && part <= PATCH_LEVEL);
-  given(value) = versionPart(static_cast<libraryPropertyType>(part));
-}
-
-size_t runtimeVersion() { return 1000 * versionPart(MAJOR_VERSION) + 10 * versionPart(MINOR_VERSION); }
-
-struct StatusText {
-  cublasStatus_t status;
-  const char *name, *description;
-};
-
-#define FERRY_STATUS(name, description) {CUBLAS_STATUS_##name, "CUBLAS_STATUS_" #name, description}
-constexpr StatusText kStatusTexts[] = {
-    FERRY_STATUS(SUCCESS, "success"),
-    FERRY_STATUS(NOT_INITIALIZED, "there is no handle, or no device to make one on"),
-    FERRY_STATUS(ALLOC_FAILED, "out of memory"),
-    FERRY_STATUS(INVALID_VALUE, "an argument is invalid"),
-    FERRY_STATUS(ARCH_MISMATCH, "the device lacks a feature that the call needs"),
-    FERRY_STATUS(MAPPING_ERROR, "a copy to or from the device failed"),
-    FERRY_STATUS(EXECUTION_FAILED, "a kernel could not run"),
-    FERRY_STATUS(INTERNAL_ERROR, "the library failed"),
-    FERRY_STATUS(NOT_SUPPORTED, "the call, or its types, are not supported"),
-    FERRY_STATUS(LICENSE_ERROR, "the call needs a licence"),
-};
-
-template <const char* StatusText::* field>
-const char* textOf(cublasStatus_t status) {
-  const StatusText* found = std::ranges::find(kStatusTexts, status, &StatusText::status);
-  return found == std::end(kStatusTexts) ? "unknown status" : found->*field;
-}
 
 void copyMatrixIn(Size rows, Size columns, Size elementBytes, CUdeviceptr source, Size sourceLead, CUdeviceptr target,
                   Size targetLead, std::optional<CUstream> stream) {

@@ -8,8 +8,8 @@ struct cublasContext {
   CUdeviceptr workspace = 0;
   size_t workspaceBytes = 0;
   cublasPointerMode_t pointerMode = CUBLAS_POINTER_MODE_HOST;
-  // These allow shortcuts, which the kernels do not take.
   cublasMath_t mathMode = CUBLAS_DEFAULT_MATH;
+  // These allow shortcuts, which the kernels do not take.
   cublasAtomicsMode_t atomicsMode = CUBLAS_ATOMICS_NOT_ALLOWED;
   int multiprocessorTarget = 0;
 };

@@ -1,11 +1,10 @@
 #include "libraries/cublas/launch.h"
 
 #include <algorithm>
-#include <cstring>
+#include <optional>
 
-#include "libraries/common/launch.h"
+#include "libraries/common/products/gemm.h"
 #include "support/format.h"
-#include "support/numbers.h"
 
 FERRY_KERNEL_SET(cublasKernels)
 
@@ -19,8 +18,16 @@ CUkernel findKernel(const char* family, Type input, Type output) {
   return kernel;
 }
 
-Size blocksFor(Size items, int itemsPerBlock) {
-  return static_cast<Size>(divideRoundingUp<size_t>(items, itemsPerBlock));
+// None for the types that have kernels of cuBLAS's own.
+std::optional<Arithmetic> arithmeticOf(Type input, Type output, bool mayRound) {
+  if (output != input && output != infoOf(input).wide) return {};
+  switch (input) {
+    case CUDA_R_16F: return kF16;
+    case CUDA_R_16BF: return kBf16;
+    case CUDA_R_32F: return mayRound ? fastestForF32() : kF32;
+    case CUDA_R_8I: return output == CUDA_R_32I ? std::optional(kI8) : std::nullopt;
+    default: return {};
+  }
 }
 
 void launch(const Handle& handle, CUkernel kernel, Operands operands, Size blocks, Size batches) {
@@ -34,26 +41,34 @@ void launch(const Handle& handle, CUkernel kernel, Operands operands, Size block
 
 }  // namespace
 
-void runProduct(const Handle& handle, Type input, Type output, const Operands& operands, Size batches) {
-  if (operands.m == 1 && operands.n > 1) {
+void runProduct(const Handle& handle, Type input, Type output, const Operands& operands, Size batches, bool mayRound) {
+  if (const auto arithmetic = arithmeticOf(input, output, mayRound)) {
+    const Epilogue epilogue{.d = {operands.c},
+                            .c = {operands.c},
+                            .alpha = operands.alpha,
+                            .beta = operands.beta,
+                            .isWide = output != input};
+    runGemm({*arithmetic, {operands.m, operands.n, operands.k, batches}, operands.a, operands.b, epilogue},
+            {handle.stream, handle.workspace, handle.workspaceBytes});
+  } else if (operands.m == 1 && operands.n > 1) {
     Operands flipped = operands;
     flipped.a = transposed(operands.b), flipped.b = transposed(operands.a), flipped.c = transposed(operands.c);
     std::swap(flipped.m, flipped.n);
     runProduct(handle, input, output, flipped, batches);
   } else if (operands.n == 1) {
-    launch(handle, findKernel("gemv", input, output), operands, blocksFor(operands.m, kGemvRows), batches);
+    launch(handle, findKernel("gemv", input, output), operands, groupsOf(operands.m, kGemvRows), batches);
   } else {
-    Size tiles = blocksFor(operands.m, kTileSize) * blocksFor(operands.n, kTileSize);
+    Size tiles = groupsOf(operands.m, kTileSize) * groupsOf(operands.n, kTileSize);
     launch(handle, findKernel("gemm", input, output), operands, tiles, batches);
   }
 }
 
 void runMap(const Handle& handle, Type type, const Operands& operands, Size batches) {
-  launch(handle, findKernel("map", type, type), operands, blocksFor(operands.m * operands.n, kBlockThreads), batches);
+  launch(handle, findKernel("map", type, type), operands, groupsOf(operands.m * operands.n, kBlockThreads), batches);
 }
 
 void runSolve(const Handle& handle, Type type, const Operands& operands, Size batches) {
-  launch(handle, findKernel("solve", type, type), operands, blocksFor(operands.n, kBlockThreads), batches);
+  launch(handle, findKernel("solve", type, type), operands, groupsOf(operands.n, kBlockThreads), batches);
 }
 
 void runReduction(const Handle& handle, Type type, Operands operands, void* result, size_t resultBytes) {
@@ -62,7 +77,7 @@ void runReduction(const Handle& handle, Type type, Operands operands, void* resu
   CUkernel kernel = findKernel("reduce", type, type);
   bool isForHost = handle.pointerMode == CUBLAS_POINTER_MODE_HOST;
   // One block of the second pass takes a partial result in each thread.
-  Size blocks = std::clamp<Size>(blocksFor(operands.m, kBlockThreads * kLeastPerThread), 1, kBlockThreads);
+  Size blocks = std::clamp<Size>(groupsOf(operands.m, kBlockThreads * kLeastPerThread), 1, kBlockThreads);
   const Scratch scratch(handle.stream, blocks > 1 || isForHost ? (blocks + 1) * kPartialBytes : 0, handle.workspace,
                         handle.workspaceBytes);
   operands.partials = scratch.address() + kPartialBytes;

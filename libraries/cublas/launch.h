@@ -5,8 +5,9 @@
 
 namespace ferry::cublas {
 
-// C = alpha A B + beta C.
-void runProduct(const Handle& handle, Type input, Type output, const Operands& operands, Size batches = 1);
+// C = alpha A B + beta C. With `mayRound`, f32 inputs may be rounded to tf32.
+void runProduct(const Handle& handle, Type input, Type output, const Operands& operands, Size batches = 1,
+                bool mayRound = false);
 
 void runMap(const Handle& handle, Type type, const Operands& operands, Size batches = 1);
 void runSolve(const Handle& handle, Type type, const Operands& operands, Size batches);

@@ -51,3 +51,9 @@ enum cublasComputeType_t : int {
   CUBLAS_COMPUTE_32F_EMULATED_16BFX9 = 78,
   CUBLAS_COMPUTE_64F_EMULATED_FIXEDPOINT = 79
 };
+
+// Each of these keeps no more of an f32 input than tf32 does.
+constexpr bool allowsTf32(cublasComputeType_t type) {
+  return type == CUBLAS_COMPUTE_32F_FAST_TF32 || type == CUBLAS_COMPUTE_32F_FAST_16F ||
+         type == CUBLAS_COMPUTE_32F_FAST_16BF;
+}

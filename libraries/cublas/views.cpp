@@ -16,13 +16,6 @@ constexpr TypeInfo kTypes[] = {
     {CUDA_R_8I, "i8", 1, CUDA_R_32I, CUDA_R_8I},    {CUDA_R_32I, "i32", 4, CUDA_R_32I, CUDA_R_32I},
 };
 
-template <class T>
-Scalar scalarWith(T value) {
-  Scalar scalar{};
-  std::memcpy(scalar.value, &value, sizeof value);
-  return scalar;
-}
-
 }  // namespace
 
 const TypeInfo& infoOf(Type type) {
@@ -40,11 +33,6 @@ Matrix matrixOf(Address base, Size lead, Size rows, Size columns, cublasOperatio
 
 Matrix vectorOf(Address base, Size step, Size length) {
   return {.base = base, .offset = step < 0 ? (1 - length) * step : 0, .rowStride = step};
-}
-
-Matrix transposed(Matrix matrix) {
-  std::swap(matrix.rowStride, matrix.columnStride);
-  return matrix;
 }
 
 Matrix partFrom(Matrix matrix, Size row, Size column) {

@@ -24,7 +24,6 @@ Matrix matrixOf(Address base, Size lead, Size rows, Size columns, cublasOperatio
 // One column. With a negative step the first element lies last in memory.
 Matrix vectorOf(Address base, Size step, Size length);
 
-Matrix transposed(Matrix matrix);
 Matrix partFrom(Matrix matrix, Size row, Size column);
 Matrix upsideDown(Matrix matrix, Size rows);
 

@@ -71,6 +71,23 @@ struct HostMatrix {
   }
 };
 
+// alpha op(A) op(B) + beta C, for real numbers. It works a column at a time, to be quick on large matrices.
+inline HostMatrix realProduct(double alpha, const HostMatrix& a, cublasOperation_t aOperation, const HostMatrix& b,
+                              cublasOperation_t bOperation, double beta, HostMatrix c) {
+  const int rows = c.rows, depth = aOperation == CUBLAS_OP_N ? a.columns : a.rows;
+  std::vector<float> left;
+  for (int i = 0; i < rows * depth; ++i) left.push_back(a(i % rows, i / rows, aOperation).real());
+  for (int j = 0; j < c.columns; ++j) {
+    std::vector<float> sums(rows);
+    for (int k = 0; k < depth; ++k) {
+      const float factor = b(k, j, bOperation).real();
+      for (int i = 0; i < rows; ++i) sums[i] += left[k * rows + i] * factor;
+    }
+    for (int i = 0; i < rows; ++i) c(i, j) = alpha * sums[i] + beta * c(i, j);
+  }
+  return c;
+}
+
 // Converts to whichever pointer a call takes.
 struct AnyPointer {
   const void* pointer;

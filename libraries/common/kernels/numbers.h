@@ -62,6 +62,11 @@ struct Traits<bf16> {
   using Wide = float;
   using Real = bf16;
 };
+template <>
+struct Traits<i8> {
+  using Wide = i32;
+  using Real = i8;
+};
 template <class R>
 struct Traits<Complex<R>> {
   using Wide = Complex<R>;

@@ -13,24 +13,23 @@ namespace ferry::cublas {
   FERRY_KERNEL(gemm_##In##_##Out, gemm<In, Out>) \
   FERRY_KERNEL(gemv_##In##_##Out, gemv<In, Out>)
 
-#define FERRY_ALL_BUT_SOLVE(T)        \
-  FERRY_PRODUCTS(T, T)                \
+#define FERRY_ELEMENTS(T)             \
   FERRY_KERNEL(map_##T##_##T, map<T>) \
   FERRY_KERNEL(reduce_##T##_##T, reduce<T>)
 
-#define FERRY_ALL(T)     \
-  FERRY_ALL_BUT_SOLVE(T) \
+#define FERRY_ALL(T)   \
+  FERRY_PRODUCTS(T, T) \
+  FERRY_ELEMENTS(T)    \
   FERRY_KERNEL(solve_##T##_##T, solve<T>)
 
-FERRY_ALL(f32)
+// The other products are in common/kernels.
 FERRY_ALL(f64)
 FERRY_ALL(c32)
 FERRY_ALL(c64)
-FERRY_ALL_BUT_SOLVE(f16)
-FERRY_ALL_BUT_SOLVE(bf16)
-FERRY_PRODUCTS(f16, f32)
-FERRY_PRODUCTS(bf16, f32)
 FERRY_PRODUCTS(i8, f32)
-FERRY_PRODUCTS(i8, i32)
+FERRY_ELEMENTS(f16)
+FERRY_ELEMENTS(bf16)
+FERRY_ELEMENTS(f32)
+FERRY_KERNEL(solve_f32_f32, solve<f32>)
 
 }  // namespace ferry::cublas

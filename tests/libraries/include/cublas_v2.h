@@ -86,5 +86,10 @@ cublasStatus_t cublasGemmBatchedEx(cublasHandle_t, cublasOperation_t, cublasOper
                                    const void* alpha, const void* const a[], cudaDataType, int lda,
                                    const void* const b[], cudaDataType, int ldb, const void* beta, void* const c[],
                                    cudaDataType, int ldc, int count, cublasComputeType_t, cublasGemmAlgo_t);
+cublasStatus_t cublasGemmStridedBatchedEx(cublasHandle_t, cublasOperation_t, cublasOperation_t, int m, int n, int k,
+                                          const void* alpha, const void* a, cudaDataType, int lda, long long strideA,
+                                          const void* b, cudaDataType, int ldb, long long strideB, const void* beta,
+                                          void* c, cudaDataType, int ldc, long long strideC, int count,
+                                          cublasComputeType_t, cublasGemmAlgo_t);
 cublasStatus_t cublasSrotg_v2(cublasHandle_t, float* a, float* b, float* c, float* s);
 }

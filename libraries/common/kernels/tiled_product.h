@@ -1,0 +1,121 @@
+// The tiled product. `Math` says how a warp multiplies, and two fetchers where the operands come from.
+#pragma once
+
+#include "libraries/common/kernels/epilogue.h"
+#include "libraries/common/kernels/matrix_units.h"
+#include "libraries/common/kernels/multiply_adds.h"
+
+#define FERRY_PRODUCT_KERNEL(name, Arguments, ...)                                                    \
+  extern "C" __attribute__((global, launch_bounds(kProductThreads))) void name(Arguments arguments) { \
+    __VA_ARGS__(arguments);                                                                           \
+  }
+
+namespace ferry::libraries {
+
+// As the kernels' names have them. Four warps make a tile. The plain ones are for devices with no matrix units.
+using f16_small = MatrixUnits<f16, kSmallTile / 2>;
+using f16_large = MatrixUnits<f16, kLargeTile / 2>;
+using bf16_small = MatrixUnits<bf16, kSmallTile / 2>;
+using bf16_large = MatrixUnits<bf16, kLargeTile / 2>;
+using tf32_small = MatrixUnits<f32, kSmallTile / 2>;
+using tf32_large = MatrixUnits<f32, kLargeTile / 2>;
+using i8_small = MatrixUnits<i8, kSmallTile / 2>;
+using i8_large = MatrixUnits<i8, kLargeTile / 2>;
+using f16_plain = MultiplyAdds<f16, kSmallTile / 2>;
+using bf16_plain = MultiplyAdds<bf16, kSmallTile / 2>;
+using i8_plain = MultiplyAdds<i8, kSmallTile / 2>;
+using f32_small = MultiplyAdds<f32, kSmallTile / 2>;
+using f32_large = MultiplyAdds<f32, kLargeTile / 2>;
+using f64_small = MultiplyAdds<f64, kSmallTile / 2>;
+
+struct Corner {
+  unsigned row, column;
+};
+
+// Blocks walk down bands of a few tiles, so that those that run together share their operands in the cache.
+template <unsigned kTile>
+FERRY_DEVICE Corner cornerOfTile(const Product& product) {
+  constexpr unsigned kBand = 8;
+  const unsigned down = (product.m + kTile - 1) / kTile, across = (product.n + kTile - 1) / kTile;
+  const unsigned top = blockIdx.x / (kBand * across) * kBand, inBand = blockIdx.x - top * across;
+  const unsigned height = __builtin_elementwise_min(kBand, down - top);
+  return {(top + inBand % height) * kTile, inBand / height * kTile};
+}
+
+// Writes `kRows` rows of sums from shared memory. Neighbouring threads take neighbouring runs of a row.
+template <int kLength, unsigned kRows, unsigned kColumns, unsigned kPitch, class T>
+FERRY_DEVICE void writeRows(const Product& product, const Writer<T>& writer, const Wide<T>* sums, Corner corner) {
+  constexpr unsigned kThreadsPerRow = kColumns / kLength;
+  const unsigned column = threadIdx.x % kThreadsPerRow * kLength;
+  if (corner.column + column >= product.n) return;
+#pragma unroll 1
+  for (unsigned row = threadIdx.x / kThreadsPerRow; row < kRows && corner.row + row < product.m;
+       row += kProductThreads / kThreadsPerRow) {
+    writer.write(corner.row + row, corner.column + column, Run<Wide<T>, kLength>::from(sums + row * kPitch + column));
+  }
+}
+
+template <class Math, class FetcherA, class FetcherB>
+FERRY_DEVICE void multiplyTile(const Product& product, const FetcherA& a, const FetcherB& b) {
+  using T = Math::Input;
+  using Sum = Math::Sum;
+  constexpr unsigned kSide = Math::side, kTile = 2 * kSide, kDepth = kSliceDepth<T>;
+  using A = Slice<T, kTile, FetcherA::along, Math::kSwizzle>;
+  using B = Slice<T, kTile, FetcherB::along, Math::kSwizzle>;
+  alignas(128) static FERRY_SHARED char memory[kStages * 2 * kTile * kSliceBytes];
+  auto sliceA = [&](unsigned stage) { return A{reinterpret_cast<T*>(memory) + stage * 2 * A::kLength}; };
+  auto sliceB = [&](unsigned stage) { return B{sliceA(stage).elements + A::kLength}; };
+
+  const Share share(product);
+  const Corner corner = cornerOfTile<kTile>(product);
+  const Corner warp{threadIdx.x / 64 % 2 * kSide, threadIdx.x / 32 % 2 * kSide};
+  auto fetch = [&](unsigned stage, unsigned k) __attribute__((always_inline)) {
+    if (k < share.endK) {
+      a.fetch(sliceA(stage), corner.row, k, share.endK);
+      b.fetch(sliceB(stage), corner.column, k, share.endK);
+    }
+    commitCopies();
+  };
+
+  // A software pipeline: while one slice is multiplied, those after it are on their way.
+  // With a k of zero it multiplies whatever is there, which the epilogue's alpha of zero then leaves out.
+#pragma unroll 1
+  for (unsigned stage = 0; stage < kStages - 1; ++stage) fetch(stage, share.firstK + stage * kDepth);
+  Math math;
+  unsigned k = share.firstK, stage = 0, freeStage = kStages - 1;
+#pragma unroll 1
+  do {
+    awaitCopies<kStages - 2>();
+    __syncthreads();
+    fetch(freeStage, k + (kStages - 1) * kDepth);
+#pragma unroll Math::kUnrolledSteps
+    for (unsigned step = 0; step < kDepth; step += Math::kStepDepth) {
+      math.step(sliceA(stage), warp.row, sliceB(stage), warp.column, step);
+    }
+    freeStage = stage;
+    stage = stage == kStages - 1 ? 0 : stage + 1;
+    k += kDepth;
+  } while (k < share.endK);
+
+  // The sums go through shared memory, half of the rows at a time, so that writes are coalesced and the code is short.
+  constexpr unsigned kPitch = kTile + 8;
+  static_assert(kSide * kPitch * sizeof(Sum) <= sizeof memory);
+  Sum* sums = reinterpret_cast<Sum*>(memory);
+  const Writer<T> writer(product);
+#pragma unroll 1
+  for (unsigned top = 0; top < kTile; top += kSide) {
+    __syncthreads();
+    if (warp.row == top) {
+      math.template forEachSum<A, B>(
+          [&](unsigned row, unsigned column, Sum sum) { (sums + warp.column)[Size{row} * kPitch + column] = sum; });
+    }
+    __syncthreads();
+    if (product.epilogue.isInRuns) {
+      writeRows<kRunLength, kSide, kTile, kPitch>(product, writer, sums, {corner.row + top, corner.column});
+    } else {
+      writeRows<1, kSide, kTile, kPitch>(product, writer, sums, {corner.row + top, corner.column});
+    }
+  }
+}
+
+}  // namespace ferry::libraries

@@ -1,0 +1,89 @@
+#include "libraries/common/products/gemm.h"
+
+#include <cstdlib>
+#include <utility>
+
+#include "support/format.h"
+
+namespace ferry::libraries {
+namespace {
+
+bool isKnownZero(const Scalar& scalar) { return !scalar.address && scalar.value[0] == 0; }
+
+// The kernels take both operands as rows by depth. They write along D's rows, and a GEMV's D is one row.
+Gemm oriented(Gemm gemm) {
+  auto& [m, n, k, batches] = gemm.extents;
+  Epilogue& out = gemm.epilogue;
+  gemm.b = transposed(gemm.b);
+  if (m != 1 && (n == 1 || std::abs(out.d.rowStride) < std::abs(out.d.columnStride))) {
+    std::swap(gemm.a, gemm.b);
+    std::swap(m, n);
+    for (Matrix* matrix : std::initializer_list<Matrix*>{&out.d, &out.c, &out.alphas, &out.betas, &out.bias}) {
+      *matrix = transposed(*matrix);
+    }
+  }
+  if (m == 1) gemm.a.rowStride = 0;
+  // BLAS does not read A and B if alpha is zero, and an empty product ignores alpha.
+  if (k == 0 || (isKnownZero(out.alpha) && !out.alphas.base)) {
+    k = 0;
+    gemm.a = gemm.b = out.alphas = {};
+    out.alpha = {};
+  }
+  if (isKnownZero(out.beta) && !out.betas.base) out.c = {};
+  return gemm;
+}
+
+// As in the kernels' names.
+char fetchingOf(const Matrix& matrix, Size rows, Size depth, Arithmetic arithmetic) {
+  auto hasLines = [&](const Matrix& lines, Size length) {
+    return isInRuns(lines, length, arithmetic.chunkLength(), arithmetic.inputBytes) &&
+           std::in_range<uint32_t>(lines.rowStride);
+  };
+  if (hasLines(matrix, depth)) return 'd';
+  return arithmetic != kI8 && hasLines(transposed(matrix), rows) ? 'r' : 'e';
+}
+
+struct Choice {
+  std::string kernel;
+  Schedule schedule;
+};
+
+Choice chooseGemv(const Gemm& gemm) {
+  const auto& [arithmetic, extents, a, b, epilogue, maySplit] = gemm;
+  const char fetching = fetchingOf(b, extents.n, extents.k, arithmetic);
+  const bool isAlongRows = fetching == 'r' || (extents.n > 1 && std::abs(b.rowStride) < std::abs(b.columnStride));
+  const bool isInChunks =
+      isAlongRows ? fetching == 'r' : fetching == 'd' && fetchingOf(a, 1, extents.k, arithmetic) == 'd';
+  const int columnsPerBlock = isAlongRows ? 32 * (isInChunks ? arithmetic.chunkLength() : 1) : kProductThreads / 32;
+  return {format("gemv_{}_{}{}", arithmetic.input, isAlongRows ? "r" : "d", isInChunks ? "" : "e"),
+          {arithmetic, extents, groupsOf(extents.n, columnsPerBlock), maySplit ? 8 : 0}};
+}
+
+Choice choose(const Gemm& gemm) {
+  constexpr double kMostTinyWork = 1 << 18;  // Up to here one kernel serves every layout, which saves compiling.
+  const auto& [arithmetic, extents, a, b, epilogue, maySplit] = gemm;
+  const auto [m, n, k, batches] = extents;
+  if (m == 1 && arithmetic != kI8 && arithmetic != kF64) return chooseGemv(gemm);
+  const std::string fetching{fetchingOf(a, m, k, arithmetic), fetchingOf(b, n, k, arithmetic)};
+  const bool isInChunks =
+      fetching.find('e') == std::string::npos && arithmetic != kF64 && 1.0 * m * n * k * batches > kMostTinyWork;
+  const Schedule schedule = Schedule::inTiles(arithmetic, extents, isInChunks, maySplit);
+  return {format("gemm_{}_{}", schedule.variant(), isInChunks ? fetching : "ee"), schedule};
+}
+
+}  // namespace
+
+size_t gemmScratchBytes(const Gemm& gemm) { return choose(oriented(gemm)).schedule.scratchBytes(); }
+
+void runGemm(const Gemm& given, const Workplace& workplace) {
+  const Gemm gemm = oriented(given);
+  const auto& [arithmetic, extents, a, b, epilogue, maySplit] = gemm;
+  if (extents.m == 0 || extents.n == 0 || extents.batches == 0) return;
+  require(epilogue.d.base && (extents.k == 0 || (a.base && b.base)));
+  require(epilogue.c.base || (isKnownZero(epilogue.beta) && !epilogue.betas.base));
+  const auto [kernel, schedule] = choose(gemm);
+  Product product{.a = a, .b = b, .epilogue = epilogue};
+  schedule.run(productKernel(kernel), &product, product, workplace);
+}
+
+}  // namespace ferry::libraries
