@@ -59,6 +59,12 @@ foreach(library IN ITEMS cudart cublas)
   endforeach()
 endforeach()
 
+ferry_library(ferry_cublaslt OBJECT SOURCES cublaslt/*.cpp USES ferry_products)
+foreach(major IN ITEMS 12 13)
+  ferry_stand_in(cublasLt ${major} VERSIONED EXPORTS cublasLt* SOURCES cublas/version${major}.cpp
+                 USES ferry_cublaslt ferry_products)
+endforeach()
+
 # What the two runtimes share.
 add_library(ferry-cudart-shared SHARED cudart/shared/failed_launches.cpp)
 ferry_publish_headers(ferry-cudart-shared PRIVATE)

@@ -11,7 +11,7 @@ add_custom_command(
   COMMAND ${clang_cuda} --cuda-host-only -Xclang -fcuda-include-gpubinary -Xclang kernels.fatbin -c -o kernels.o)
 
 ferry_test(libraries SOURCES cu*_test.cpp nvml_test.cpp DEVICES cpu amd-sim
-           USES cudart_13 cublas_13 nvidia-ml_1 cuda ferry_products)
+           USES cudart_13 cublas_13 cublasLt_13 nvidia-ml_1 cuda ferry_products)
 target_sources(test_libraries PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/kernels.o)
 target_include_directories(test_libraries PRIVATE include)
 target_compile_definitions(test_libraries PRIVATE CUDA_ENABLE_DEPRECATED)
