@@ -1,11 +1,14 @@
 """Installs real applications beside the toolchain, and runs them on Ferry. They are too large for `./dev test`."""
 
+import re
 import shlex
 import shutil
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections import ChainMap
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import project
@@ -13,6 +16,10 @@ import testing
 
 ENVIRONMENTS = project.TOOLCHAIN.parent / "applications"
 SUITES = project.ROOT / "tests" / "conformance"
+TIMEOUT_SECONDS = 4 * 3600
+
+# The suites that run an application, and those that then compile what it launched for real GPUs.
+Stages = tuple[testing.Suites, testing.Suites]
 
 
 @dataclass(frozen=True)
@@ -58,32 +65,46 @@ def portability(trace: Path, *kernel_files: Path) -> list[str]:
     return list(map(str, [SUITES / "applications/portability", trace, *kernel_files]))
 
 
-def stages(scratch: Path) -> tuple[testing.Suites, testing.Suites]:
-    """The suites that run applications, and those that then compile what they launched for real GPUs."""
-    llama, llama_trace, ffmpeg_trace = LLAMA.provide(), scratch / "llama.txt", scratch / "ffmpeg.txt"
-    dump = scratch / "ffmpeg"  # FFmpeg keeps its PTX as plain data, so only a dump can find it.
-    runs = {
-        "llama": check(
-            "applications", LLAMA.cases, "--llama", str(llama / "bin"), variables=[f"FERRY_TRACE={llama_trace}"]
-        ),
-        "ffmpeg": check("applications", "^ffmpeg", variables=[f"FERRY_TRACE={ffmpeg_trace}", f"FERRY_DUMP_DIR={dump}"]),
-    }
-    compiles = {
-        "llama.portability": portability(
-            llama_trace, llama / "lib/libggml-cuda.so", project.BUILD / "libraries/cublasKernels.ptx"
-        ),
-        "ffmpeg.portability": portability(ffmpeg_trace, dump),
-    }
-    for client in CLIENTS:
-        prefix = client.provide()
-        command = check("clients", client.cases, "--python", str(prefix / "bin" / "python"))
-        runs[client.name] = ["env", f"CONDA_PREFIX={prefix}", *command]
-    return runs, compiles
+def llama(scratch: Path) -> Stages:
+    prefix, trace = LLAMA.provide(), scratch / "llama.txt"
+    cases = check("applications", LLAMA.cases, "--llama", str(prefix / "bin"), variables=[f"FERRY_TRACE={trace}"])
+    kernels = [prefix / "lib/libggml-cuda.so", *sorted(project.BUILD.glob("libraries/*.ptx"))]
+    return {"llama": cases}, {"llama.portability": portability(trace, *kernels)}
+
+
+def ffmpeg(scratch: Path) -> Stages:
+    if not shutil.which("ffmpeg"):
+        sys.exit("dev: FFmpeg is missing. Install your distribution's package, which has the CUDA filters.")
+    trace, dump = scratch / "ffmpeg.txt", scratch / "ffmpeg"  # Its PTX is plain data, so only a dump can find it.
+    cases = check("applications", "^ffmpeg", variables=[f"FERRY_TRACE={trace}", f"FERRY_DUMP_DIR={dump}"])
+    return {"ffmpeg": cases}, {"ffmpeg.portability": portability(trace, dump)}
+
+
+def client(environment: Environment, _scratch: Path) -> Stages:
+    prefix = environment.provide()
+    cases = check("clients", environment.cases, "--python", str(prefix / "bin" / "python"))
+    return {environment.name: ["env", f"CONDA_PREFIX={prefix}", *cases]}, {}
+
+
+def pytorch(_scratch: Path) -> Stages:
+    prefix = PYTORCH.provide()
+    vision = project.provide(ENVIRONMENTS / "torchvision", "torchvision", TORCHVISION) / "lib/python3.13/site-packages"
+    python = str(prefix / "bin" / "python")
+    cases = check("pytorch", PYTORCH.cases, "--python", python, "--jobs", str(project.CORES))
+    return {"pytorch": ["env", f"CONDA_PREFIX={prefix}", f"PYTHONPATH={vision}", *cases]}, {}
+
+
+APPLICATIONS: dict[str, Callable[[Path], Stages]] = {
+    "llama": llama,
+    "ffmpeg": ffmpeg,
+    **{environment.name: partial(client, environment) for environment in CLIENTS},
+    "pytorch": pytorch,
+}
 
 
 def run(only: str) -> None:
-    if not shutil.which("ffmpeg"):
-        sys.exit("dev: FFmpeg is missing. Install your distribution's package, which has the CUDA filters.")
+    """Installs and runs the applications whose names match."""
     project.build()
     with tempfile.TemporaryDirectory(prefix="ferry-applications-") as scratch:
-        testing.run_stages(stages(Path(scratch)), only)
+        chosen = [stages(Path(scratch)) for name, stages in APPLICATIONS.items() if re.search(only, name)]
+        testing.run_stages([dict(ChainMap(*stage)) for stage in zip(*chosen, strict=True)], "", TIMEOUT_SECONDS)

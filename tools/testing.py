@@ -10,6 +10,7 @@ import time
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import repeat
 
 import project
 
@@ -42,10 +43,10 @@ def registered_suites(whole: bool) -> Suites:
     return {test["name"]: test["command"] for test in json.loads(listing)["tests"]}
 
 
-def run_suite(name: str, command: list[str]) -> Tally:
+def run_suite(name: str, command: list[str], timeout: int) -> Tally:
     start = time.monotonic()
     with tempfile.TemporaryDirectory(prefix="ferry-test-") as cache:
-        result = subprocess.run(["timeout", str(SUITE_TIMEOUT_SECONDS), *command], cwd=project.ROOT, check=False,
+        result = subprocess.run(["timeout", str(timeout), *command], cwd=project.ROOT, check=False,
                                 env=os.environ | {"FERRY_CACHE_DIR": cache}, stdout=subprocess.PIPE,
                                 stderr=subprocess.STDOUT, text=True, errors="replace")  # fmt: skip
     tally = count(result.stdout, result.returncode == 0)
@@ -55,13 +56,13 @@ def run_suite(name: str, command: list[str]) -> Tally:
     return tally
 
 
-def run_stages(stages: Iterable[Suites], only: str) -> None:
+def run_stages(stages: Iterable[Suites], only: str, timeout: int = SUITE_TIMEOUT_SECONDS) -> None:
     """The suites of a stage run side by side, once the stage before has ended."""
     tallies: list[Tally] = []
     for stage in stages:
         suites = {name: command for name, command in stage.items() if re.search(only, name)}
         with ThreadPoolExecutor(project.CORES) as pool:
-            tallies += pool.map(run_suite, suites, suites.values())
+            tallies += pool.map(run_suite, suites, suites.values(), repeat(timeout))
     passed, failed = sum(tally.passed for tally in tallies), sum(tally.failed for tally in tallies)
     print(f"{passed} passed, {failed} failed")
     if failed or not passed:
