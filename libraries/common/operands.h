@@ -30,6 +30,8 @@ struct Scalar {
   bool isHalf;
 };
 
+constexpr bool isKnownZero(const Scalar& scalar) { return !scalar.address && !scalar.value[0] && !scalar.value[1]; }
+
 template <class T>
 Scalar scalarWith(T value) {
   Scalar scalar{};

@@ -6,15 +6,18 @@
 
 namespace ferry::libraries {
 
+FERRY_DEVICE unsigned quotient(unsigned number, const Divisor& divisor) {
+  return (__nvvm_mulhi_ui(number, divisor.multiplier) + number) >> divisor.shift;
+}
+
 struct Digits {
   FERRY_DEVICE explicit Digits(unsigned index) : at{index, 0, 0, 0} {}
   FERRY_DEVICE Digits(unsigned index, const Radix& radix) {
 #pragma unroll
     for (int i = 0; i < 3; ++i) {
-      const Divisor& size = radix.sizes[i];
-      const unsigned quotient = (__nvvm_mulhi_ui(index, size.multiplier) + index) >> size.shift;
-      at[i] = index - quotient * size.value;
-      index = quotient;
+      const unsigned rest = quotient(index, radix.sizes[i]);
+      at[i] = index - rest * radix.sizes[i].value;
+      index = rest;
     }
     at[3] = index;
   }
@@ -80,11 +83,29 @@ class Writer {
     }
     if (out_.bias.base) addBias(values, offsetIn(out_.bias, row, column));
     activate(values);
-    if (isWide(out_.isWide)) {
-      values.storeTo(globalPointer<Sum>(d_) + dOffset);
-    } else if constexpr (kCanBeNarrow) {
-      values.template as<T>().storeTo(globalPointer<T>(d_) + dOffset);
-    }
+    store(dOffset, values, true);
+  }
+
+  // What is the same for every row of a run of columns, if the epilogue is simple.
+  template <int kLength>
+  struct Columns {
+    Size offset;
+    Run<Sum, kLength> bias;
+  };
+
+  template <int kLength>
+  FERRY_DEVICE Columns<kLength> simpleColumns(unsigned column) const {
+    Columns<kLength> columns{column, {}};
+    if (out_.isNested) columns.offset = offsetIn(out_.d, Digits(0), Digits(column, out_.columns));
+    if (out_.bias.base) columns.bias = read<kLength>(bias_, column, out_.isBiasWide);
+    return columns;
+  }
+
+  template <int kLength>
+  FERRY_DEVICE void writeSimply(unsigned row, const Columns<kLength>& columns, Run<Sum, kLength> values,
+                                bool isWanted) const {
+    update(values, [&](Sum sum, int i) { return alpha_ * sum + columns.bias.at[i]; });
+    store(columns.offset + row * out_.d.rowStride, values, isWanted);
   }
 
  private:
@@ -112,6 +133,15 @@ class Writer {
       if (!flag) return Run<T, kLength>::from(globalPointer<T>(origin) + offset).template as<Sum>();
     }
     return Run<Sum, kLength>::from(globalPointer<Sum>(origin) + offset);
+  }
+
+  template <int kLength>
+  FERRY_DEVICE void store(Size offset, Run<Sum, kLength> values, bool isWanted) const {
+    if (isWanted && isWide(out_.isWide)) values.storeTo(globalPointer<Sum>(d_) + offset);
+    if constexpr (kCanBeNarrow) {
+      const auto narrow = values.template as<T>();
+      if (isWanted && !out_.isWide) narrow.storeTo(globalPointer<T>(d_) + offset);
+    }
   }
 
   template <int kLength, class Function>

@@ -6,14 +6,15 @@
 namespace ferry::libraries {
 
 // For f16, bf16 and i8; and for f32, which it rounds to tf32. Measured in bytes, their fragments have the same layout.
-template <class T, int kSide>
+template <class T, Tile kTile>
 class MatrixUnits {
  public:
   using Input = T;
   using Sum = Wide<T>;
-  static constexpr int side = kSide;
+  static constexpr Tile tile = kTile;
+  static constexpr int kSide = kTile.side / 2;  // Four warps make a tile.
   static constexpr int kStepDepth = 2 * kChunkLength<T>;
-  static constexpr int kUnrolledSteps = 2;
+  static constexpr int kUnrolledSteps = kTile.sliceBytes / (2 * kChunkBytes);
   static constexpr int kSwizzle = sizeof(T) / 2;
 
   // Adds the products of kStepDepth columns of the slices, from `k` on.

@@ -6,14 +6,15 @@
 namespace ferry::libraries {
 
 // For any type. It has the members of MatrixUnits.
-template <class T, int kSide>
+template <class T, Tile kTile>
 class MultiplyAdds {
  public:
   using Input = T;
   using Sum = Wide<T>;
-  static constexpr int side = kSide;
+  static constexpr Tile tile = kTile;
+  static constexpr int kSide = kTile.side / 2;  // Four warps make a tile.
   static constexpr int kStepDepth = sizeof(T) == 8 ? 2 : 4;
-  static constexpr int kUnrolledSteps = 2 * kSide == kLargeTile ? 4 : 1;  // The small tile must compile quickly.
+  static constexpr int kUnrolledSteps = kTile.side == kLargeTile.side ? 4 : 1;  // The small tile must compile quickly.
   static constexpr int kSwizzle = 0;
 
   template <class A, class B>

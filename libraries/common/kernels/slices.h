@@ -1,4 +1,4 @@
-// A slice is kSliceBytes of k for each of a tile's rows of one operand. This lays it out in shared memory, and fills
+// A slice is a stretch of k for each of a tile's rows of one operand. This lays it out in shared memory, and fills
 // it.
 #pragma once
 
@@ -9,23 +9,22 @@ namespace ferry::libraries {
 
 template <class T>
 constexpr int kChunkLength = kChunkBytes / sizeof(T);
-template <class T>
-constexpr int kSliceDepth = kSliceBytes / sizeof(T);
 
 // Which index of an operand is contiguous in global memory. A slice keeps that order, so that chunks are copied whole.
 enum class Along { Depth, Rows };
 
 // A line is a contiguous row or column. Its chunks are swizzled, so that reading down the lines meets no bank conflict.
 // Lines along the rows are swizzled by `kSwizzle` chunks each, which depends on how they are read.
-template <class T, int kRows, Along kAlong, int kSwizzle>
+template <class T, Tile kTile, Along kAlong, int kSwizzle>
 struct Slice {
   using Element = T;
   static constexpr Along along = kAlong;
-  static constexpr unsigned kLineLength = kAlong == Along::Depth ? kSliceDepth<T> : kRows;
-  static constexpr unsigned kLength = kRows * kSliceDepth<T>;
+  static constexpr unsigned kRows = kTile.side, kDepth = kTile.sliceBytes / sizeof(T), kLength = kRows * kDepth;
+  static constexpr unsigned kLineLength = kAlong == Along::Depth ? kDepth : kRows;
 
   FERRY_DEVICE T* inLine(unsigned line, unsigned index) const {
-    const unsigned swizzle = kAlong == Along::Depth ? line / 2 % 4 : line * kSwizzle % 8;
+    constexpr unsigned kChunks = kTile.sliceBytes / kChunkBytes;  // The banks hold 8.
+    const unsigned swizzle = kAlong == Along::Depth ? line / (8 / kChunks) % kChunks : line * kSwizzle % 8;
     return elements + line * kLineLength + (index ^ swizzle * kChunkLength<T>);
   }
   FERRY_DEVICE T* at(unsigned row, unsigned k) const {
@@ -46,26 +45,15 @@ FERRY_DEVICE void awaitCopies() {
   asm volatile("cp.async.wait_group %0;" ::"n"(kGroupsLeft) : "memory");
 }
 
-// Where a chunk lies in global memory. One that is not present reads as zeros.
-template <class T>
-struct Chunk {
-  const T* address;
-  bool isPresent;
-};
+// Copies zeros if the chunk is not present. `cp.async` could fill with them itself, but translated that is a branch,
+// behind which each copy waits for the last. Blocks take theirs from different lines of the cache, lest they queue for
+// one.
+__attribute__((device, aligned(128))) inline char zeroLines[64][128];
 
-// `cp.async` can fill with zeros by itself. But translated, that is a branch, behind which each copy waits for the
-// last.
-alignas(kChunkBytes) __attribute__((device)) inline char zeroChunk[kChunkBytes];
-
-template <bool kIsReadAgain, class T>
-FERRY_DEVICE void copyChunk(T* target, Chunk<T> chunk) {
+FERRY_DEVICE void copyChunk(void* target, const void* chunk, bool isPresent) {
   using Global = __attribute__((address_space(1))) const char*;
-  const Global source = chunk.isPresent ? (Global)chunk.address : (Global)zeroChunk;
-  if constexpr (kIsReadAgain) {
-    asm volatile("cp.async.ca.shared.global [%0], [%1], 16;" ::"r"(sharedAddress(target)), "l"(source) : "memory");
-  } else {
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(sharedAddress(target)), "l"(source) : "memory");
-  }
+  const Global source = isPresent ? (Global)chunk : (Global)zeroLines[blockIdx.x % 64];
+  asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(sharedAddress(target)), "l"(source) : "memory");
 }
 
 // A fetcher fills slices. This one copies aligned chunks asynchronously, from wherever `source.at(line, index)` says.
@@ -86,9 +74,7 @@ struct ChunkFetcher {
       const unsigned line = threadIdx.x % kProductThreads / kThreadsPerLine + i / kThreadsPerLine;
       const unsigned row = __builtin_elementwise_min(firstRow + (kIsAlongDepth ? line : index), lastRow);
       const unsigned k = firstK + (kIsAlongDepth ? index : line);
-      Chunk<T> chunk = kIsAlongDepth ? source.at(row, k) : source.at(k, row);
-      chunk.isPresent &= k < endK;
-      copyChunk<Source::kOverlaps>(slice.inLine(line, index), chunk);
+      copyChunk(slice.inLine(line, index), kIsAlongDepth ? source.at(row, k) : source.at(k, row), k < endK);
     }
   }
 
@@ -96,12 +82,10 @@ struct ChunkFetcher {
   unsigned rows;
 };
 
-// A matrix whose lines are aligned, and less than 2^32 elements apart.
+// A matrix whose lines are aligned, and whose elements are less than 2^32 apart.
 template <class T>
 struct Lines {
-  static constexpr bool kOverlaps = false;  // Whether a block reads the same chunk more than once.
-
-  FERRY_DEVICE Chunk<T> at(unsigned line, unsigned index) const { return {origin + Size{line} * pitch + index, true}; }
+  FERRY_DEVICE const T* at(unsigned line, unsigned index) const { return origin + (line * pitch + index); }
 
   const T* origin;
   unsigned pitch;
@@ -123,11 +107,11 @@ struct ElementFetcher {
 
   template <class Slice>
   FERRY_DEVICE void fetch(Slice slice, unsigned firstRow, unsigned firstK, unsigned endK) const {
-    constexpr unsigned kRows = Slice::kLength / kSliceDepth<T>, kAtOnce = 4;
+    constexpr unsigned kRows = Slice::kRows, kAtOnce = 4;
     const bool runsDown = rowStride == 1;  // Neighbouring threads take neighbouring elements.
-    unsigned row = runsDown ? threadIdx.x % kRows : threadIdx.x / kSliceDepth<T>;
-    unsigned k = runsDown ? threadIdx.x / kRows : threadIdx.x % kSliceDepth<T>;
-    const unsigned rowStep = runsDown ? 0 : kProductThreads / kSliceDepth<T>;
+    unsigned row = runsDown ? threadIdx.x % kRows : threadIdx.x / Slice::kDepth;
+    unsigned k = runsDown ? threadIdx.x / kRows : threadIdx.x % Slice::kDepth;
+    const unsigned rowStep = runsDown ? 0 : kProductThreads / Slice::kDepth;
     const unsigned kStep = runsDown ? kProductThreads / kRows : 0;
     const T* next = origin + (firstRow + row) * rowStride + (firstK + k) * depthStride;
 #pragma unroll 1

@@ -12,21 +12,21 @@
 
 namespace ferry::libraries {
 
-// As the kernels' names have them. Four warps make a tile. The plain ones are for devices with no matrix units.
-using f16_small = MatrixUnits<f16, kSmallTile / 2>;
-using f16_large = MatrixUnits<f16, kLargeTile / 2>;
-using bf16_small = MatrixUnits<bf16, kSmallTile / 2>;
-using bf16_large = MatrixUnits<bf16, kLargeTile / 2>;
-using tf32_small = MatrixUnits<f32, kSmallTile / 2>;
-using tf32_large = MatrixUnits<f32, kLargeTile / 2>;
-using i8_small = MatrixUnits<i8, kSmallTile / 2>;
-using i8_large = MatrixUnits<i8, kLargeTile / 2>;
-using f16_plain = MultiplyAdds<f16, kSmallTile / 2>;
-using bf16_plain = MultiplyAdds<bf16, kSmallTile / 2>;
-using i8_plain = MultiplyAdds<i8, kSmallTile / 2>;
-using f32_small = MultiplyAdds<f32, kSmallTile / 2>;
-using f32_large = MultiplyAdds<f32, kLargeTile / 2>;
-using f64_small = MultiplyAdds<f64, kSmallTile / 2>;
+// As the kernels' names have them. The plain ones are for devices with no matrix units.
+using f16_small = MatrixUnits<f16, kSmallTile>;
+using f16_large = MatrixUnits<f16, kLargeTile>;
+using bf16_small = MatrixUnits<bf16, kSmallTile>;
+using bf16_large = MatrixUnits<bf16, kLargeTile>;
+using tf32_small = MatrixUnits<f32, kSmallTile>;
+using tf32_large = MatrixUnits<f32, kLargeTile>;
+using i8_small = MatrixUnits<i8, kSmallTile>;
+using i8_large = MatrixUnits<i8, kLargeTile>;
+using f16_plain = MultiplyAdds<f16, kSmallTile>;
+using bf16_plain = MultiplyAdds<bf16, kSmallTile>;
+using i8_plain = MultiplyAdds<i8, kSmallTile>;
+using f32_small = MultiplyAdds<f32, kSmallTile>;
+using f32_large = MultiplyAdds<f32, kLargeTile>;
+using f64_small = MultiplyAdds<f64, kSmallTile>;
 
 struct Corner {
   unsigned row, column;
@@ -48,10 +48,21 @@ FERRY_DEVICE void writeRows(const Product& product, const Writer<T>& writer, con
   constexpr unsigned kThreadsPerRow = kColumns / kLength;
   const unsigned column = threadIdx.x % kThreadsPerRow * kLength;
   if (corner.column + column >= product.n) return;
+  constexpr unsigned kStep = kProductThreads / kThreadsPerRow;
+  const unsigned first = threadIdx.x / kThreadsPerRow;
+  auto sumsOf = [&](unsigned row) { return Run<Wide<T>, kLength>::from(sums + column + Size{row} * kPitch); };
+  if (kLength > 1 && kColumns == kLargeTile.side && product.epilogue.isSimple) {
+    const auto columns = writer.template simpleColumns<kLength>(corner.column + column);
+#pragma unroll 4
+    for (unsigned i = 0; i < kRows; i += kStep) {
+      const unsigned row = corner.row + first + i;
+      writer.writeSimply(row, columns, sumsOf(first + i), row < product.m);
+    }
+    return;
+  }
 #pragma unroll 1
-  for (unsigned row = threadIdx.x / kThreadsPerRow; row < kRows && corner.row + row < product.m;
-       row += kProductThreads / kThreadsPerRow) {
-    writer.write(corner.row + row, corner.column + column, Run<Wide<T>, kLength>::from(sums + row * kPitch + column));
+  for (unsigned row = first; row < kRows && corner.row + row < product.m; row += kStep) {
+    writer.write(corner.row + row, corner.column + column, sumsOf(row));
   }
 }
 
@@ -59,10 +70,10 @@ template <class Math, class FetcherA, class FetcherB>
 FERRY_DEVICE void multiplyTile(const Product& product, const FetcherA& a, const FetcherB& b) {
   using T = Math::Input;
   using Sum = Math::Sum;
-  constexpr unsigned kSide = Math::side, kTile = 2 * kSide, kDepth = kSliceDepth<T>;
-  using A = Slice<T, kTile, FetcherA::along, Math::kSwizzle>;
-  using B = Slice<T, kTile, FetcherB::along, Math::kSwizzle>;
-  alignas(128) static FERRY_SHARED char memory[kStages * 2 * kTile * kSliceBytes];
+  using A = Slice<T, Math::tile, FetcherA::along, Math::kSwizzle>;
+  using B = Slice<T, Math::tile, FetcherB::along, Math::kSwizzle>;
+  constexpr unsigned kSide = Math::kSide, kTile = Math::tile.side, kStages = Math::tile.stages, kDepth = A::kDepth;
+  extern FERRY_SHARED __attribute__((aligned(128))) char memory[];
   auto sliceA = [&](unsigned stage) { return A{reinterpret_cast<T*>(memory) + stage * 2 * A::kLength}; };
   auto sliceB = [&](unsigned stage) { return B{sliceA(stage).elements + A::kLength}; };
 
@@ -99,7 +110,7 @@ FERRY_DEVICE void multiplyTile(const Product& product, const FetcherA& a, const 
 
   // The sums go through shared memory, half of the rows at a time, so that writes are coalesced and the code is short.
   constexpr unsigned kPitch = kTile + 8;
-  static_assert(kSide * kPitch * sizeof(Sum) <= sizeof memory);
+  static_assert(kSide * kPitch * sizeof(Sum) <= Math::tile.sharedBytes());
   Sum* sums = reinterpret_cast<Sum*>(memory);
   const Writer<T> writer(product);
 #pragma unroll 1

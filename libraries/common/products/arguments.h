@@ -6,11 +6,19 @@
 namespace ferry::libraries {
 
 constexpr int kProductThreads = 128;
-constexpr int kSmallTile = 64, kLargeTile = 128;  // A block computes a square of one of these sides.
-constexpr int kChunkBytes = 16;                   // What one thread copies or loads at once.
-constexpr int kSliceBytes = 64;                   // How much of k a block multiplies between two barriers.
-constexpr int kStages = 3;                        // How many slices shared memory holds.
-constexpr int kRunLength = 8;                     // How many results a thread writes at once, where they are aligned.
+constexpr int kChunkBytes = 16;  // What one thread copies or loads at once.
+constexpr int kRunLength = 8;    // How many results a thread writes at once, where they are aligned.
+
+// A block computes a square of the result.
+struct Tile {
+  int side;
+  int sliceBytes;  // How much of k it multiplies between two barriers.
+  int stages;      // How many such slices of each operand shared memory holds.
+
+  constexpr int sharedBytes() const { return stages * 2 * side * sliceBytes; }
+};
+
+constexpr Tile kSmallTile{64, 64, 3}, kLargeTile{128, 128, 2};
 
 // Divides numbers below 2^31 with a multiplication and a shift (Granlund and Montgomery).
 struct Divisor {
@@ -46,6 +54,8 @@ struct Epilogue {
   Radix rows, columns;   // If nested.
   unsigned firstDigits;  // If nested: columns whose first digit is not below this are padding.
   bool isInRuns;         // Whether every kRunLength columns are contiguous and aligned.
+  bool isSimple;  // In runs, with an alpha that is not zero, no C, no activation, no nested rows, and no bias but for
+                  // each column.
 };
 
 // Sums A B', where A is m by k and B is n by k.

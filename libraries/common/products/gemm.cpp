@@ -8,8 +8,6 @@
 namespace ferry::libraries {
 namespace {
 
-bool isKnownZero(const Scalar& scalar) { return !scalar.address && scalar.value[0] == 0; }
-
 // The kernels take both operands as rows by depth. They write along D's rows, and a GEMV's D is one row.
 Gemm oriented(Gemm gemm) {
   auto& [m, n, k, batches] = gemm.extents;
@@ -35,12 +33,12 @@ Gemm oriented(Gemm gemm) {
 
 // As in the kernels' names.
 char fetchingOf(const Matrix& matrix, Size rows, Size depth, Arithmetic arithmetic) {
-  auto hasLines = [&](const Matrix& lines, Size length) {
-    return isInRuns(lines, length, arithmetic.chunkLength(), arithmetic.inputBytes) &&
-           std::in_range<uint32_t>(lines.rowStride);
+  auto hasLines = [&](const Matrix& lines, Size count, Size length) {
+    return isInRuns(lines, length, arithmetic.chunkLength(), arithmetic.inputBytes) && lines.rowStride >= 0 &&
+           1.0 * (count - 1) * lines.rowStride + length <= UINT32_MAX;
   };
-  if (hasLines(matrix, depth)) return 'd';
-  return arithmetic != kI8 && hasLines(transposed(matrix), rows) ? 'r' : 'e';
+  if (hasLines(matrix, rows, depth)) return 'd';
+  return arithmetic != kI8 && hasLines(transposed(matrix), depth, rows) ? 'r' : 'e';
 }
 
 struct Choice {

@@ -28,6 +28,12 @@ bool canWriteInRuns(const Epilogue& out, Size n, Arithmetic arithmetic) {
          (!out.c.base || areRunsAligned(out.c, columns, bytes(out.isWide)));
 }
 
+bool isSimple(const Epilogue& out, Size m) {
+  return out.isInRuns && !out.alpha.address && !isKnownZero(out.alpha) && isKnownZero(out.beta) &&
+         out.activation == Nonlinearity::None && (!out.isNested || out.rows.sizes[0].value >= m) &&
+         (!out.bias.base || (out.bias.rowStride == 0 && out.bias.columnStride == 1));
+}
+
 }  // namespace
 
 Scalar Arithmetic::factor(int value) const {
@@ -38,7 +44,8 @@ Scalar Arithmetic::factor(int value) const {
 Arithmetic fastestForF32() { return currentDeviceTraits().hasTf32Units ? kTf32 : kF32; }
 
 void requireIndexable(const Extents& extents) {
-  if (std::max({extents.m, extents.n, extents.k}) > INT32_MAX - kLargeTile) refuse("a product with a side of 2^31");
+  if (std::max({extents.m, extents.n, extents.k}) > INT32_MAX - kLargeTile.side)
+    refuse("a product with a side of 2^31");
 }
 
 bool isInRuns(const Matrix& matrix, Size columns, int length, int elementBytes) {
@@ -53,7 +60,7 @@ Schedule::Schedule(Arithmetic arithmetic, const Extents& extents, Size blocks, i
   const Size room = Size{blocksPerMultiprocessor} * currentDeviceTraits().multiprocessors / std::max<Size>(1, blocks);
   const Size splits =
       std::max<Size>(1, std::min(room / std::max<Size>(1, extents.batches), extents.k / kLeastDepthPerSplit));
-  const Size sliceDepth = kSliceBytes / arithmetic.inputBytes;
+  const Size sliceDepth = kLargeTile.sliceBytes / arithmetic.inputBytes;
   depthPerSplit_ = groupsOf(groupsOf(extents.k, splits), sliceDepth) * sliceDepth;
   splits_ = splits == 1 ? 1 : groupsOf(extents.k, depthPerSplit_);
 }
@@ -63,17 +70,19 @@ Schedule Schedule::inTiles(Arithmetic arithmetic, const Extents& extents, bool h
   constexpr double kLeastLargeWork = 1 << 28;
   requireIndexable(extents);
   const auto [m, n, k, batches] = extents;
-  auto tiles = [&](int side) { return groupsOf(extents.m, side) * groupsOf(extents.n, side); };
+  auto tiles = [&](Tile tile) { return groupsOf(extents.m, tile.side) * groupsOf(extents.n, tile.side); };
   const DeviceTraits device = currentDeviceTraits();
   const bool isPlain = arithmetic.inputBytes < arithmetic.sumBytes && !device.hasMatrixUnits;
-  if (hasLargeTile && device.holdsLargeTile && !isPlain && std::min(m, n) > kSmallTile &&
+  if (hasLargeTile && device.holdsLargeTile && !isPlain && std::min(m, n) > kSmallTile.side &&
       1.0 * m * n * k * batches >= kLeastLargeWork) {
     Schedule large(arithmetic, extents, tiles(kLargeTile), maySplit ? 2 : 0);
     large.tile_ = "large";
+    large.sharedBytes_ = kLargeTile.sharedBytes();
     if (1.0 * large.blocks_ * large.splits_ * batches >= device.multiprocessors) return large;
   }
   Schedule small(arithmetic, extents, tiles(kSmallTile), maySplit ? 4 : 0);
   small.tile_ = isPlain ? "plain" : "small";
+  small.sharedBytes_ = kSmallTile.sharedBytes();
   return small;
 }
 
@@ -86,7 +95,7 @@ size_t Schedule::scratchBytes() const {
 void Schedule::run(CUkernel kernel, const void* argument, Product& product, const Workplace& workplace) const {
   const auto [m, n, k, batches] = extents_;
   product.m = m, product.n = n, product.k = k, product.depthPerSplit = depthPerSplit_;
-  if (splits_ == 1) return launch(kernel, argument, product, blocks_, 1, workplace.stream);
+  if (splits_ == 1) return launch(kernel, argument, product, {blocks_, 1, sharedBytes_}, workplace.stream);
 
   // Each split leaves its sums for a second pass. Atomic additions would make the result depend on their order.
   const bool isAligned = workplace.workspace % kChunkBytes == 0;
@@ -98,20 +107,21 @@ void Schedule::run(CUkernel kernel, const void* argument, Product& product, cons
   product.epilogue = {.d = {{.base = partials.address(), .rowStride = n, .columnStride = 1, .batchStride = m * n}},
                       .alpha = arithmetic_.factor(1),
                       .isWide = true};
-  launch(kernel, argument, product, blocks_, splits_, workplace.stream);
-  launch(productKernel(format("add_splits_{}", arithmetic_.input)), &total, total, groupsOf(m * n, kProductThreads), 1,
-         workplace.stream);
+  launch(kernel, argument, product, {blocks_, splits_, sharedBytes_}, workplace.stream);
+  launch(productKernel(format("add_splits_{}", arithmetic_.input)), &total, total,
+         {groupsOf(m * n, kProductThreads), 1, 0}, workplace.stream);
 }
 
-void Schedule::launch(CUkernel kernel, const void* argument, Product& product, Size blocks, Size splits,
-                      CUstream stream) const {
+void Schedule::launch(CUkernel kernel, const void* argument, Product& product, Pass pass, CUstream stream) const {
+  const auto [blocks, splits, sharedBytes] = pass;
   constexpr Size kMostBatches = 65535;  // A grid's z.
   product.epilogue.isInRuns = canWriteInRuns(product.epilogue, extents_.n, arithmetic_);
+  product.epilogue.isSimple = isSimple(product.epilogue, extents_.m);
   for (product.firstBatch = 0; blocks > 0 && product.firstBatch < extents_.batches;
        product.firstBatch += kMostBatches) {
     const Size batches = std::min(kMostBatches, extents_.batches - product.firstBatch);
     const abi::Dim3 grid{static_cast<uint32_t>(blocks), static_cast<uint32_t>(splits), static_cast<uint32_t>(batches)};
-    launchKernel(kernel, {grid, {kProductThreads}}, stream, argument);
+    launchKernel(kernel, {grid, {kProductThreads}, sharedBytes}, stream, argument);
   }
 }
 

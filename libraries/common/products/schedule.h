@@ -57,12 +57,18 @@ class Schedule {
   void run(CUkernel kernel, const void* argument, Product& product, const Workplace& workplace) const;
 
  private:
-  void launch(CUkernel kernel, const void* argument, Product& product, Size blocks, Size splits, CUstream stream) const;
+  struct Pass {
+    Size blocks, splits;
+    unsigned sharedBytes;
+  };
+
+  void launch(CUkernel kernel, const void* argument, Product& product, Pass pass, CUstream stream) const;
 
   Arithmetic arithmetic_;
   Extents extents_;
   Size blocks_, splits_, depthPerSplit_;
   const char* tile_ = "";
+  unsigned sharedBytes_ = 0;
 };
 
 // One of common/kernels/products.cu.
