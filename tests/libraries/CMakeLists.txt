@@ -15,10 +15,13 @@ ferry_test(libraries SOURCES cu*_test.cpp nvml_test.cpp DEVICES cpu amd-sim
 target_sources(test_libraries PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/kernels.o)
 target_include_directories(test_libraries PRIVATE include)
 target_compile_definitions(test_libraries PRIVATE CUDA_ENABLE_DEPRECATED)
-# Each of cuBLAS's kernels takes a while to compile, so a sample keeps to f32.
+# Each of cuBLAS's kernels takes a while to compile, so a sample keeps to f32, and to f16 in small tiles.
+set(slow Blas.GemmEx* Blas.FerryRounds* BlasOf/1.* BlasOf/2.* BlasOf/3.* Lt.Integers* *.LargeTile* */bf16 */widened */i8
+         */Products.OneRow*/f16)
+list(JOIN slow : slow)
 foreach(device IN ITEMS cpu amd-sim)
   add_test(NAME libraries.${device}.sample COMMAND ${FERRY_BIN_DIR}/ferry run --device ${device} --
-           $<TARGET_FILE:test_libraries> --gtest_filter=-Blas.GemmEx*:BlasOf/1.*:BlasOf/2.*:BlasOf/3.*)
+           $<TARGET_FILE:test_libraries> --gtest_filter=-${slow})
   set_tests_properties(libraries.${device} PROPERTIES LABELS whole)
   set_tests_properties(libraries.${device}.sample PROPERTIES LABELS sample)
 endforeach()
@@ -36,6 +39,15 @@ foreach(device IN ITEMS cpu amd-sim)
            $<TARGET_FILE:test_cudnn_layers> --gtest_filter=-*/f16:*/bf16:*/f64)
   set_tests_properties(cudnn_layers.${device} PROPERTIES LABELS whole)
   set_tests_properties(cudnn_layers.${device}.sample PROPERTIES LABELS sample)
+endforeach()
+
+ferry_test(cudnn_convolution SOURCES cudnn_convolution/*.cpp DEVICES cpu amd-sim USES cudart_13 cudnn_9 ferry_libraries_common)
+target_include_directories(test_cudnn_convolution PRIVATE include)
+foreach(device IN ITEMS cpu amd-sim)
+  add_test(NAME cudnn_convolution.${device}.sample COMMAND ${FERRY_BIN_DIR}/ferry run --device ${device} --
+           $<TARGET_FILE:test_cudnn_convolution> --gtest_filter=Dnn.*:Graphs.*:*/f32:*.OddChannels/f16-*.LargeTile*)
+  set_tests_properties(cudnn_convolution.${device} PROPERTIES LABELS whole)
+  set_tests_properties(cudnn_convolution.${device}.sample PROPERTIES LABELS sample)
 endforeach()
 
 add_subdirectory(redirect)
