@@ -83,6 +83,20 @@ TEST_F(Lt, BiasAndReluWithCApartFromD) {
   }
 }
 
+TEST_F(Lt, LargeTileWithABias) {
+  const int m = 1168, n = 401, k = 584;
+  ASSERT_OK(set(CUBLASLT_MATMUL_DESC_TRANSA, T));
+  ASSERT_OK(set(CUBLASLT_MATMUL_DESC_EPILOGUE, CUBLASLT_EPILOGUE_BIAS));
+  LtMatrix a(random(m, k, CUDA_R_16F, T, 8), CUDA_R_16F), b(random(k, n, CUDA_R_16F, N, 8), CUDA_R_16F);
+  for (cudaDataType output : {CUDA_R_16F, CUDA_R_32F}) {
+    LtMatrix d(random(m, n, output, N, 8), output), bias(random(m, 1, output), output);
+    ASSERT_OK(set(CUBLASLT_MATMUL_DESC_BIAS_POINTER, bias.device.bytes.get()));
+    ASSERT_OK(run(&two, a, b, &zero, d, d));
+    auto biased = [&](double value, int row, int) { return value + bias.host(row, 0).real(); };
+    EXPECT_TRUE(d.device.holds(into(d.host, realProduct(2, a.host, T, b.host, N, 0, d.host), biased))) << output;
+  }
+}
+
 TEST_F(Lt, GeluIsTheTanhForm) {
   const int m = 16, n = 9, k = 30;
   LtMatrix a(random(m, k, CUDA_R_32F), CUDA_R_32F), b(random(k, n, CUDA_R_32F), CUDA_R_32F);

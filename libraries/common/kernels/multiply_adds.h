@@ -58,10 +58,12 @@ class MultiplyAdds {
   FERRY_DEVICE static unsigned down() { return threadIdx.x / kLanesAcross % kLanesDown; }
   FERRY_DEVICE static unsigned across() { return threadIdx.x % kLanesAcross; }
 
-  // A lane's `i`th row of an operand. Neighbouring lanes read neighbouring lines, or neighbouring runs of one.
+  // A lane's `i`th row of an operand. The lanes take turns at groups of rows: a run, if those are contiguous. Otherwise
+  // a round of turns is 8 lines, so that all of a lane's lines have the same swizzle, and share an address.
   template <class Slice, int kLanes>
   FERRY_DEVICE static unsigned rowOf(unsigned lane, unsigned i) {
-    return Slice::along == Along::Depth ? i * kLanes + lane : (i / kLength * kLanes + lane) * kLength + i % kLength;
+    constexpr unsigned kGroup = Slice::along == Along::Depth ? 8 / kLanes : kLength;
+    return (i / kGroup * kLanes + lane) * kGroup + i % kGroup;
   }
 
   template <int kLanes, class Slice>

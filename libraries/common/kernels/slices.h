@@ -45,15 +45,15 @@ FERRY_DEVICE void awaitCopies() {
   asm volatile("cp.async.wait_group %0;" ::"n"(kGroupsLeft) : "memory");
 }
 
-// Copies zeros if the chunk is not present. `cp.async` could fill with them itself, but translated that is a branch,
-// behind which each copy waits for the last. Blocks take theirs from different lines of the cache, lest they queue for
-// one.
+// What an absent chunk is copied from. `cp.async` could fill with zeros itself, but translated that is a branch, behind
+// which each copy waits for the last. Blocks use different lines of the cache, so that they do not queue for one.
 __attribute__((device, aligned(128))) inline char zeroLines[64][128];
 
+// Through the first-level cache: slices of a misaligned matrix share sectors, and an image's windows overlap.
 FERRY_DEVICE void copyChunk(void* target, const void* chunk, bool isPresent) {
   using Global = __attribute__((address_space(1))) const char*;
   const Global source = isPresent ? (Global)chunk : (Global)zeroLines[blockIdx.x % 64];
-  asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(sharedAddress(target)), "l"(source) : "memory");
+  asm volatile("cp.async.ca.shared.global [%0], [%1], 16;" ::"r"(sharedAddress(target)), "l"(source) : "memory");
 }
 
 // A fetcher fills slices. This one copies aligned chunks asynchronously, from wherever `source.at(line, index)` says.

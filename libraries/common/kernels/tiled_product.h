@@ -25,7 +25,7 @@ using f16_plain = MultiplyAdds<f16, kSmallTile>;
 using bf16_plain = MultiplyAdds<bf16, kSmallTile>;
 using i8_plain = MultiplyAdds<i8, kSmallTile>;
 using f32_small = MultiplyAdds<f32, kSmallTile>;
-using f32_large = MultiplyAdds<f32, kLargeTile>;
+using f32_large = MultiplyAdds<f32, kShortLargeTile>;
 using f64_small = MultiplyAdds<f64, kSmallTile>;
 
 struct Corner {

@@ -18,7 +18,12 @@ struct Tile {
   constexpr int sharedBytes() const { return stages * 2 * side * sliceBytes; }
 };
 
-constexpr Tile kSmallTile{64, 64, 3}, kLargeTile{128, 128, 2};
+constexpr Tile kSmallTile{64, 64, 3};
+// Its slices are whole lines of the cache, which matters when memory sets the pace.
+constexpr Tile kLargeTile{128, 128, 2};
+// Shorter slices need fewer registers for addresses. The host need not tell the two apart.
+constexpr Tile kShortLargeTile{128, 64, 4};
+static_assert(kShortLargeTile.sharedBytes() == kLargeTile.sharedBytes());
 
 // Divides numbers below 2^31 with a multiplication and a shift (Granlund and Montgomery).
 struct Divisor {

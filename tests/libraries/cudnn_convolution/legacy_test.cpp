@@ -129,7 +129,9 @@ TEST_P(Convolutions, RandomGeometries) {
   }
 }
 
-TEST_P(Convolutions, LargeTile) {
+class LargeConvolutions : public Convolutions {};
+
+TEST_P(LargeConvolutions, LargeTile) {
   const Geometry geometry{2, 136, 144, 1, {28, 28}, {3, 3}, {1, 1}, {1, 1}, {1, 1}};
   for (Order order : {Order::ChannelsFirst, Order::ChannelsLast}) expectRight(geometry, order, 0);
 }
@@ -162,6 +164,9 @@ TEST_P(Convolutions, BiasAndActivationAndTheBiasesGradient) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Of, Convolutions, testing::Values(kHalf, kBrain, kSingle, kDouble),
+                         [](const auto& info) { return info.param.name; });
+
+INSTANTIATE_TEST_SUITE_P(Of, LargeConvolutions, testing::Values(kHalf, kSingle),
                          [](const auto& info) { return info.param.name; });
 
 TEST_F(Dnn, DescriptorsGiveBackWhatTheyWereGiven) {

@@ -40,11 +40,17 @@ FERRY_DEVICE void windowsAcross(const WindowProduct& arguments) {
                      windowsOf<T, kAlong>(arguments, product.b, group, product.n));
 }
 
+// A filter's gradient works out an address for each pixel of a slice, so long slices would spill.
+template <class Math>
+struct WithShortSlices : Math {};
+template <class T>
+struct WithShortSlices<MatrixUnits<T, kLargeTile>> : MatrixUnits<T, kShortLargeTile> {};
+
 #define KERNEL(name, ...) FERRY_PRODUCT_KERNEL(name, WindowProduct, __VA_ARGS__)
 #define TILED(Math)                                                 \
   KERNEL(convolve_down_##Math, pixelsDown<Math>)                    \
   KERNEL(convolve_across_##Math, windowsAcross<Math, Along::Depth>) \
-  KERNEL(filter_gradient_##Math, windowsAcross<Math, Along::Rows>)
+  KERNEL(filter_gradient_##Math, windowsAcross<WithShortSlices<Math>, Along::Rows>)
 #define DIRECT(T)                                      \
   KERNEL(depthwise_##T, depthwise<T>)                  \
   KERNEL(depthwise_gradient_##T, depthwiseGradient<T>) \
