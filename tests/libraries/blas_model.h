@@ -12,6 +12,8 @@
 using Number = std::complex<double>;
 using Numbers = std::vector<Number>;
 
+constexpr cublasOperation_t N = CUBLAS_OP_N, T = CUBLAS_OP_T, C = CUBLAS_OP_C;
+
 inline bool isComplex(cudaDataType type) { return type == CUDA_C_32F || type == CUDA_C_64F; }
 
 inline std::vector<char> encode(const Numbers& numbers, cudaDataType type) {

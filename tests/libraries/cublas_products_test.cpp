@@ -4,7 +4,6 @@
 
 namespace {
 
-constexpr cublasOperation_t N = CUBLAS_OP_N, T = CUBLAS_OP_T;
 constexpr std::pair<cublasOperation_t, cublasOperation_t> kTranspositions[] = {{T, N}, {N, N}, {N, T}, {T, T}};
 
 struct ProductTypes {

@@ -7,7 +7,6 @@
 
 namespace {
 
-constexpr cublasOperation_t N = CUBLAS_OP_N, T = CUBLAS_OP_T, C = CUBLAS_OP_C;
 constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 
 HostMatrix product(Number alpha, const HostMatrix& a, cublasOperation_t aOperation, const HostMatrix& b,

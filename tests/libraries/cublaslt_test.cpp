@@ -5,8 +5,6 @@
 
 namespace {
 
-constexpr cublasOperation_t N = CUBLAS_OP_N, T = CUBLAS_OP_T;
-
 // A matrix on both sides, and its layout. Its batches lie side by side. In row order it is the host's, transposed.
 struct LtMatrix {
   LtMatrix(const HostMatrix& host, cudaDataType type, cublasLtOrder_t order = CUBLASLT_ORDER_COL, int batches = 1)

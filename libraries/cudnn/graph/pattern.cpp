@@ -165,7 +165,7 @@ Pattern patternOf(const Descriptor& graph) {
   auto take = [&](auto accepts) {
     const auto found = std::ranges::find_if(rest, [&](const auto& operation) { return accepts(*operation); });
     if (found == rest.end()) refuse("a cuDNN graph other than one convolution, with additions and a ReLU");
-    const auto operation = *found;
+    auto operation = std::move(*found);
     rest.erase(found);
     return operation;
   };
