@@ -5,8 +5,6 @@
 
 namespace {
 
-constexpr cublasOperation_t N = CUBLAS_OP_N, T = CUBLAS_OP_T;
-
 // A matrix on both sides, and its layout. Its batches lie side by side. In row order it is the host's, transposed.
 struct LtMatrix {
   LtMatrix(const HostMatrix& host, cudaDataType type, cublasLtOrder_t order = CUBLASLT_ORDER_COL, int batches = 1)
@@ -80,6 +78,20 @@ TEST_F(Lt, BiasAndReluWithCApartFromD) {
           << m << "x" << n << ", epilogue " << epilogue;
       EXPECT_TRUE(c.device.holds(c.host.values));
     }
+  }
+}
+
+TEST_F(Lt, LargeTileWithABias) {
+  const int m = 1168, n = 401, k = 584;
+  ASSERT_OK(set(CUBLASLT_MATMUL_DESC_TRANSA, T));
+  ASSERT_OK(set(CUBLASLT_MATMUL_DESC_EPILOGUE, CUBLASLT_EPILOGUE_BIAS));
+  LtMatrix a(random(m, k, CUDA_R_16F, T, 8), CUDA_R_16F), b(random(k, n, CUDA_R_16F, N, 8), CUDA_R_16F);
+  for (cudaDataType output : {CUDA_R_16F, CUDA_R_32F}) {
+    LtMatrix d(random(m, n, output, N, 8), output), bias(random(m, 1, output), output);
+    ASSERT_OK(set(CUBLASLT_MATMUL_DESC_BIAS_POINTER, bias.device.bytes.get()));
+    ASSERT_OK(run(&two, a, b, &zero, d, d));
+    auto biased = [&](double value, int row, int) { return value + bias.host(row, 0).real(); };
+    EXPECT_TRUE(d.device.holds(into(d.host, realProduct(2, a.host, T, b.host, N, 0, d.host), biased))) << output;
   }
 }
 
