@@ -16,6 +16,8 @@ class MatrixUnits {
   static constexpr int kStepDepth = 2 * kChunkLength<T>;
   static constexpr int kUnrolledSteps = kTile.sliceBytes / (2 * kChunkBytes);
   static constexpr int kSwizzle = sizeof(T) / 2;
+  // The units work beside the warp's other instructions, so copies that stand between the steps cost no time.
+  static constexpr bool kHidesCopies = true;
 
   // Adds the products of kStepDepth columns of the slices, from `k` on.
   template <class A, class B>

@@ -14,8 +14,9 @@ class MultiplyAdds {
   static constexpr Tile tile = kTile;
   static constexpr int kSide = kTile.side / 2;  // Four warps make a tile.
   static constexpr int kStepDepth = sizeof(T) == 8 ? 2 : 4;
-  static constexpr int kUnrolledSteps = kTile.side == kLargeTile.side ? 4 : 1;  // The small tile must compile quickly.
+  static constexpr int kUnrolledSteps = kTile.side == kLargeTile.side ? 2 : 1;  // The small tile must compile quickly.
   static constexpr int kSwizzle = 0;
+  static constexpr bool kHidesCopies = false;
 
   template <class A, class B>
   FERRY_DEVICE void step(A a, unsigned firstRow, B b, unsigned firstColumn, unsigned k) {

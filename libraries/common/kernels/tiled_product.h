@@ -73,6 +73,7 @@ FERRY_DEVICE void multiplyTile(const Product& product, const FetcherA& a, const 
   using A = Slice<T, Math::tile, FetcherA::along, Math::kSwizzle>;
   using B = Slice<T, Math::tile, FetcherB::along, Math::kSwizzle>;
   constexpr unsigned kSide = Math::kSide, kTile = Math::tile.side, kStages = Math::tile.stages, kDepth = A::kDepth;
+  static_assert(kDepth >= 2 * Math::kStepDepth);
   extern FERRY_SHARED __attribute__((aligned(128))) char memory[];
   auto sliceA = [&](unsigned stage) { return A{reinterpret_cast<T*>(memory) + stage * 2 * A::kLength}; };
   auto sliceB = [&](unsigned stage) { return B{sliceA(stage).elements + A::kLength}; };
@@ -80,33 +81,46 @@ FERRY_DEVICE void multiplyTile(const Product& product, const FetcherA& a, const 
   const Share share(product);
   const Corner corner = cornerOfTile<kTile>(product);
   const Corner warp{threadIdx.x / 64 % 2 * kSide, threadIdx.x / 32 % 2 * kSide};
-  auto fetch = [&](unsigned stage, unsigned k) __attribute__((always_inline)) {
-    if (k < share.endK) {
-      a.fetch(sliceA(stage), corner.row, k, share.endK);
-      b.fetch(sliceB(stage), corner.column, k, share.endK);
-    }
-    commitCopies();
-  };
 
   // A software pipeline: while one slice is multiplied, those after it are on their way.
-  // With a k of zero it multiplies whatever is there, which the epilogue's alpha of zero then leaves out.
+  constexpr unsigned kAhead = (kStages - 1) * kDepth;
+  auto fetch = [&](unsigned stage, unsigned k) __attribute__((always_inline)) {
+    a.fetch(sliceA(stage), corner.row, k, share.endK);
+    b.fetch(sliceB(stage), corner.column, k, share.endK);
+  };
 #pragma unroll 1
-  for (unsigned stage = 0; stage < kStages - 1; ++stage) fetch(stage, share.firstK + stage * kDepth);
+  for (unsigned stage = 0; stage < kStages - 1; ++stage) {
+    if (const unsigned k = share.firstK + stage * kDepth; k < share.endK) fetch(stage, k);
+    commitCopies();
+  }
   Math math;
   unsigned k = share.firstK, stage = 0, freeStage = kStages - 1;
 #pragma unroll 1
-  do {
+  for (; k + kAhead < share.endK; k += kDepth) {
     awaitCopies<kStages - 2>();
     __syncthreads();
-    fetch(freeStage, k + (kStages - 1) * kDepth);
+    if constexpr (!Math::kHidesCopies) fetch(freeStage, k + kAhead);
 #pragma unroll Math::kUnrolledSteps
     for (unsigned step = 0; step < kDepth; step += Math::kStepDepth) {
       math.step(sliceA(stage), warp.row, sliceB(stage), warp.column, step);
+      if constexpr (Math::kHidesCopies) {
+        if (step == 0) a.fetch(sliceA(freeStage), corner.row, k + kAhead, share.endK);
+        if (step == Math::kStepDepth) b.fetch(sliceB(freeStage), corner.column, k + kAhead, share.endK);
+      }
     }
+    commitCopies();
     freeStage = stage;
     stage = stage == kStages - 1 ? 0 : stage + 1;
-    k += kDepth;
-  } while (k < share.endK);
+  }
+
+  // The pipeline drains.
+  awaitCopies<0>();
+  __syncthreads();
+#pragma unroll 1
+  for (unsigned done = 0; k + done < share.endK; done += Math::kStepDepth) {
+    const unsigned last = (stage + done / kDepth) % kStages;
+    math.step(sliceA(last), warp.row, sliceB(last), warp.column, done % kDepth);
+  }
 
   // The sums go through shared memory, half of the rows at a time, so that writes are coalesced and the code is short.
   constexpr unsigned kPitch = kTile + 8;

@@ -1,5 +1,8 @@
 #include "libraries/common/products/device.h"
 
+#include <optional>
+#include <utility>
+
 #include "libraries/common/calls.h"
 
 namespace ferry::libraries {
@@ -22,22 +25,24 @@ constexpr Family kFamilies[] = {
     {"", {.hasMatrixUnits = true, .holdsLargeTile = true}},
 };
 
-DeviceTraits traitsByName(std::string_view name) {
+DeviceTraits traitsOf(CUdevice device) {
+  char name[256] = {};
+  check(cuDeviceGetName(name, sizeof name - 1, device));
   const Family* family = kFamilies;
-  while (name.find(family->inName) == name.npos) ++family;
-  return family->traits;
+  while (std::string_view(name).find(family->inName) == std::string_view::npos) ++family;
+  DeviceTraits traits = family->traits;
+  check(cuDeviceGetAttribute(&traits.multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, device));
+  return traits;
 }
 
 }  // namespace
 
 DeviceTraits currentDeviceTraits() {
+  thread_local std::optional<std::pair<CUdevice, DeviceTraits>> last;
   CUdevice device = 0;
-  char name[256] = {};
   check(cuCtxGetDevice(&device), Cause::NotInitialized);
-  check(cuDeviceGetName(name, sizeof name - 1, device));
-  DeviceTraits traits = traitsByName(name);
-  check(cuDeviceGetAttribute(&traits.multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, device));
-  return traits;
+  if (!last || last->first != device) last = {device, traitsOf(device)};
+  return last->second;
 }
 
 }  // namespace ferry::libraries
