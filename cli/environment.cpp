@@ -31,7 +31,6 @@ void unlessSet(const char* variable, const std::string& value) { setenv(variable
 // Makes the libraries that compile kernels at run time hand over PTX, not NVIDIA's machine code.
 void askClientsForPtx() {
   unlessSet("CUPY_COMPILE_WITH_PTX", "1");
-  unlessSet("CUPY_ACCELERATORS", "");  // CuPy's prebuilt CUB kernels have PTX only for the newest architecture.
   unlessSet("TRITON_PTXAS_PATH", installedPath("libexec/ferry/ptxas"));
   unlessSet("TRITON_LIBCUDA_PATH", installedPath("lib/ferry"));
 }

@@ -30,6 +30,10 @@ void api::getExportTable(const void** table, const CUuuid*) {
   std::string_view file = callingFile();
   // NVRTC asks too, and works as well without.
   if (file.find("libnvrtc") != file.npos || reported.test_and_set()) refuse(CUDA_ERROR_NOT_SUPPORTED, "");
+  if (file.find("libcupti") != file.npos) {
+    refuse(CUDA_ERROR_NOT_SUPPORTED,
+           "CUPTI needs NVIDIA's driver, so profiles will have no device events. FERRY_TRACE logs the launches");
+  }
   refuse(
       CUDA_ERROR_NOT_SUPPORTED,
       format("{} holds NVIDIA's own CUDA runtime, which needs NVIDIA's driver. `ferry run` puts Ferry's in its place, "

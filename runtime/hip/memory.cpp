@@ -5,6 +5,7 @@
 #include "runtime/hip/shutdown.h"
 #include "runtime/shared_parts.h"
 #include "support/error.h"
+#include "support/loader.h"
 #include "support/log.h"
 
 namespace ferry::runtime::hip {
@@ -68,6 +69,8 @@ uint64_t Memory::keptBytes() {
 
 void Memory::releaseIfIdle() {
   if (stopped() || !keptBytes() || !allStreamsAreIdle()) return;
+  // In HIP 6, hipFree waits for a thread of HIP's own, whose first task needs the lock that dlopen holds.
+  if (isCalledByLoader()) return;
   std::unique_lock lock(mutex_);
   const auto due = std::exchange(kept_, {});
   for (const auto& [key, address] : due) sizes_.erase(address);

@@ -1,6 +1,7 @@
 """`ferry run` leaves a program as it would be alone. tests/conformance/host has what the driver must leave alone."""
 
 import re
+import sys
 
 from harness import BUILD, CUDA, TOOLCHAIN, FerryTest
 
@@ -84,3 +85,32 @@ class RunPaths(FerryTest):
         self.assertGreater(len(paths), 10)
         for entry in ":".join(paths).split(":"):
             self.assertRegex(entry, r"^(/|\$ORIGIN)")
+
+
+PLUG_IN = r"""
+#include <cstdio>
+__global__ void answer(int* out) { *out = 42; }
+void compute() {
+  for (int bytes : {4, 64 << 20}) {
+    int *onDevice, result = 0;
+    cudaMalloc(&onDevice, bytes);
+    answer<<<1, 1>>>(onDevice);
+    cudaMemcpy(&result, onDevice, 4, cudaMemcpyDeviceToHost);
+    answer<<<1, 1>>>(onDevice);
+    printf("%d %d\n", result, cudaFree(onDevice));
+  }
+}
+struct Global {
+  Global() { compute(); }
+} global;
+"""
+
+
+class PlugIns(FerryTest):
+    def test_a_constructor_may_launch_and_free_while_dlopen_holds_its_lock(self):
+        flags = ("-shared", "-Xcompiler=-fPIC", f"-L{CUDA}/lib")
+        self.command(TOOLCHAIN / "bin/nvcc", *flags, self.write("plug_in.cu", PLUG_IN), "-o", "plug_in.so")
+        for device in ("cpu", "amd-sim"):
+            script = "import ctypes; ctypes.CDLL('./plug_in.so')"
+            done = self.ferry("run", "--device", device, "--", sys.executable, "-c", script)
+            self.assertEqual(done.stdout, "42 0\n" * 2, device)

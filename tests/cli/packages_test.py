@@ -1,4 +1,4 @@
-"""What Ferry does for particular packages: NVRTC's cubins, and PyTorch's wheels."""
+"""What Ferry does for particular packages: NVRTC's cubins, CUPTI, and PyTorch's wheels."""
 
 import sys
 
@@ -53,6 +53,17 @@ class Nvrtc(FerryTest):
         done = self.ferry("run", "--", "./client")
         self.assertEqual(done.stdout, "6 cubin")
         self.assertIn("Link with the shared libnvrtc", done.stderr)
+
+
+class PrivateTables(FerryTest):
+    def test_the_refusal_explains_what_its_caller_loses(self):
+        source = """int cuGetExportTable(void*, void*);
+                    void ask(void) { char table[16]; cuGetExportTable(table, table); }"""
+        self.command(TOOLCHAIN / "bin/clang", "-shared", "-fPIC", self.write("ask.c", source), "-o", "libother.so")
+        self.write("libcupti.so.12", (self.folder / "libother.so").read_bytes())
+        for name, words in (("libcupti.so.12", "no device events"), ("libother.so", "-cudart shared")):
+            script = f"from ctypes import *; CDLL('libcuda.so.1', RTLD_GLOBAL).cuInit(0); CDLL('./{name}').ask()"
+            self.assertIn(words, self.ferry("run", "--", sys.executable, "-c", script).stderr)
 
 
 class Wheels(FerryTest):

@@ -66,7 +66,7 @@ TEST(Launcher, LoadsNoCudaIntoOtherPrograms) {
 }
 
 TEST(Launcher, AUsersOwnSwitchWins) {
-  EXPECT_EQ(runOnFerry("printenv CUPY_COMPILE_WITH_PTX CUPY_ACCELERATORS", "CUPY_ACCELERATORS=cub"), "1\ncub\n");
+  EXPECT_EQ(runOnFerry("printenv CUPY_COMPILE_WITH_PTX TRITON_PTXAS_PATH", "TRITON_PTXAS_PATH=mine"), "1\nmine\n");
 }
 
 TEST(Launcher, PtxasPassesItsInputThrough) {

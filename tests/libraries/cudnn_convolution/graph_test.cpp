@@ -71,6 +71,7 @@ class Graphs : public Dnn {
   void* forward(void* y, cudnnStatus_t wanted = CUDNN_STATUS_SUCCESS) {
     return build(CUDNN_BACKEND_OPERATION_CONVOLUTION_FORWARD_DESCRIPTOR,
                  {{CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_CONV_DESC, settings()},
+                  {CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_ALPHA, CUDNN_TYPE_FLOAT, 1.0f},
                   {CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_X, tensor(Model::X)},
                   {CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_W, tensor(Model::W)},
                   {CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_Y, y}},
@@ -139,7 +140,7 @@ TEST_F(Graphs, BackwardData) {
   void* operation = build(CUDNN_BACKEND_OPERATION_CONVOLUTION_BACKWARD_DATA_DESCRIPTOR,
                           {{CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_CONV_DESC, settings()},
                            {CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_ALPHA, CUDNN_TYPE_FLOAT, 2.0f},
-                           {CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_BETA, CUDNN_TYPE_DOUBLE, 3.0},
+                           {CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_BETA, CUDNN_TYPE_FLOAT, 3.0f},
                            {CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_DX, tensor(Model::X)},
                            {CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_W, tensor(Model::W)},
                            {CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_DY, tensor(Model::Y)}});
@@ -150,6 +151,7 @@ TEST_F(Graphs, BackwardData) {
 TEST_F(Graphs, BackwardFilter) {
   void* operation = build(CUDNN_BACKEND_OPERATION_CONVOLUTION_BACKWARD_FILTER_DESCRIPTOR,
                           {{CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_CONV_DESC, settings()},
+                           {CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_ALPHA, CUDNN_TYPE_FLOAT, 1.0f},
                            {CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_X, tensor(Model::X)},
                            {CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_DW, tensor(Model::W)},
                            {CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_DY, tensor(Model::Y)}});

@@ -11,14 +11,14 @@ TEST(Cudnn, HasAVersionThatPyTorchTakes) {
   EXPECT_EQ(cudnnGetVersion() / 100, 900u + minor);
 }
 
-TEST(Cudnn, ItsPartsAreTheSameLibrary) {
+TEST(Cudnn, FerrysPartsAreTheSameLibrary) {
   void* part = dlopen("libcudnn_ops.so.9", RTLD_NOW);
   ASSERT_NE(part, nullptr);
   EXPECT_EQ(dlsym(part, "cudnnGetVersion"), dlsym(RTLD_DEFAULT, "cudnnGetVersion"));
   dlclose(part);
 }
 
-TEST(Cudnn, TheLastErrorNamesItsCallOnce) {
+TEST(Cudnn, FerrysLastErrorNamesItsCallOnce) {
   char message[80];
   cudnnLRNDescriptor_t descriptor;
   EXPECT_EQ(cudnnCreateLRNDescriptor(&descriptor), CUDNN_STATUS_NOT_SUPPORTED);
@@ -29,7 +29,7 @@ TEST(Cudnn, TheLastErrorNamesItsCallOnce) {
   EXPECT_STREQ(cudnnGetErrorString(cudnnCreate(nullptr)), "CUDNN_STATUS_BAD_PARAM");
 }
 
-TEST(Cudnn, ATensorKeepsItsDescriptionThroughBadCalls) {
+TEST(Cudnn, FerryKeepsATensorsDescriptionThroughBadCalls) {
   const auto owner = MAKE_DESCRIPTOR(Tensor);
   const auto tensor = owner.get();
   size_t bytes = 0;
