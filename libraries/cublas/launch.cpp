@@ -48,8 +48,8 @@ void runProduct(const Handle& handle, Type input, Type output, const Operands& o
                             .alpha = operands.alpha,
                             .beta = operands.beta,
                             .isWide = output != input};
-    runGemm({*arithmetic, {operands.m, operands.n, operands.k, batches}, operands.a, operands.b, epilogue},
-            {handle.stream, handle.workspace, handle.workspaceBytes});
+    runGemmInParts({*arithmetic, {operands.m, operands.n, operands.k, batches}, operands.a, operands.b, epilogue},
+                   {handle.stream, handle.workspace, handle.workspaceBytes});
   } else if (operands.m == 1 && operands.n > 1) {
     Operands flipped = operands;
     flipped.a = transposed(operands.b), flipped.b = transposed(operands.a), flipped.c = transposed(operands.c);

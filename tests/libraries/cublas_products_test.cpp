@@ -44,7 +44,15 @@ TEST_P(Products, SmallTileInEachTransposition) {
 TEST_P(Products, OddSizesAndLeads) {
   for (auto operations : kTranspositions) {
     expectRight({67, 65, 71, 1, 2}, operations);
-    expectRight({5, 3, 2, 7, 1}, operations);
+    expectRight({25, 13, 2, 7, 1}, operations);
+  }
+}
+
+TEST_P(Products, BatchesOfSmallMatrices) {
+  for (auto operations : kTranspositions) {
+    expectRight({5, 3, 2, 37, 1}, operations);
+    expectRight({16, 16, 41, 3}, operations);
+    expectRight({1, 7, 5, 200, 0}, operations);
   }
 }
 
@@ -72,14 +80,29 @@ INSTANTIATE_TEST_SUITE_P(Of, Products,
                                          ProductTypes{"i8", CUDA_R_8I, CUDA_R_32I, CUBLAS_COMPUTE_32I}),
                          [](const auto& info) { return info.param.name; });
 
+ferry::libraries::Matrix view(const OnDevice& values, const HostMatrix& stored, cublasOperation_t operation) {
+  const ferry::libraries::Matrix matrix{reinterpret_cast<uintptr_t>(values.bytes.get()), 0, 1, stored.lead};
+  return operation == N ? matrix : transposed(matrix);
+}
+
+TEST_F(Blas, FerryCutsLongSidesIntoParts) {
+  using namespace ferry::libraries;
+  const int m = 21, n = 19, k = 33;
+  for (auto [aOperation, bOperation] : kTranspositions) {
+    HostMatrix a = random(m, k, CUDA_R_32F, aOperation), b = random(k, n, CUDA_R_32F, bOperation);
+    HostMatrix c = random(m, n, CUDA_R_32F);
+    OnDevice da(a.values, CUDA_R_32F), db(b.values, CUDA_R_32F), dc(c.values, CUDA_R_32F);
+    const Epilogue epilogue{
+        .d = {view(dc, c, N)}, .c = {view(dc, c, N)}, .alpha = kF32.factor(2), .beta = kF32.factor(-3)};
+    runGemmInParts({kF32, {m, n, k, 1}, view(da, a, aOperation), view(db, b, bOperation), epilogue}, {}, 16);
+    EXPECT_TRUE(dc.holds(realProduct(2, a, aOperation, b, bOperation, -3, c).values)) << aOperation << bOperation;
+  }
+}
+
 // No virtual GPU has units for tf32, so cuBLAS would not choose these kernels.
 TEST_F(Blas, FerryRoundsToTf32InEachTransposition) {
   using namespace ferry::libraries;
   const int m = 72, n = 68, k = 60;
-  auto view = [](const OnDevice& values, const HostMatrix& stored, cublasOperation_t operation) {
-    const Matrix matrix{reinterpret_cast<Address>(values.bytes.get()), 0, 1, stored.lead};
-    return operation == N ? matrix : transposed(matrix);
-  };
   for (auto [aOperation, bOperation] : kTranspositions) {
     HostMatrix a = random(m, k, CUDA_R_32F, aOperation), b = random(k, n, CUDA_R_32F, bOperation);
     HostMatrix c = random(m, n, CUDA_R_32F), nearlyA = a;

@@ -53,8 +53,10 @@ class Writer {
   using Sum = Wide<T>;
 
   FERRY_DEVICE explicit Writer(const Product& product)
+      : Writer(product, (product.firstBatch + blockIdx.z) * gridDim.y + blockIdx.y) {}
+  FERRY_DEVICE Writer(const Product& product, Size batch)
       : out_(product.epilogue),
-        batch_((product.firstBatch + blockIdx.z) * gridDim.y + blockIdx.y),
+        batch_(batch),
         alpha_(readScalar<Sum>(out_.alpha)),
         beta_(readScalar<Sum>(out_.beta)),
         d_(addressOf(out_.d, out_.isWide)),

@@ -20,6 +20,21 @@ FERRY_DEVICE void gemmByElements(const Product& product) {
   multiplyTile<Math>(product, Fetcher(product.a, batch, product.m), Fetcher(product.b, batch, product.n));
 }
 
+// For batches of matrices that are much smaller than a tile. A block holds several of them, a result to each thread.
+template <class T>
+FERRY_DEVICE void gemmByThreads(const Product& product) {
+  const unsigned index = blockIdx.x * kProductThreads + threadIdx.x;
+  if (index >= product.results) return;
+  const unsigned column = index % product.n, row = index / product.n % product.m, batch = index / product.n / product.m;
+  const T* a = originOf<T>(product.a, batch) + row * product.a.rowStride;
+  const T* b = originOf<T>(product.b, batch) + column * product.b.rowStride;
+  Wide<T> sum = 0;
+#pragma unroll 4
+  for (unsigned k = 0; k < product.k; ++k)
+    sum += static_cast<Wide<T>>(a[k * product.a.columnStride]) * static_cast<Wide<T>>(b[k * product.b.columnStride]);
+  Writer<T>(product, batch).template write<1>(row, column, {sum});
+}
+
 // The second pass of a split product. A holds k matrices of partial sums for each batch, which are added in order.
 template <class T>
 FERRY_DEVICE void addSplits(const Product& product) {
@@ -44,7 +59,7 @@ FERRY_DEVICE void addSplits(const Product& product) {
 #define GEMM(name, layouts) layouts(name##_small) layouts(name##_large) BY_ELEMENTS(name##_small)
 #define NARROW_GEMM(name, layouts) GEMM(name, layouts) layouts(name##_plain) BY_ELEMENTS(name##_plain)
 
-#define ADD_SPLITS(T) KERNEL(add_splits_##T, addSplits<T>)
+#define UNTILED(T) KERNEL(gemm_##T##_batched, gemmByThreads<T>) KERNEL(add_splits_##T, addSplits<T>)
 #define GEMV(T)                                            \
   KERNEL(gemv_##T##_d, gemvAlongDepth<T, kChunkLength<T>>) \
   KERNEL(gemv_##T##_r, gemvAlongRows<T, kChunkLength<T>>)  \
@@ -52,12 +67,12 @@ FERRY_DEVICE void addSplits(const Product& product) {
   KERNEL(gemv_##T##_re, gemvAlongRows<T, 1>)
 
 // clang-format off
-NARROW_GEMM(f16, ALONG_EITHER) GEMV(f16) ADD_SPLITS(f16)
-NARROW_GEMM(bf16, ALONG_EITHER) GEMV(bf16) ADD_SPLITS(bf16)
-GEMM(f32, ALONG_EITHER) GEMV(f32) ADD_SPLITS(f32)
+NARROW_GEMM(f16, ALONG_EITHER) GEMV(f16) UNTILED(f16)
+NARROW_GEMM(bf16, ALONG_EITHER) GEMV(bf16) UNTILED(bf16)
+GEMM(f32, ALONG_EITHER) GEMV(f32) UNTILED(f32)
 GEMM(tf32, ALONG_EITHER)
-NARROW_GEMM(i8, ALONG_DEPTH) ADD_SPLITS(i8)  // `ldmatrix` cannot transpose bytes.
-BY_ELEMENTS(f64_small) ADD_SPLITS(f64)
+NARROW_GEMM(i8, ALONG_DEPTH) UNTILED(i8)  // `ldmatrix` cannot transpose bytes.
+BY_ELEMENTS(f64_small) UNTILED(f64)
 // clang-format on
 
 }  // namespace ferry::libraries

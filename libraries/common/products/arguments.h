@@ -69,6 +69,7 @@ struct Product {
   unsigned m, n, k;
   unsigned depthPerSplit;
   Size firstBatch;
+  unsigned results;   // In all batches, for the kernel that has a thread for each.
   Epilogue epilogue;  // Each split of each batch is a batch to it.
 };
 

@@ -1,5 +1,6 @@
 #include "libraries/common/products/gemm.h"
 
+#include <algorithm>
 #include <cstdlib>
 #include <utility>
 
@@ -46,6 +47,15 @@ struct Choice {
   Schedule schedule;
 };
 
+// Zero, unless the matrices would leave most of a tile idle.
+Size resultsInSmallBatches(const Extents& extents) {
+  constexpr Size kMostResults = 256, kMostDepth = 256;
+  const auto [m, n, k, batches] = extents;
+  const double results = 1.0 * m * n;
+  return batches > 1 && results <= kMostResults && k <= kMostDepth && results * batches <= INT32_MAX ? m * n * batches
+                                                                                                     : 0;
+}
+
 Choice chooseGemv(const Gemm& gemm) {
   const auto& [arithmetic, extents, a, b, epilogue, maySplit] = gemm;
   const char fetching = fetchingOf(b, extents.n, extents.k, arithmetic);
@@ -61,6 +71,10 @@ Choice choose(const Gemm& gemm) {
   constexpr double kMostTinyWork = 1 << 18;  // Up to here one kernel serves every layout, which saves compiling.
   const auto& [arithmetic, extents, a, b, epilogue, maySplit] = gemm;
   const auto [m, n, k, batches] = extents;
+  if (const Size results = resultsInSmallBatches(extents)) {
+    return {format("gemm_{}_batched", arithmetic.input),
+            {arithmetic, {m, n, k, 1}, groupsOf(results, kProductThreads), 0}};
+  }
   if (m == 1 && arithmetic != kI8 && arithmetic != kF64) return chooseGemv(gemm);
   const std::string fetching{fetchingOf(a, m, k, arithmetic), fetchingOf(b, n, k, arithmetic)};
   const bool isInChunks =
@@ -80,8 +94,30 @@ void runGemm(const Gemm& given, const Workplace& workplace) {
   require(epilogue.d.base && (extents.k == 0 || (a.base && b.base)));
   require(epilogue.c.base || (isKnownZero(epilogue.beta) && !epilogue.betas.base));
   const auto [kernel, schedule] = choose(gemm);
-  Product product{.a = a, .b = b, .epilogue = epilogue};
+  Product product{
+      .a = a, .b = b, .results = static_cast<unsigned>(resultsInSmallBatches(extents)), .epilogue = epilogue};
   schedule.run(productKernel(kernel), &product, product, workplace);
+}
+
+void runGemmInParts(const Gemm& gemm, const Workplace& workplace, Size longestSide) {
+  const auto [m, n, k, batches] = gemm.extents;
+  if (m == 0 || n == 0 || batches == 0) return;
+  auto from = [](Matrix& matrix, Size row, Size column) {
+    matrix.offset += row * matrix.rowStride + column * matrix.columnStride;
+  };
+  for (Size row = 0; row < m; row += longestSide) {
+    for (Size column = 0; column < n; column += longestSide) {
+      for (Size depth = 0; depth < std::max<Size>(k, 1); depth += longestSide) {
+        Gemm part = gemm;
+        Epilogue& out = part.epilogue;
+        part.extents = {std::min(longestSide, m - row), std::min(longestSide, n - column),
+                        std::min(longestSide, k - depth), batches};
+        from(part.a, row, depth), from(part.b, depth, column), from(out.c, row, column), from(out.d, row, column);
+        if (depth > 0) out.c = out.d, out.beta = gemm.arithmetic.factor(1);
+        runGemm(part, workplace);
+      }
+    }
+  }
 }
 
 }  // namespace ferry::libraries

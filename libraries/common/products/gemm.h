@@ -19,4 +19,8 @@ size_t gemmScratchBytes(const Gemm& gemm);
 
 void runGemm(const Gemm& gemm, const Workplace& workplace);
 
+// For sides of any length, which it cuts into parts that the kernels can index. The epilogue must be alpha and beta
+// alone.
+void runGemmInParts(const Gemm& gemm, const Workplace& workplace, Size longestSide = Size{1} << 30);
+
 }  // namespace ferry::libraries
