@@ -28,6 +28,12 @@ constinit std::atomic<size_t> cacheCapacity = 8192;
 void getCacheCapacity(size_t* capacity) { given(capacity) = cacheCapacity; }
 void setCacheCapacity(size_t capacity) { cacheCapacity = capacity; }
 
+// A hint about the host's instruction sets. It returns the mask before.
+unsigned maskCpuInstructions(unsigned mask) {
+  static constinit std::atomic<unsigned> current = 0;
+  return current.exchange(mask);
+}
+
 // There is no log.
 void disableLog() {}
 void setLogDetail(int detail) {
@@ -45,6 +51,7 @@ FERRY_EXPORT(cublasLtGetStatusName, textOf<&StatusText::name>)
 FERRY_EXPORT(cublasLtGetStatusString, textOf<&StatusText::description>)
 FERRY_CALL(cublasLtHeuristicsCacheGetCapacity, getCacheCapacity)
 FERRY_CALL(cublasLtHeuristicsCacheSetCapacity, setCacheCapacity)
+FERRY_EXPORT(cublasLtDisableCpuInstructionsSetMask, maskCpuInstructions)
 FERRY_CALL(cublasLtLoggerForceDisable, disableLog)
 FERRY_CALL(cublasLtLoggerSetLevel, setLogDetail)
 FERRY_CALL(cublasLtLoggerSetMask, setLogDetail)

@@ -45,7 +45,6 @@ void describeEpilogue(const Matmul& matmul, const Types& types, Gemm& gemm) {
   out.activation = nonlinearityOf(matmul.epilogue);
   out.isWide = types.d != types.a;
   if (gemm.arithmetic == kI8 && matmul.epilogue != CUBLASLT_EPILOGUE_DEFAULT) refuse("an epilogue on 32-bit integers");
-  if (gemm.arithmetic == kF64 && out.activation == Nonlinearity::Gelu) refuse("the GELU epilogue on f64");
   if (!(matmul.epilogue & CUBLASLT_EPILOGUE_BIAS)) return;
   const int type = matmul.biasType == -1 ? types.d : matmul.biasType;
   out.isBiasWide = type != types.a;

@@ -8,6 +8,7 @@ extern "C" {
 cublasStatus_t cublasCreate_v2(cublasHandle_t*);
 cublasStatus_t cublasDestroy_v2(cublasHandle_t);
 cublasStatus_t cublasSetStream_v2(cublasHandle_t, CUstream);
+cublasStatus_t cublasSetWorkspace_v2(cublasHandle_t, CUdeviceptr, size_t);
 cublasStatus_t cublasGemmEx_64(cublasHandle_t, cublasOperation_t, cublasOperation_t, int64_t m, int64_t n, int64_t k,
                                const void* alpha, CUdeviceptr a, cudaDataType, int64_t aLead, CUdeviceptr b,
                                cudaDataType, int64_t bLead, const void* beta, CUdeviceptr c, cudaDataType,

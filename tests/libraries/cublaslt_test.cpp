@@ -97,18 +97,23 @@ TEST_F(Lt, LargeTileWithABias) {
 
 TEST_F(Lt, GeluIsTheTanhForm) {
   const int m = 16, n = 9, k = 30;
-  LtMatrix a(random(m, k, CUDA_R_32F), CUDA_R_32F), b(random(k, n, CUDA_R_32F), CUDA_R_32F);
-  LtMatrix d(random(m, n, CUDA_R_32F), CUDA_R_32F), bias(random(m, 1, CUDA_R_32F), CUDA_R_32F);
-  ASSERT_OK(set(CUBLASLT_MATMUL_DESC_EPILOGUE, CUBLASLT_EPILOGUE_GELU_BIAS));
-  ASSERT_OK(set(CUBLASLT_MATMUL_DESC_BIAS_POINTER, bias.device.bytes.get()));
-  const float alpha = 0.25;
-  ASSERT_OK(run(&alpha, a, b, &zero, d, d));
-  const Numbers wanted = into(d.host, realProduct(alpha, a.host, N, b.host, N, 0, d.host), [&](double x, int row, int) {
-    x += bias.host(row, 0).real();
-    return x / 2 * (1 + std::tanh(std::sqrt(2 / M_PI) * (x + 0.044715 * x * x * x)));
-  });
-  const Numbers got = decode(d.device.bytes.read(), CUDA_R_32F);
-  for (size_t i = 0; i < got.size(); ++i) EXPECT_NEAR(got[i].real(), wanted[i].real(), 1e-5) << i;
+  for (auto [type, compute, tolerance] :
+       {std::tuple{CUDA_R_32F, CUBLAS_COMPUTE_32F, 1e-5}, {CUDA_R_64F, CUBLAS_COMPUTE_64F, 1e-13}}) {
+    ASSERT_OK(set(CUBLASLT_MATMUL_DESC_COMPUTE_TYPE, compute));
+    ASSERT_OK(set(CUBLASLT_MATMUL_DESC_SCALE_TYPE, type));
+    LtMatrix a(random(m, k, type), type), b(random(k, n, type), type);
+    LtMatrix d(random(m, n, type, N, 8), type), bias(random(m, 1, type), type);
+    ASSERT_OK(set(CUBLASLT_MATMUL_DESC_EPILOGUE, CUBLASLT_EPILOGUE_GELU_BIAS));
+    ASSERT_OK(set(CUBLASLT_MATMUL_DESC_BIAS_POINTER, bias.device.bytes.get()));
+    ASSERT_OK(run(HostScalar(0.25, type).get(), a, b, HostScalar(0, type).get(), d, d));
+    const Numbers wanted =
+        into(d.host, realProduct(0.25, a.host, N, b.host, N, 0, d.host), [&](double x, int row, int) {
+          x += bias.host(row, 0).real();
+          return x / 2 * (1 + std::tanh(std::sqrt(2 / M_PI) * (x + 0.044715 * x * x * x)));
+        });
+    const Numbers got = decode(d.device.bytes.read(), type);
+    for (size_t i = 0; i < got.size(); ++i) EXPECT_NEAR(got[i].real(), wanted[i].real(), tolerance) << i;
+  }
 }
 
 TEST_F(Lt, RowOrderInBatchesWithABiasForEach) {

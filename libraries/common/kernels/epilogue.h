@@ -2,6 +2,7 @@
 #pragma once
 
 #include "libraries/common/kernels/access.h"
+#include "libraries/common/kernels/functions.h"
 #include "libraries/common/products/arguments.h"
 
 namespace ferry::libraries {
@@ -45,6 +46,8 @@ FERRY_DEVICE float gelu(float x) {
   constexpr float kScale = -2 * 0.7978845608f * 1.4426950409f;  // sqrt(2 / pi), and log2(e).
   return __nvvm_div_approx_f(x, 1 + __nvvm_ex2_approx_f(kScale * x * (1 + 0.044715f * x * x)));
 }
+
+FERRY_DEVICE double gelu(double x) { return x * sigmoid(2 * 0.7978845608028654 * x * (1 + 0.044715 * x * x)); }
 
 // Writes this block's results, for inputs of type T.
 template <class T>
@@ -166,8 +169,8 @@ class Writer {
   template <int kLength>
   FERRY_DEVICE void activate(Run<Sum, kLength>& values) const {
     if (out_.activation == Nonlinearity::None) return;
-    if constexpr (__is_same(Sum, float)) {
-      if (out_.activation == Nonlinearity::Gelu) return update(values, [](float x, int) { return gelu(x); });
+    if constexpr (__is_same(Sum, float) || (__is_same(Sum, double) && kLength == 1)) {
+      if (out_.activation == Nonlinearity::Gelu) return update(values, [](Sum x, int) { return gelu(x); });
     }
     const bool keepsNan = out_.activation == Nonlinearity::Relu;
     update(values, [&](Sum x, int) { return x > 0 || (keepsNan && x != x) ? x : 0; });

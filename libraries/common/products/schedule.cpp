@@ -11,6 +11,7 @@ namespace ferry::libraries {
 namespace {
 
 constexpr Size kLeastDepthPerSplit = 256;
+constexpr int kLargeTilesPerMultiprocessor = 2;
 
 bool areRunsAligned(const NestedMatrix& matrix, Size columns, int elementBytes) {
   auto isAligned = [&](Size stride) { return stride * elementBytes % kChunkBytes == 0; };
@@ -23,6 +24,7 @@ bool canWriteInRuns(const Epilogue& out, Size n, Arithmetic arithmetic) {
   auto bytes = [&](bool isWide) { return isWide || arithmetic == kI8 ? arithmetic.sumBytes : arithmetic.inputBytes; };
   const Size columns = out.isNested ? out.columns.sizes[0].value : n;
   if (out.alphas.base || out.betas.base || (out.isNested && out.firstDigits != columns)) return false;
+  if (arithmetic == kF64 && out.activation == Nonlinearity::Gelu) return false;  // Its code is too long to unroll.
   if (out.bias.columnStride != 0 && !isInRuns(out.bias, n, kRunLength, bytes(out.isBiasWide))) return false;
   return areRunsAligned(out.d, columns, bytes(out.isWide)) &&
          (!out.c.base || areRunsAligned(out.c, columns, bytes(out.isWide)));
@@ -75,7 +77,7 @@ Schedule Schedule::inTiles(Arithmetic arithmetic, const Extents& extents, bool h
   const bool isPlain = arithmetic.inputBytes < arithmetic.sumBytes && !device.hasMatrixUnits;
   if (hasLargeTile && device.holdsLargeTile && !isPlain && std::min(m, n) > kSmallTile.side &&
       1.0 * m * n * k * batches >= kLeastLargeWork) {
-    Schedule large(arithmetic, extents, tiles(kLargeTile), maySplit ? 2 : 0);
+    Schedule large(arithmetic, extents, tiles(kLargeTile), maySplit ? kLargeTilesPerMultiprocessor : 0);
     large.tile_ = "large";
     large.sharedBytes_ = kLargeTile.sharedBytes();
     if (1.0 * large.blocks_ * large.splits_ * batches >= device.multiprocessors) return large;
@@ -87,6 +89,11 @@ Schedule Schedule::inTiles(Arithmetic arithmetic, const Extents& extents, bool h
 }
 
 std::string Schedule::variant() const { return format("{}_{}", arithmetic_.name, tile_); }
+
+size_t Schedule::mostScratchBytes() {
+  constexpr size_t kTileOfSums = sizeof(float) * kLargeTile.side * kLargeTile.side;
+  return kLargeTilesPerMultiprocessor * kTileOfSums * currentDeviceTraits().multiprocessors;
+}
 
 size_t Schedule::scratchBytes() const {
   return splits_ == 1 ? 0 : extents_.m * extents_.n * extents_.batches * splits_ * arithmetic_.sumBytes;

@@ -52,6 +52,8 @@ class Schedule {
   // The arithmetic and the tile, as in the kernels' names.
   std::string variant() const;
   size_t scratchBytes() const;
+  // Enough for any product of plain matrices, on the current device.
+  static size_t mostScratchBytes();
 
   // `product` is the kernel's argument, or a part of it. This fills in its extents, and may change the rest.
   void run(CUkernel kernel, const void* argument, Product& product, const Workplace& workplace) const;

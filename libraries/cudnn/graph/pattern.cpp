@@ -164,7 +164,8 @@ Pattern patternOf(const Descriptor& graph) {
   Descriptors rest = graph.parts(CUDNN_ATTR_OPERATIONGRAPH_OPS);
   auto take = [&](auto accepts) {
     const auto found = std::ranges::find_if(rest, [&](const auto& operation) { return accepts(*operation); });
-    if (found == rest.end()) refuse("a cuDNN graph other than one convolution, with additions and a ReLU");
+    if (found == rest.end())
+      refuse("a cuDNN graph, such as attention, that is not one convolution with additions and a ReLU");
     auto operation = std::move(*found);
     rest.erase(found);
     return operation;

@@ -134,7 +134,8 @@ struct Ctc {
   // For each direction and sample, the log probability of reaching each state at each step, before its emission.
   Address paths;
   Address logLikelihoods, labelStarts;
-  int steps, samples, symbols, longestLabel;
+  int steps, samples, symbols;
+  int labelLimit, longestLabel;  // The most that a length may say, and the longest that can have a path.
   bool isLogarithmic, skipsImpossible;
 };
 

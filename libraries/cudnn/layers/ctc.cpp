@@ -116,7 +116,8 @@ class CtcPlan {
  private:
   void layOut(int longestLabel) {
     const size_t bytes = bytesOf(loss_.type);
-    ctc_.longestLabel = std::min(longestLabel, ctc_.steps);  // A longer one has no path.
+    ctc_.labelLimit = longestLabel;
+    ctc_.longestLabel = std::min(longestLabel, ctc_.steps);
     ctc_.paths = arena_.take(Size{2} * ctc_.samples * (ctc_.steps + 1), 2 * ctc_.longestLabel + 1, bytes);
     ctc_.logLikelihoods = arena_.take(1, ctc_.samples, bytes);
     ctc_.labelStarts = arena_.take(1, ctc_.samples, sizeof(int));

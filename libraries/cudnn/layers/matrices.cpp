@@ -1,9 +1,13 @@
 #include "libraries/cudnn/layers/matrices.h"
 
+#include "libraries/common/products/schedule.h"
 #include "libraries/cudnn/blas.h"
+#include "support/numbers.h"
 
 namespace ferry::cudnn::layers {
 namespace {
+
+constexpr size_t kBlasAlignment = 256;
 
 cudaDataType blasType(Type type) {
   switch (type) {
@@ -32,6 +36,14 @@ Matrix Matrix::transposed() const { return {address, type, rows, columns, rowStr
 
 Matrix takeMatrix(Arena& arena, Type type, Size rows, Size columns) {
   return {arena.take(rows, columns, bytesOf(type)), type, rows, columns};
+}
+
+ProductScratch::ProductScratch(Arena& arena)
+    : bytes_(libraries::Schedule::mostScratchBytes()),
+      address_(alignUp(arena.take(1, 1, bytes_ + kBlasAlignment), kBlasAlignment)) {}
+
+void ProductScratch::lend(const Handle& handle, bool isPresent) const {
+  checkBlas(cublasSetWorkspace_v2(handle.blas, isPresent ? address_ : 0, bytes_));
 }
 
 // In cuBLAS's column-major order each is its own transpose, so the factors change places.

@@ -21,6 +21,19 @@ struct Matrix {
 
 Matrix takeMatrix(Arena& arena, Type type, Size rows, Size columns);
 
+// Room for the partial sums of any product. Without it, a deep product would allocate from the stream's pool.
+class ProductScratch {
+ public:
+  explicit ProductScratch(Arena& arena);
+
+  // For the products of the handle's present call, if the caller's workspace holds it.
+  void lend(const Handle& handle, bool isPresent) const;
+
+ private:
+  size_t bytes_;
+  Address address_;
+};
+
 enum class Write : bool { Set, Add };
 
 // c = a b, or c += a b. Its type is that of the others, or their wide one.

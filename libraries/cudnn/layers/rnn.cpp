@@ -29,7 +29,7 @@ void checkStates(const Rnn& rnn, const RnnData& x, const Tensor* h, const Tensor
 
 void getRnnSpaces(cudnnHandle_t handle, const Rnn* rnn, cudnnForwardMode_t mode, const RnnData* x,
                   size_t* workspaceBytes, size_t* reserveBytes) {
-  const RnnRun run(given(handle), describedRnn(rnn), given(x), isForTraining(mode));
+  const RnnRun run(use(handle), describedRnn(rnn), given(x), isForTraining(mode));
   giveIfAsked(workspaceBytes, run.workspace().bytes());
   giveIfAsked(reserveBytes, run.reserve().bytes());
 }
@@ -43,6 +43,7 @@ void rnnForward(cudnnHandle_t handle, const Rnn* rnn, cudnnForwardMode_t mode, A
   run.workspace().requireWithin(workspaceBytes);
   run.reserve().requireWithin(reserveBytes);
   checkStates(*rnn, *xData, hTensor, cTensor, {hx, cx}, {hy, cy});
+  run.scratch().lend(*handle, true);
   run.forward(weights, x, outputFor(*rnn, *xData, yData), y, {hx, cx}, {hy, cy});
 }
 
@@ -56,17 +57,19 @@ void rnnBackwardData(cudnnHandle_t handle, const Rnn* rnn, Address /*lengths*/, 
   run.workspace().requireWithin(workspaceBytes);
   run.reserve().requireWithin(reserveBytes);
   checkStates(*rnn, *xData, hTensor, cTensor, {dhx, dcx}, {dhy, dcy});
+  run.scratch().lend(*handle, true);
   run.backwardData(weights, outputFor(*rnn, *xData, yData), dy, dx, {dhy, dcy}, {dhx, dcx});
 }
 
 void rnnBackwardWeights(cudnnHandle_t handle, const Rnn* rnn, cudnnWgradMode_t mode, Address /*lengths*/,
                         const RnnData* xData, Address /*x*/, const Tensor*, Address /*hx*/, const RnnData* yData,
-                        Address /*y*/, size_t weightBytes, Address gradients, size_t /*workspaceBytes*/,
-                        Address workspace, size_t reserveBytes, Address reserve) {
+                        Address /*y*/, size_t weightBytes, Address gradients, size_t workspaceBytes, Address workspace,
+                        size_t reserveBytes, Address reserve) {
   const RnnRun run(use(handle), describedRnn(rnn), given(xData), true, workspace, reserve);
   require(gradients && weightBytes >= rnn->weightBytes());
   run.reserve().requireWithin(reserveBytes);
   outputFor(*rnn, *xData, yData);
+  run.scratch().lend(*handle, workspace && workspaceBytes >= run.workspace().bytes());
   run.backwardWeights(gradients, upTo(CUDNN_WGRAD_MODE_SET, mode) == CUDNN_WGRAD_MODE_SET ? Write::Set : Write::Add);
 }
 

@@ -20,6 +20,7 @@ class RnnRun {
 
   const Arena& workspace() const { return workspace_; }
   const Arena& reserve() const { return reserve_; }
+  const ProductScratch& scratch() const { return scratch_; }
 
   void forward(Address weights, Address x, const RnnData& yData, Address y, OuterStates first, OuterStates last) const;
   // This leaves the gradients of the products in the reserve, and backwardWeights() reads nothing else.
@@ -52,6 +53,7 @@ class RnnRun {
   bool isTraining_;
   Arena workspace_, reserve_;
   PackedOrder order_;
+  ProductScratch scratch_{workspace_};
   Matrix h_, c_, stateProducts_, unprojectedGradients_;  // With a row for each slot.
   // Layers take turns with these, for whatever the reserve does not keep.
   std::array<Address, 2> buffers_;

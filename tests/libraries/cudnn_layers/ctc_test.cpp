@@ -93,6 +93,12 @@ TEST_P(Ctc, OfProbabilitiesWithLabelsOnTheDevice) {
   expectedCosts[0] = expectedCosts[2] = kNan;
   run(nullptr);
   EXPECT_TRUE(costs.holds(expectedCosts));
+
+  for (int length : {4, 1 << 30, -1}) {
+    labelLengths[2] = length, inputLengths[2] = kSteps, expectedCosts[3] = kNan;
+    run(gradients.data());
+    EXPECT_TRUE(costs.holds(expectedCosts)) << length;
+  }
 }
 
 IN_WIDE_TYPES(Ctc);

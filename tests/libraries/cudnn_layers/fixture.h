@@ -175,14 +175,18 @@ class Layers : public testing::TestWithParam<cudnnDataType_t> {
   const void* factor(double value) { return factors.emplace_back(new Factor(value, wide)).get(); }
 
   // Launches the graph that `calls` make, in a stream of its own.
-  void runCaptured(const std::function<void()>& calls) {
+  void runCaptured(const std::function<void()>& calls, bool mayAllocate = false) {
     cudaStream_t stream;
-    cudaGraph_t graph;
+    cudaGraph_t graph, clone;
     ASSERT_OK(cudaStreamCreate(&stream));
     ASSERT_OK(cudnnSetStream(dnn, stream));
     ASSERT_OK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
     calls();
     ASSERT_OK(cudaStreamEndCapture(stream, &graph));
+    if (!mayAllocate) {
+      ASSERT_OK(cudaGraphClone(&clone, graph));  // This fails if the graph has memory nodes.
+      ASSERT_OK(cudaGraphDestroy(clone));
+    }
     runGraph(graph);
     ASSERT_OK(cudnnSetStream(dnn, nullptr));
     ASSERT_OK(cudaStreamDestroy(stream));

@@ -104,12 +104,14 @@ TEST_P(Images, SamplerInAGraph) {
   points[0] = kNan, points[3] = INFINITY;
   TestTensor x = random(in, Layout::ChannelsLast), grid(type, {2, 6, 7, 2}, points), dGrid = random({2, 6, 7, 2});
   const TestTensor y = random(out, Layout::WithGaps), dy = random(out), dx = random(in, Layout::WithGaps);
-  runCaptured([&] {
-    EXPECT_OK(
-        cudnnSpatialTfSamplerForward(dnn, transformer.get(), factor(2), BOTH(x), grid.data(), factor(1), BOTH(y)));
-    EXPECT_OK(cudnnSpatialTfSamplerBackward(dnn, transformer.get(), factor(2), BOTH(x), factor(0.5), BOTH(dx),
-                                            factor(-1), BOTH(dy), grid.data(), factor(3), dGrid.data()));
-  });
+  runCaptured(
+      [&] {
+        EXPECT_OK(
+            cudnnSpatialTfSamplerForward(dnn, transformer.get(), factor(2), BOTH(x), grid.data(), factor(1), BOTH(y)));
+        EXPECT_OK(cudnnSpatialTfSamplerBackward(dnn, transformer.get(), factor(2), BOTH(x), factor(0.5), BOTH(dx),
+                                                factor(-1), BOTH(dy), grid.data(), factor(3), dGrid.data()));
+      },
+      x.elementBytes() == 2);
   const auto forward = [&] {
     const auto tent = [](double coordinate, int size, int pixel) {
       return std::fmax(0, 1 - std::abs((coordinate + 1) * (size - 1) / 2 - pixel));

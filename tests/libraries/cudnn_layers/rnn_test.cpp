@@ -188,6 +188,10 @@ TEST_P(Rnn, OnMoreSequencesThanABlockHasThreads) {
          .steps = 2});
 }
 
+TEST_P(Rnn, OnAnInputSoWideThatItsProductIsSplit) {
+  check({.cell = CUDNN_RNN_TANH, .layout = kByStep, .lengths = {1, 1}, .layers = 1, .directions = 1, .input = 520});
+}
+
 TEST_P(Rnn, OnEmptySequences) { check({.cell = CUDNN_GRU, .layout = kByStep, .lengths = {0, 0}, .directions = 1}); }
 
 TEST_P(Rnn, RejectsBadDescriptions) {

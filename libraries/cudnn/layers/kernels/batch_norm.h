@@ -2,8 +2,8 @@
 // slice of the samples, and one, which sees only the wide type, combines those.
 #pragma once
 
+#include "libraries/common/kernels/functions.h"
 #include "libraries/cudnn/layers/kernels/access.h"
-#include "libraries/cudnn/layers/kernels/functions.h"
 
 namespace ferry::cudnn::layers {
 

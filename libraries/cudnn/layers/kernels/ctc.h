@@ -2,8 +2,8 @@
 // states: its symbols, with blanks around them. The blank is symbol 0.
 #pragma once
 
+#include "libraries/common/kernels/functions.h"
 #include "libraries/cudnn/layers/kernels/access.h"
-#include "libraries/cudnn/layers/kernels/functions.h"
 
 namespace ferry::cudnn::layers {
 
@@ -74,14 +74,16 @@ FERRY_DEVICE int sumBelow(int count, Term term) {
 // A block takes one sample in one direction. Labels and lengths that are out of range give NaNs.
 template <class W>
 FERRY_DEVICE void ctcPaths(const Ctc& ctc) {
-  const int labelStart = sumBelow(blockIdx.x, [&](int i) { return larger(arrayAt<int>(ctc.labelLengths)[i], 0); });
+  const unsigned* lengths = arrayAt<unsigned>(ctc.labelLengths);
+  // After a bad length, nothing says where the labels are.
+  const bool isFound = sumBelow(blockIdx.x + 1, [&](int i) { return lengths[i] > ctc.labelLimit; }) == 0;
+  const int labelStart = sumBelow(isFound ? blockIdx.x : 0, [&](int i) { return lengths[i]; });
   const Lattice<W> lattice(ctc, blockIdx.x, labelStart, blockIdx.y);
-  const int *label = lattice.label, length = lattice.length, steps = lattice.steps;
+  const int *label = lattice.label, length = isFound ? lattice.length : 0, steps = lattice.steps;
   const int strangers = sumBelow(length, [&](int i) { return label[i] < 0 || label[i] >= ctc.symbols; });
   const int repeats = sumBelow(length, [&](int i) { return i > 0 && label[i] == label[i - 1]; });
   const bool fits = length + repeats <= steps;
-  const bool isValid =
-      strangers == 0 && length >= 0 && steps >= 0 && steps <= ctc.steps && (length <= ctc.longestLabel || !fits);
+  const bool isValid = isFound && strangers == 0 && steps >= 0 && steps <= ctc.steps;
 #pragma unroll 1
   for (int step = 0; isValid && fits && step <= steps; ++step) {
 #pragma unroll 1

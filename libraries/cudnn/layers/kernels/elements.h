@@ -1,8 +1,8 @@
 // Operations on single elements, dropout, and those that sum along some dimensions.
 #pragma once
 
+#include "libraries/common/kernels/functions.h"
 #include "libraries/cudnn/layers/kernels/access.h"
-#include "libraries/cudnn/layers/kernels/functions.h"
 
 namespace ferry::cudnn::layers {
 

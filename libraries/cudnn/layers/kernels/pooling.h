@@ -1,8 +1,8 @@
 // Pooling. The backward pass gathers, so that its sums have a fixed order.
 #pragma once
 
+#include "libraries/common/kernels/functions.h"
 #include "libraries/cudnn/layers/kernels/access.h"
-#include "libraries/cudnn/layers/kernels/functions.h"
 
 namespace ferry::cudnn::layers {
 

@@ -1,8 +1,8 @@
 // What a recurrent network does between its matrix products.
 #pragma once
 
+#include "libraries/common/kernels/functions.h"
 #include "libraries/cudnn/layers/kernels/access.h"
-#include "libraries/cudnn/layers/kernels/functions.h"
 
 namespace ferry::cudnn::layers {
 

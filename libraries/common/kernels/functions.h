@@ -3,7 +3,7 @@
 
 #include "libraries/common/kernels/numbers.h"
 
-namespace ferry::cudnn::layers {
+namespace ferry::libraries {
 
 template <class W>
 struct Format;
@@ -89,4 +89,4 @@ FERRY_DEVICE W inverseRoot(W x) {
   return 1 / __builtin_elementwise_sqrt(x);
 }
 
-}  // namespace ferry::cudnn::layers
+}  // namespace ferry::libraries
