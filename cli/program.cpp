@@ -144,6 +144,16 @@ bool hasApiPrefix(std::string_view function, std::string_view prefix) {
          std::isupper(static_cast<unsigned char>(function[prefix.size()]));
 }
 
+// The longest of the libraries' prefixes that a function has: cublasLtMatmul is not cuBLAS's.
+std::string_view apiPrefixOf(std::string_view function) {
+  std::string_view longest;
+  for (const NvidiaLibrary& library : kNvidiaLibraries) {
+    if (library.functionPrefix.size() > longest.size() && hasApiPrefix(function, library.functionPrefix))
+      longest = library.functionPrefix;
+  }
+  return longest;
+}
+
 // What one of Ferry's libraries exports, each with whether it works.
 std::map<std::string, bool, std::less<>> exportsOf(const std::string& library) {
   MappedFile file(library);
@@ -160,7 +170,7 @@ void findMissingImports(const ElfView& program, std::string_view prefix, const s
                         ProgramNeeds& needs) {
   auto works = exportsOf(replacement);
   for (const ElfView::Symbol& symbol : program.symbols(SHT_DYNSYM)) {
-    if (!symbol.isDefined() && hasApiPrefix(symbol.name, prefix) && !works[std::string(symbol.name)]) {
+    if (!symbol.isDefined() && apiPrefixOf(symbol.name) == prefix && !works[std::string(symbol.name)]) {
       needs.missingFunctions.emplace_back(symbol.name);
     }
   }

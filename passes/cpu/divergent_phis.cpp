@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "ir/analysis/uniformity.h"
@@ -33,11 +34,33 @@ Value withLaneDependence(Builder& builder, Value value, size_t edge) {
   return builder.vector(elements);
 }
 
+// A pointer has no bits to mark, so phis and selects carry the shared address that it was made from instead.
+void carrySharedAddresses(Function& function) {
+  std::set<Value> carriers;
+  for (Value each : function.instructions()) {
+    if (each->type != kSharedPointer || each->op == Op::SharedPointer) continue;
+    each->type = kI32;
+    carriers.insert(each);
+  }
+  if (carriers.empty()) return;
+  rewrite(function, [&](Builder& builder, Value each) {
+    for (Value& operand : each->operands) {
+      if (!carriers.contains(each)) {
+        if (carriers.contains(operand)) operand = builder.convert(Op::SharedPointer, kSharedPointer, operand);
+      } else if (operand->type == kSharedPointer) {
+        operand = operand->op == Op::Undefined ? function.undefined(kI32) : operand->operands[0];
+      }
+    }
+    return nullptr;
+  });
+}
+
 }  // namespace
 
 // LLVM may merge any two of a phi's edges and give those a phi of their own, so at most one uniform value is left.
 void markDivergentPhis(Function& function) {
   if (!function.contains(Op::Phi)) return;
+  carrySharedAddresses(function);
   const ControlFlow control(function);
   const Uniformity uniformity(control);
   const std::vector<bool> dependent = findLaneDependent(function);

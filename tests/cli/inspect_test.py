@@ -1,6 +1,6 @@
 import json
 
-from harness import CUDA, EXAMPLE, FATBINS, HEADER, TOOLCHAIN, FerryTest, kernel
+from harness import BUILD, CUDA, EXAMPLE, FATBINS, HEADER, TOOLCHAIN, FerryTest, kernel
 
 
 class Inspect(FerryTest):
@@ -76,6 +76,12 @@ class Inspect(FerryTest):
         library = self.report("app", status=1)["binaries"][1]
         self.assertEqual(library["missing_functions"], ["cudaImportExternalMemory"])
         self.assertIn({"name": "libnvjpeg.so.12", "status": "not provided"}, library["libraries"])
+
+    def test_looks_for_each_function_in_its_own_library(self):
+        code = """void cublasLtMatmul(), cublasCreate_v2(), cublasXtCreate();
+            int main() { cublasLtMatmul(); cublasCreate_v2(); cublasXtCreate(); }"""
+        self.link("app", code, f"-L{BUILD}/lib/ferry", "-l:libcublas.so.13", "-l:libcublasLt.so.13")
+        self.assertEqual(self.report("app", status=1)["binaries"][0]["missing_functions"], ["cublasXtCreate"])
 
     def test_a_32_bit_library_on_the_path_is_passed_over(self):
         self.write("lib32/libc.so.6", b"\x7fELF\x01".ljust(64, b"\0"))

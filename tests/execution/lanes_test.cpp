@@ -173,4 +173,15 @@ TEST_F(Lanes, OnASlowPathRunItOnce) {
   EXPECT_EQ(run(ptx, 64, 37), each(64, [&](uint32_t t) { return t == 37 ? slow + 1 : 1; }));
 }
 
+TEST_F(Lanes, LdmatrixMayHaveSeveralSitesInTheResumeLoop) {
+  // The named barriers need the resume loop. A row has 4 words, and word i of the array holds i.
+  const std::string body = R"(
+      mov.u32 %r1, words; mad.lo.u32 %r2, %t, 4, %r1; st.shared.u32 [%r2], %t; bar.sync 1, 64;
+      and.b32 %r2, %t, 7; mad.lo.u32 %r2, %r2, 16, %r1; ld.shared.u32 %r3, [words+128]; setp.lt.u32 %p0, %t, %r3;
+      @%p0 bra first; ldmatrix.sync.aligned.m8n8.x1.shared.b16 {%v}, [%r2+128]; bar.sync 2, 32; bra done;
+      first: ldmatrix.sync.aligned.m8n8.x1.shared.b16 {%v}, [%r2]; bar.sync 3, 32;
+      done:)";
+  EXPECT_EQ(run(moduleWith(body, ".shared .align 16 .u32 words[64];"), 64), each(64, [](uint32_t t) { return t; }));
+}
+
 }  // namespace

@@ -178,7 +178,7 @@ TEST_F(Graphs, FerryHasNoEngineForOthers) {
   void* sums = tensor(10, model.tensors[Model::Y], true);
   testing::internal::CaptureStderr();
   EXPECT_EQ(plan({forward(sums), pointwise(kMultiply, sums, sums, 1, tensor(Model::Y))}), nullptr);
-  EXPECT_THAT(testing::internal::GetCapturedStderr(), testing::HasSubstr("a cuDNN graph other than one convolution"));
+  EXPECT_THAT(testing::internal::GetCapturedStderr(), testing::HasSubstr("that is not one convolution"));
   EXPECT_EQ(plan({forward(sums)}), nullptr);
 }
 

@@ -124,7 +124,9 @@ TEST_P(Images, SamplerInAGraph) {
     }
     return results;
   };
-  EXPECT_TRUE(y.holds(blended(2, forward(), 1, y.values)));
+  Values sampled = blended(2, forward(), 1, y.values);
+  for (size_t channel = 0; channel < 3; ++channel) sampled[channel * 42] = kNan;
+  EXPECT_TRUE(y.holds(sampled));
   EXPECT_TRUE(dx.holds(blended(2, gradientOf(forward, dy.values, x.values), 0.5, dx.values)));
   EXPECT_TRUE(dGrid.holds(blended(-1, gradientOf(forward, dy.values, grid.values), 3, dGrid.values)));
 }

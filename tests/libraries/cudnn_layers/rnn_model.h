@@ -54,8 +54,8 @@ struct RnnModel {
       const auto sum = [&](int gate) { return terms[gate][unit] + terms[is.gates() + gate][unit]; };
       const auto gate = [&](int number) { return 1 / (1 + std::exp(-sum(number))); };
       if (is.cell == CUDNN_LSTM) {
-        c[unit] = std::clamp(gate(1) * c[unit] + gate(0) * std::tanh(sum(2)), -is.clip, is.clip);
-        next[unit] = gate(3) * std::tanh(c[unit]);
+        c[unit] = gate(1) * std::clamp(c[unit], -is.clip, is.clip) + gate(0) * std::tanh(sum(2));
+        next[unit] = gate(3) * std::tanh(std::clamp(c[unit], -is.clip, is.clip));
       } else if (is.cell == CUDNN_GRU) {
         next[unit] = std::lerp(std::tanh(terms[2][unit] + gate(0) * terms[5][unit]), h[unit], gate(1));
       } else {

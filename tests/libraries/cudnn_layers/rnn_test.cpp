@@ -98,7 +98,7 @@ class Rnn : public Layers {
       EXPECT_EQ(forward(workspaceBytes - 1), CUDNN_STATUS_BAD_PARAM);
       runCaptured([&] { EXPECT_OK(forward(workspaceBytes)); });
       if (mode == CUDNN_FWD_MODE_TRAINING) model.mask = mask;
-      const auto expected = model.run();
+      expected = model.run();
       EXPECT_TRUE(y.holds(expected[0], kSlack));
       EXPECT_TRUE(hy.holds(expected[1], kSlack));
       if (is.cell == CUDNN_LSTM) EXPECT_TRUE(cy.holds(expected[2], kSlack));
@@ -133,6 +133,7 @@ class Rnn : public Layers {
   const decltype(MAKE_DESCRIPTOR(RNNData)) xData = MAKE_DESCRIPTOR(RNNData), yData = MAKE_DESCRIPTOR(RNNData);
   const decltype(MAKE_DESCRIPTOR(Dropout)) dropout = MAKE_DESCRIPTOR(Dropout);
   const Memory state{256};
+  std::array<Values, 3> expected;  // y, hy and cy.
 };
 
 TEST_P(Rnn, Relu) {
@@ -161,6 +162,10 @@ TEST_P(Rnn, LstmWithClippingThatSkipsItsInput) {
          .input = 4,
          .skipsInput = true,
          .clip = 0.4});
+  // What cuDNN 9 gave on an H100.
+  EXPECT_NEAR(expected[0][1], 0.230952, 1e-6);
+  EXPECT_NEAR(expected[1][0], 0.172999, 1e-6);
+  EXPECT_NEAR(expected[2][0], 0.663396, 1e-6);
 }
 
 TEST_P(Rnn, GruWithDropout) { check({.cell = CUDNN_GRU, .layout = kPacked, .lengths = {3, 2, 1}, .dropout = 0.5}); }

@@ -92,8 +92,8 @@ FERRY_DEVICE W stepLstm(const Unit<T>& unit) {
   unit.gate(0) = input, unit.gate(1) = forget, unit.gate(2) = candidate, unit.gate(3) = output;
   W& c = arrayAt<W>(unit.cell.c)[unit.index];
   unit.remember(c);
-  c = clamped(forget * c + input * candidate, unit.cell.clip);
-  return output * hyperbolicTangent(c);
+  c = forget * clamped(c, unit.cell.clip) + input * candidate;  // NVIDIA's library clips it where it is read.
+  return output * hyperbolicTangent(clamped(c, unit.cell.clip));
 }
 
 template <class T, class W = Wide<T>>
@@ -128,11 +128,12 @@ FERRY_DEVICE void cellForward(const RnnCell& cell) {
 template <class T, class W = Wide<T>>
 FERRY_DEVICE W unstepLstm(const Unit<T>& unit, W dh) {
   const W input = unit.gate(0), forget = unit.gate(1), candidate = unit.gate(2), output = unit.gate(3);
-  const W oldC = load<W>(unit.cell.memory, unit.index), c = forget * oldC + input * candidate;
+  const W stored = load<W>(unit.cell.memory, unit.index), oldC = clamped(stored, unit.cell.clip);
+  const W c = forget * oldC + input * candidate;
   const W squashed = hyperbolicTangent(clamped(c, unit.cell.clip));
   W& carried = arrayAt<W>(unit.cell.c)[unit.index];
-  const W dc = isInside(c, unit.cell.clip) ? carried + dh * output * (1 - squashed * squashed) : 0;
-  carried = dc * forget;
+  const W dc = carried + (isInside(c, unit.cell.clip) ? dh * output * (1 - squashed * squashed) : 0);
+  carried = isInside(stored, unit.cell.clip) ? dc * forget : 0;
   return unit.setGradient(0, dc * candidate * input * (1 - input)) +
          unit.setGradient(1, dc * oldC * forget * (1 - forget)) +
          unit.setGradient(2, dc * input * (1 - candidate * candidate)) +

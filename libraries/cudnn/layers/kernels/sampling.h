@@ -1,6 +1,7 @@
 // The spatial transformer: affine grids, and bilinear sampling. -1 and 1 are the centres of the outermost pixels.
 #pragma once
 
+#include "libraries/common/kernels/functions.h"
 #include "libraries/cudnn/layers/kernels/access.h"
 
 namespace ferry::cudnn::layers {
@@ -52,7 +53,8 @@ FERRY_DEVICE void makeGridBackward(const Sampling& sampling) {
 // The two pixels on either side of a coordinate.
 template <class W>
 struct Neighbours {
-  FERRY_DEVICE Neighbours(W coordinate, int size) : size(size), scale(W(size - 1) / 2) {
+  FERRY_DEVICE Neighbours(W coordinate, int size)
+      : size(size), scale(W(size - 1) / 2), isNan(coordinate != coordinate) {
     const W place = (coordinate + 1) * scale;
     const W bounded = place >= -1 && place < size ? place : -2;  // A NaN too is outside.
     first = static_cast<int>(__builtin_elementwise_floor(bounded));
@@ -66,6 +68,7 @@ struct Neighbours {
 
   int size, first;
   W scale, fraction;
+  bool isNan;
 };
 
 template <class T, class W = Wide<T>>
@@ -97,7 +100,7 @@ FERRY_DEVICE void sampleForward(const Sampling& sampling) {
   const Footprint<T> at(sampling, point);
 #pragma unroll 1
   for (int channel = 0; channel < sampling.channels; ++channel) {
-    W sum = 0;
+    W sum = at.across.isNan || at.down.isNan ? kNan<W> : 0;
     at.forEachCorner([&](int i, int j) {
       const Size pixel = pixelAt(sampling.x, point.image, channel, at.down.first + i, at.across.first + j);
       sum += load<T>(sampling.x.address, pixel) * at.down.weight(i) * at.across.weight(j);
