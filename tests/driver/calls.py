@@ -89,7 +89,9 @@ def main(arguments):
     newest = {name: name + suffix for _, name, suffix in read_lines()}
     failing = {name + suffix for kind, name, suffix in read_lines() if kind == "FAILS"}
     checks = {
-        "implemented calls that succeed in no test": sorted({newest[name] for name in calls if calls[name]} - succeeded),
+        "implemented calls that succeed in no test": sorted(
+            {newest[name] for name in calls if calls[name]} - succeeded
+        ),
         "calls marked FAILS that no test runs": sorted(failing - called),
         "calls marked FAILS that succeed": sorted(failing & succeeded),
         "pages that `calls.py --write` would change": [PAGE.name] * (PAGE.read_text() != fresh_page(calls)),

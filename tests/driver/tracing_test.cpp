@@ -103,7 +103,7 @@ TEST_F(Driver, DISABLED_ReplacesItsDescriptors) {
 
 TEST(Trace, GoesOnInItsOwnFileWhenTheProgramTakesItsDescriptor) {
   TemporaryFolder folder;
-  for (fs::path file : {folder.path / "calls.txt", folder.path / "calls.json"}) {
+  for (const fs::path& file : {folder.path / "calls.txt", folder.path / "calls.json"}) {
     runProgram("ReplacesItsDescriptors", "--trace " + file.string());
     EXPECT_THAT(readFile(file), HasSubstr("cuDeviceGet"));
   }

@@ -39,7 +39,7 @@ class Queue {
  public:
   Queue(uint32_t size, hsa_queue_type32_t type)
       : memory_(addressSpace().allocate(Region::Kind::Host, sizeof(QueueHeader) + size * sizeof(Packet))),
-        header_(*new (memory_.contents) QueueHeader{.owner = this}),
+        header_(*new(memory_.contents) QueueHeader{.owner = this}),
         ring_(reinterpret_cast<Packet*>(&header_ + 1), size) {
     static std::atomic<uint64_t> nextId;
     for (Packet& packet : ring_) packet.header = HSA_PACKET_TYPE_INVALID;
