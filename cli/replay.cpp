@@ -34,9 +34,13 @@ class Replay {
 
   // Empty if the memory is as it was in the capture.
   std::string run() {
+    CUlibrary library = nullptr;
     CUmodule module = nullptr;
     session_.FERRY_CALL(cuCtxSetLimit, CU_LIMIT_STACK_SIZE, launch_.stackBytes);
-    session_.FERRY_CALL(cuModuleLoad, &module, (folder_ / capture::kModule).c_str());
+    // As a library, since that may have PTX for any architecture.
+    session_.FERRY_CALL(cuLibraryLoadFromFile, &library, (folder_ / capture::kModule).c_str(), nullptr, nullptr, 0,
+                        nullptr, nullptr, 0);
+    session_.FERRY_CALL(cuLibraryGetModule, &module, library);
     placeBuffers(module);
     for (size_t i = 0; i < addresses_.size(); ++i) {
       std::string contents = capture_.before(i);

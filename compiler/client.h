@@ -18,8 +18,10 @@ namespace ferry::compiler {
 // The extent of the image at `start`, for calls that give no size: PTX up to its NUL, a fatbin, nvcc's wrapper around
 // one, an ELF file, or the result of link().
 std::string_view imageAt(const void* start);
-// Whether it is text as its author wrote it, and not a fatbin or the result of `link`.
-bool isPlainPtx(std::string_view image);
+
+enum class ImageKind { Text, Fatbin, Linked };
+// Of an image that loads.
+ImageKind kindOf(std::string_view image);
 
 // A checked module. It keeps its image.
 class Module {

@@ -109,7 +109,11 @@ std::string performOnKernel(const Job& job, const KernelRequest& request) {
 }
 
 std::string prepareLink(std::string_view image) {
-  return perform(imageJob(Action::PrepareLink, image), image, kUnnamedImage);
+  std::string ptx = perform(imageJob(Action::PrepareLink, image), image, kUnnamedImage);
+  // The device runtime, which nvcc adds to every link, is such an input.
+  if (ptx.find(") __cuda_syscall_") != ptx.npos)
+    fail(Failure::NoPtx, "the module's PTX imports private system calls of NVIDIA's driver");
+  return ptx;
 }
 
 }  // namespace
@@ -138,8 +142,9 @@ std::shared_ptr<const Module> loadModule(std::string_view image, std::string_vie
   return std::make_shared<LoadedModule>(image, name, std::move(owner));
 }
 
-bool isPlainPtx(std::string_view image) {
-  return valueAt<uint32_t>(image) != abi::FatbinHeader::kMagic && !upToNul(image).ends_with(kLinkersMark);
+ImageKind kindOf(std::string_view image) {
+  if (valueAt<uint32_t>(image) == abi::FatbinHeader::kMagic) return ImageKind::Fatbin;
+  return upToNul(image).ends_with(kLinkersMark) ? ImageKind::Linked : ImageKind::Text;
 }
 
 void checkLinkInput(std::string_view image) { prepareLink(image); }

@@ -108,14 +108,17 @@ std::string_view imageAt(const void* image) {
   return compiler::imageAt(image);
 }
 
-// A fatbin's PTX is taken however new it is, since a package has no other. But a program that offers text may try
-// each target in turn, so that gets the answer of the H100 whose behaviour Ferry follows.
-std::shared_ptr<const compiler::Module> loadImage(std::string_view image) {
-  constexpr uint32_t kNewestTargetOfText = 90;
+// A program that loads modules itself may be trying each target in turn, so it gets the answer of the H100 whose
+// behaviour Ferry follows. A library, as the runtime loads them, is taken however new it is: a package has no other.
+std::shared_ptr<const compiler::Module> loadOlderImage(std::string_view image) {
+  using enum compiler::ImageKind;
+  constexpr uint32_t kNewestTarget = 90;
   auto module = compiler::loadModule(image);
-  if (uint32_t target = module->facts().architecture; target > kNewestTargetOfText && compiler::isPlainPtx(image)) {
-    fail(Failure::InvalidPtx, "this PTX is for sm_{}: build it with -arch=compute_{} or older, or as a fatbin", target,
-         kNewestTargetOfText);
+  const auto kind = compiler::kindOf(image);
+  if (uint32_t target = module->facts().architecture; target > kNewestTarget && kind != Linked) {
+    fail(kind == Fatbin ? Failure::NoPtx : Failure::InvalidPtx,
+         "this PTX is for sm_{}: build it with -arch=compute_{} or older, or load it with cuLibraryLoadData", target,
+         kNewestTarget);
   }
   return module;
 }
@@ -124,7 +127,7 @@ template <class GetImage>
 void loadModule(CUmodule* handle, JitOptions options, GetImage image) {
   CUmodule& loaded = required(handle);
   auto context = currentContext();
-  loaded = Module::load(context, options.run([&] { return loadImage(image()); }))->handle();
+  loaded = Module::load(context, options.run([&] { return loadOlderImage(image()); }))->handle();
 }
 
 template <class GetImage>
@@ -132,7 +135,7 @@ void loadLibrary(CUlibrary* handle, JitOptions options, std::span<CUlibraryOptio
   CUlibrary& loaded = required(handle);
   for (CUlibraryOption option : libraryOptions)
     require(static_cast<unsigned>(option) < CU_LIBRARY_NUM_OPTIONS, "an option is unknown");
-  loaded = publish(std::make_shared<Library>(options.run([&] { return loadImage(image()); })))->handle();
+  loaded = publish(std::make_shared<Library>(options.run([&] { return compiler::loadModule(image()); })))->handle();
 }
 
 }  // namespace

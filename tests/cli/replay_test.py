@@ -30,6 +30,11 @@ class Replay(FerryTest):
             for line, verdict in zip(lines, expected, strict=True):
                 self.assertIn(verdict, line)
 
+    def test_a_capture_may_have_ptx_for_the_newest_gpus(self):
+        self.capture("0")
+        self.write("bug/0/module.bin", ".version 9.0\n.target sm_121\n.address_size 64\n" + kernel("k"))
+        self.assertIn("equal", self.ferry("replay", "bug").stdout)
+
     def test_each_capture_gets_its_own_verdict(self):
         verdicts = {
             "\ufeff" + MANIFEST.replace("\n", "\r\n\r\n").replace(" ", "\t"): "equal",
