@@ -22,17 +22,25 @@ uint32_t Device::sharedBytesPerBlock() const {
 
 uint32_t Device::maxSharedBytesPerBlock() const { return std::max(info().sharedBytesPerBlock, abi::kMaxSharedBytes); }
 
-std::unique_ptr<runtime::Queue> Device::takeQueue(int priority) {
-  if (std::lock_guard lock(spareQueuesMutex_); auto spare = spareQueues_.extract(priority))
-    return std::move(spare.mapped());
+// HIP deals its few hardware queues out in turn. So the oldest spare goes first, or two streams might share one
+// needlessly.
+NumberedQueue Device::takeQueue(int priority) {
+  std::unique_lock lock(spareQueuesMutex_);
+  if (auto oldest = spareQueues_.lower_bound({priority, 0});
+      oldest != spareQueues_.end() && oldest->first.first == priority) {
+    auto spare = spareQueues_.extract(oldest);
+    return {priority, spare.key().second, std::move(spare.mapped())};
+  }
+  const uint64_t number = queuesCreated_++;
+  lock.unlock();
   const InternalThreadScope scope;  // A vendor's runtime may start a thread for it.
-  return native_->createQueue(priority);
+  return {priority, number, native_->createQueue(priority)};
 }
 
-void Device::returnQueue(int priority, std::unique_ptr<runtime::Queue> queue) {
+void Device::returnQueue(NumberedQueue queue) {
   constexpr size_t kMostKept = 64;
   std::lock_guard lock(spareQueuesMutex_);
-  if (spareQueues_.size() < kMostKept) spareQueues_.emplace(priority, std::move(queue));
+  if (spareQueues_.size() < kMostKept) spareQueues_[{queue.priority, queue.number}] = std::move(queue.native);
 }
 
 template <class Work>

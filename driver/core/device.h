@@ -16,6 +16,12 @@ using runtime::Address;
 
 class Context;
 
+struct NumberedQueue {
+  int priority = 0;
+  uint64_t number = 0;  // In the order of creation.
+  std::unique_ptr<runtime::Queue> native;
+};
+
 inline constexpr abi::Dim3 kMaxBlock{1024, 1024, 64};
 inline constexpr abi::Dim3 kMaxGrid{0x7fffffff, 65535, 65535};
 inline constexpr uint32_t kMaxBlocksPerMultiprocessor = 24;
@@ -39,8 +45,8 @@ class Device {
   Suballocator& allocator(runtime::MemoryKind kind) { return allocators_.at(kind); }
 
   // Idle queues are kept for later streams: destroying one of HIP's can wait behind another's kernel.
-  std::unique_ptr<runtime::Queue> takeQueue(int priority);
-  void returnQueue(int priority, std::unique_ptr<runtime::Queue> queue);
+  NumberedQueue takeQueue(int priority);
+  void returnQueue(NumberedQueue queue);
 
   // Copies at once, outside every stream.
   void copyNow(Address to, Address from, uint64_t bytes);
@@ -76,8 +82,9 @@ class Device {
   std::map<runtime::MemoryKind, Suballocator> allocators_;
 
   std::mutex spareQueuesMutex_;
-  std::vector<std::unique_ptr<runtime::Queue>> spareSideQueues_;     // For runNow.
-  std::multimap<int, std::unique_ptr<runtime::Queue>> spareQueues_;  // By priority.
+  std::vector<std::unique_ptr<runtime::Queue>> spareSideQueues_;                     // For runNow.
+  std::map<std::pair<int, uint64_t>, std::unique_ptr<runtime::Queue>> spareQueues_;  // By priority and number.
+  uint64_t queuesCreated_ = 0;
 
   std::mutex contextsMutex_;
   std::vector<std::weak_ptr<Context>> contexts_;

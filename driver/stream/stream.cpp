@@ -21,7 +21,7 @@ Stream::Stream(std::shared_ptr<Context> context, unsigned flags, int priority, R
 
 // A stream outlives its work.
 Stream::~Stream() {
-  if (queue_) quietly([&] { context_->device.returnQueue(queuePriority_, std::move(queue_)); });
+  if (queue_.native) quietly([&] { context_->device.returnQueue(std::move(queue_)); });
 }
 
 void Stream::onHost(HostWork work) {
@@ -48,7 +48,7 @@ void Stream::onThisThread(const HostWork& work) {
 
 void Stream::finishOnQueue(const DeviceWork& work) {
   work(queue());
-  queue_->synchronize();
+  queue_.native->synchronize();
 }
 
 void Stream::await(std::shared_ptr<SyncPoint> point) {
@@ -180,7 +180,7 @@ void Stream::hold(Step step) {
 
 bool Stream::hasRoom() {
   bool room = true;
-  if (queue_) context_->faultOnFailure([&] { room = queue_->hasRoom(); });
+  if (queue_.native) context_->faultOnFailure([&] { room = queue_.native->hasRoom(); });
   return room;
 }
 
@@ -204,7 +204,7 @@ void Stream::perform(Step& step) {
 }
 
 void Stream::signal(SyncPoint& point) {
-  if (!queue_ && !point.timed) return point.submit(nullptr);
+  if (!queue_.native && !point.timed) return point.submit(nullptr);
   try {
     point.submitTo(queue());
   } catch (...) {
@@ -217,8 +217,8 @@ void Stream::signal(SyncPoint& point) {
 }
 
 runtime::Queue& Stream::queue() {
-  if (!queue_) queue_ = context_->device.takeQueue(queuePriority_ = -priority);
-  return *queue_;
+  if (!queue_.native) queue_ = context_->device.takeQueue(-priority);
+  return *queue_.native;
 }
 
 Stream::Front Stream::performReadySteps(bool frontIsDone) {

@@ -128,8 +128,7 @@ class Stream final : public Handled<CUstream>, public std::enable_shared_from_th
   std::mutex& mutex_;  // Guards the rest. A blocking stream uses the LegacyOrder's, so a step takes one lock.
   uint64_t legacyStepsSeen_ = 0;
   bool aheadOfLegacy_ = false;
-  std::unique_ptr<runtime::Queue> queue_;  // Null until there is work for it.
-  int queuePriority_ = 0;
+  NumberedQueue queue_;  // Empty until there is work for it.
   std::deque<Step> backlog_;
   std::shared_ptr<SyncPoint> tail_;  // Null if work has been added since the last sync point.
 };
