@@ -15,15 +15,15 @@ bool describeKind(DeviceChoice choice, std::string_view kind) {
   runtime::Discovery found = runtime::discoverDevices(choice);
   for (const auto& device : found.devices) {
     const runtime::DeviceInfo& info = device->info();
-    say("{:<8} {}", kind, info.name);
-    say("{:<8} target {}, {}, {}, {}", "", info.target.name, countOf(info.multiprocessors, "multiprocessor"),
+    say("{:<9} {}", kind, info.name);
+    say("{:<9} target {}, {}, {}, {}", "", info.target.name, countOf(info.multiprocessors, "multiprocessor"),
         formatBytes(info.memoryBytes), info.runtime);
   }
   for (std::string_view absence : found.absences) {
     if (std::string label = format("{}: ", kind); absence.starts_with(label)) absence.remove_prefix(label.size());
-    say("{:<8} not available: {}", kind, absence);
+    say("{:<9} not available: {}", kind, absence);
   }
-  if (found.devices.empty() && found.absences.empty()) say("{:<8} not available: none was found", kind);
+  if (found.devices.empty() && found.absences.empty()) say("{:<9} not available: none was found", kind);
   return !found.devices.empty();
 }
 
@@ -36,7 +36,7 @@ bool describeKindInChild(DeviceChoice choice, std::string_view kind) {
     try {
       found = describeKind(choice, kind);
     } catch (const std::exception& error) {
-      say("{:<8} not available: {}", kind, error.what());
+      say("{:<9} not available: {}", kind, error.what());
     }
     std::fflush(stdout);
     _exit(found ? 0 : kExitFailure);
@@ -44,7 +44,7 @@ bool describeKindInChild(DeviceChoice choice, std::string_view kind) {
   int status = 0;
   if (child < 0 || waitpid(child, &status, 0) < 0)
     fail(Failure::System, "cannot look for devices: {}", std::strerror(errno));
-  if (WIFSIGNALED(status)) say("{:<8} not available: its driver crashed ({})", kind, strsignal(WTERMSIG(status)));
+  if (WIFSIGNALED(status)) say("{:<9} not available: its driver crashed ({})", kind, strsignal(WTERMSIG(status)));
   return status == 0;
 }
 

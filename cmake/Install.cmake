@@ -6,7 +6,8 @@ set(vendor libexec/ferry/vendor)
 add_custom_target(product DEPENDS selftest_cases)
 
 foreach(folder IN ITEMS lib/ferry libexec/ferry share/ferry)
-  install(DIRECTORY ${PROJECT_BINARY_DIR}/${folder}/ DESTINATION ${folder} USE_SOURCE_PERMISSIONS PATTERN vendor EXCLUDE)
+  install(DIRECTORY ${PROJECT_BINARY_DIR}/${folder}/ DESTINATION ${folder} USE_SOURCE_PERMISSIONS
+          PATTERN vendor EXCLUDE PATTERN xe/driver EXCLUDE)
 endforeach()
 install(FILES LICENSE README.md DESTINATION share/doc/ferry OPTIONAL)
 install(DIRECTORY docs DESTINATION share/doc/ferry OPTIONAL)

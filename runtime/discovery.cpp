@@ -78,6 +78,19 @@ void findAmdSimulator(Discovery& found) {
   findHipDevices({bundledLibrary("libamdhip64.so.6"), "libamdhip64.so.6"}, found);
 }
 
+// Intel's own driver, whose calls to the kernel the simulator takes over.
+void findIntelSimulator(Discovery& found) {
+  const std::string folder = installedPath("libexec/ferry/xe/driver"), driver = folder + "/libze_intel_gpu.so.1";
+  if (access(driver.c_str(), R_OK))
+    fail(Failure::NoDevice, "it needs Intel's GPU driver, which `./dev build` fetches for a checkout of Ferry");
+  VendorLibrary simulator({virtualGpuPath("libexec/ferry/xe/libxe_sim.so")}, "the simulator is missing");
+  const char* (*attach)(const char* folder) = nullptr;
+  simulator.require(attach, "xeSimulatorAttach");
+  if (const char* problem = attach(folder.c_str())) fail(Failure::NoDevice, "{}", problem);
+  ScopedVariable drivers("ZE_ENABLE_ALT_DRIVERS", driver.c_str());
+  level_zero::findDevices({{bundledLibrary(kLoader), kLoader}, kNoLoader}, level_zero::DeviceType::Gpu, found);
+}
+
 struct DeviceKind {
   DeviceChoice choice;
   const char* name;
@@ -89,6 +102,7 @@ constexpr DeviceKind kDeviceKinds[] = {
     {DeviceChoice::Amd, "amd", findAmdGpus},
     {DeviceChoice::Cpu, "cpu", findCpuDevice},
     {DeviceChoice::AmdSim, "amd-sim", findAmdSimulator},
+    {DeviceChoice::IntelSim, "intel-sim", findIntelSimulator},
 };
 
 void seek(DeviceChoice choice, Discovery& found) {

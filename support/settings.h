@@ -12,13 +12,11 @@
 
 namespace ferry {
 
-enum class DeviceChoice : uint8_t { Auto, Intel, Amd, Cpu, AmdSim };
+enum class DeviceChoice : uint8_t { Auto, Intel, Amd, Cpu, AmdSim, IntelSim };
 
-inline constexpr std::pair<std::string_view, DeviceChoice> kDeviceChoices[] = {{"auto", DeviceChoice::Auto},
-                                                                               {"intel", DeviceChoice::Intel},
-                                                                               {"amd", DeviceChoice::Amd},
-                                                                               {"cpu", DeviceChoice::Cpu},
-                                                                               {"amd-sim", DeviceChoice::AmdSim}};
+inline constexpr std::pair<std::string_view, DeviceChoice> kDeviceChoices[] = {
+    {"auto", DeviceChoice::Auto}, {"intel", DeviceChoice::Intel},    {"amd", DeviceChoice::Amd},
+    {"cpu", DeviceChoice::Cpu},   {"amd-sim", DeviceChoice::AmdSim}, {"intel-sim", DeviceChoice::IntelSim}};
 
 struct Settings {
   DeviceChoice device = DeviceChoice::Auto;  // FERRY_DEVICE

@@ -5,8 +5,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import intel_driver
+
 ROOT = Path(__file__).resolve().parent.parent
 TOOLCHAIN = Path(sys.prefix)
+INTEL_DRIVER = TOOLCHAIN.parent / "intel-driver"
 BUILD = ROOT / "build"
 FERRY = BUILD / "bin" / "ferry"
 CORES = len(os.sched_getaffinity(0))
@@ -49,5 +52,6 @@ def configure(folder: Path = BUILD, *definitions: str) -> None:
 
 
 def build(*targets: str) -> None:
+    intel_driver.provide(INTEL_DRIVER)
     configure()
     run("cmake", "--build", BUILD, "--target", *(targets or ["all"]))

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+
+#include "virtual_gpu/xe/isa/thread.h"
+
+namespace xe {
+
+// What a message's addresses are offsets into.
+struct Surface {
+  uint64_t base = 0, bytes = ~uint64_t{0};
+  bool isScratch = false;
+
+  // From the RENDER_SURFACE_STATE at an address. Each thread has its own part of a scratch surface.
+  static Surface describedAt(const Thread& thread, uint64_t state);
+  static Surface fromBindingTable(const Thread& thread, uint32_t index);
+  // `handle` is an extended descriptor.
+  static Surface fromHeap(const Thread& thread, uint64_t heap, uint32_t handle);
+
+  // Nothing if the bytes are outside a buffer: a load of them gives 0, and a store is dropped.
+  std::optional<uint64_t> locate(uint64_t offset, uint32_t count) const {
+    if (offset <= bytes - count && count <= bytes) return base + offset;
+    if (isScratch) refuseOutsideScratch(offset);
+    return std::nullopt;
+  }
+
+ private:
+  [[noreturn]] void refuseOutsideScratch(uint64_t offset) const;
+};
+
+}  // namespace xe
