@@ -3,6 +3,7 @@
 // Passes and the emitter ask for a fact, never for a name or a format, so a new device is one more entry in findTarget.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -21,6 +22,7 @@ struct Target {
     bool independentWarps = false;           // A warp that spins does not keep the rest of its block from running.
     bool subGroupBarrier = false;            // One that works in divergent control flow.
     bool coherentVolatileLoads = false;      // A volatile load passes the caches that other blocks do not share.
+    bool cacheControls = false;              // SPV_INTEL_cache_controls. Only a runtime can tell.
     bool constantSpace = false;              // Any global address can be read as UniformConstant.
     bool loopHints = false;                  // SPV_INTEL_unstructured_loop_controls.
     bool maxWorkGroupSize = false;           // SPV_INTEL_kernel_attributes.
@@ -47,8 +49,16 @@ struct Target {
     bool operator==(const Tuning&) const = default;
   };
 
-  // Miscompilations that Ferry works around. All are of Intel's CPU runtime for OpenCL, 2026.2.
+  // Miscompilations that Ferry works around.
   struct Bugs {
+    // IGC, from 1.0.12504 to 2.40 at least, makes `0 - x` a negation, which gives -0 for x = +0.
+    bool negatesForZeroMinus = false;
+    // IGC 2.5 to 2.34 narrows a shuffle of a value that was widened from 16 bits, and moves it to where its result is
+    // narrowed again. The lanes that it reads may be off there (intel-graphics-compiler issue 402).
+    bool sinksNarrowShuffles = false;
+
+    // The rest are of Intel's CPU runtime for OpenCL, 2026.2.
+    //
     // It takes (id << n) >> 32 for a local id itself, whatever n is. And it widens `a + id` as if that could not wrap.
     bool misreadsLocalId = false;
     // Its WGLoopBoundaries pass makes a kernel's first branch, such as `if (id + a < b)`, the bound of its loop over
@@ -70,7 +80,7 @@ struct Target {
     bool operator==(const Bugs&) const = default;
   };
 
-  std::string name;  // "spirv", "cpu", "tgllp", "dg2", "pvc", or a gfx name.
+  std::string name;  // "spirv", "cpu", an Intel GPU's, or a gfx name.
   Format format = Format::Spirv;
   uint32_t maxArgumentBytes = 2048;  // A larger argument block is passed by address.
   Features has;
@@ -78,6 +88,19 @@ struct Target {
   Bugs bugs;
 
   bool operator==(const Target&) const = default;
+};
+
+// The families of Intel's GPUs, by the names that `ocloc` takes.
+struct IntelFamily {
+  std::string_view name;
+  bool float64;
+  // Before Xe-HPC a register has 32 bytes and not 64, and EUs are fused: two threads share an instruction pointer.
+  bool isXeHpcOrLater;
+};
+
+inline constexpr IntelFamily kIntelFamilies[] = {
+    {"tgllp", false, false}, {"dg2", false, false}, {"mtl", true, false}, {"pvc", true, true},
+    {"bmg", true, true},     {"lnl", true, true},   {"ptl", true, true},
 };
 
 // The facts that go with a name. A runtime starts from these, and corrects them from what its device reports.
@@ -96,9 +119,14 @@ inline std::optional<Target> findTarget(std::string_view name) {
                   .maxWorkGroupSize = true,
                   .steadyCounter = true};
     target.tuning = {.shallowInt8Products = true};
-  } else if (name == "tgllp" || name == "dg2" || name == "pvc") {
-    target.has = {.float64 = name == "pvc", .independentWarps = true, .loopHints = true, .dotAndBitInstructions = true};
-    target.tuning = {.registersPerThread = name == "pvc" ? 64U : 32U,
+  } else if (auto* intel = std::ranges::find(kIntelFamilies, name, &IntelFamily::name);
+             intel != std::end(kIntelFamilies)) {
+    target.has = {.float64 = intel->float64,
+                  .independentWarps = intel->isXeHpcOrLater,
+                  .loopHints = true,
+                  .dotAndBitInstructions = true};
+    target.bugs = {.negatesForZeroMinus = true, .sinksNarrowShuffles = true};
+    target.tuning = {.registersPerThread = intel->isXeHpcOrLater ? 64U : 32U,
                      .slowGlobalFences = true,
                      .lacksAccessOffsets = true,
                      .wantsWordLocals = true,

@@ -47,15 +47,16 @@ class LevelZeroLauncher:
     """Uses the loader that Ferry has started. The CPU device reaches all of the process's memory."""
 
     # Values of ze_structure_type_t.
-    CONTEXT, QUEUE, EVENT_POOL, EVENT, MODULE, KERNEL = 0x0D, 0x0E, 0x10, 0x11, 0x1B, 0x1D
+    CONTEXT, QUEUE, EVENT_POOL, EVENT, HOST_MEMORY, MODULE, KERNEL = 0x0D, 0x0E, 0x10, 0x11, 0x16, 0x1B, 0x1D
     ASYNCHRONOUS, HOST_VISIBLE, HOST_SCOPE, ALL_MEMORY = 2, 1, 4, 7
 
-    def __init__(self, spirv: Path) -> None:
+    def __init__(self, spirv: Path, options: str = "") -> None:
         self.loader = ctypes.CDLL(str(VENDOR / "libze_loader.so.1"))
         one = byref(ctypes.c_uint32(1))
         driver = self.create("zeDriverGet", one)
         device = self.create("zeDeviceGet", driver, one)
         context = self.create("zeContextCreate", driver, self.description(self.CONTEXT, "I", 0))
+        self.context = context
         queue = self.description(self.QUEUE, "5I", 0, 0, 0, self.ASYNCHRONOUS, 0)
         self.list = self.create("zeCommandListCreateImmediate", context, device, queue)
         pool = self.description(self.EVENT_POOL, "2I", self.HOST_VISIBLE, 1)
@@ -63,7 +64,7 @@ class LevelZeroLauncher:
         self.done = self.create("zeEventCreate", self.create("zeEventPoolCreate", context, pool, 0, None), event)
 
         code = ctypes.create_string_buffer(spirv.read_bytes())
-        flags = ctypes.create_string_buffer(b"-ze-fp32-correctly-rounded-divide-sqrt")
+        flags = ctypes.create_string_buffer(f"-ze-fp32-correctly-rounded-divide-sqrt {options}".encode())
         module = self.description(self.MODULE, "INPPP", 0, len(code) - 1, *map(ctypes.addressof, (code, flags)), 0)
         self.module = c_void_p()
         self.call("zeModuleCreate", context, device, module, byref(self.module), None)
@@ -107,6 +108,30 @@ class LevelZeroLauncher:
             self.call("zeEventHostReset", self.done)
 
         return run
+
+
+class LevelZeroDriver:
+    """Runs a case's native build on a GPU through Level Zero alone, in place of the suite's Driver."""
+
+    def __init__(self, spirv: Path) -> None:
+        # As runtime/level_zero builds Ferry's kernels.
+        self.launcher = LevelZeroLauncher(spirv, "-ze-opt-greater-than-4GB-buffer-required")
+
+    def call(self, name: str, *_: object) -> None:
+        if name != "cuModuleLoadData":  # The module is built already.
+            raise BenchError(f"{name} has no counterpart here")
+
+    def upload(self, data: bytes) -> int:
+        launcher = self.launcher
+        description = launcher.description(launcher.HOST_MEMORY, "I", 0)
+        memory = launcher.create("zeMemAllocHost", launcher.context, description, c_size_t(len(data)), c_size_t(512))
+        return ctypes.memmove(memory, data, len(data))
+
+    def download(self, address: int, size: int) -> bytes:
+        return ctypes.string_at(address, size)
+
+    def launch(self, _module: c_void_p, launch: Json, addresses: Addresses) -> None:
+        self.launcher.prepare([launch], addresses)()
 
 
 class HipDriver(check.Driver):  # type: ignore[misc]  # The suite is loaded at run time, so it has no types.

@@ -10,3 +10,4 @@ BUILD = ROOT / "build"
 FERRY = BUILD / "bin" / "ferry"
 VENDOR = BUILD / "libexec" / "ferry" / "vendor"
 KEPT = BUILD / "bench"  # Baselines and inputs that are slow to make, by the hash of what they were made from.
+INTEL_DRIVER = BUILD / "libexec" / "ferry" / "xe" / "driver"

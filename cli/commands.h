@@ -19,8 +19,8 @@ int runProgram(const std::vector<std::string>& command);
 
 int listDevices();
 
-inline const std::vector<std::string> kUsualTargets = {"spirv", "cpu",     "tgllp",   "dg2",
-                                                       "pvc",   "gfx1030", "gfx1100", "gfx1201"};
+inline const std::vector<std::string> kUsualTargets = {"spirv", "cpu", "tgllp", "dg2",     "mtl",     "pvc",
+                                                       "bmg",   "lnl", "ptl",   "gfx1030", "gfx1100", "gfx1201"};
 struct CompileOptions {
   std::string file;
   std::string target;

@@ -18,6 +18,7 @@ bool describeKind(DeviceChoice choice, std::string_view kind) {
     say("{:<9} {}", kind, info.name);
     say("{:<9} target {}, {}, {}, {}", "", info.target.name, countOf(info.multiprocessors, "multiprocessor"),
         formatBytes(info.memoryBytes), info.runtime);
+    if (info.integrated) say("{:<9} integrated: beside a discrete GPU, it is used only with --device {}", "", kind);
   }
   for (std::string_view absence : found.absences) {
     if (std::string label = format("{}: ", kind); absence.starts_with(label)) absence.remove_prefix(label.size());

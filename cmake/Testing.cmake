@@ -38,3 +38,11 @@ function(ferry_suite name)
     set_tests_properties(${name}.sample PROPERTIES LABELS sample)
   endif()
 endfunction()
+
+# The GPUs of intel-sim, or none where `./dev` could not fetch Intel's driver.
+file(GLOB intel_driver CONFIGURE_DEPENDS ${FERRY_LIBEXEC_DIR}/xe/driver/libze_intel_gpu.so.1)
+if(intel_driver)
+  set(FERRY_INTEL_MODELS b580 a770)
+else()
+  add_test(NAME intel-sim COMMAND printf "[  SKIPPED ] intel-sim: Skipped\\nIntel's GPU driver could not be fetched\\n")
+endif()

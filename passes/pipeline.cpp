@@ -114,6 +114,9 @@ constexpr Pass kPipeline[] = {
     // After the last simplify, when blocks have their final lengths.
     {"long-blocks", plain<splitLongBlocks>, LockStep, LockStep, kVectorises},
 
+    // After the last simplify, which may find more zeros and narrow values.
+    {"hide-zero-minuends", plain<hideZeroMinuends>, LockStep, LockStep, where<&Bugs::negatesForZeroMinus>},
+    {"hide-narrow-shuffles", plain<hideNarrowShuffles>, LockStep, LockStep, where<&Bugs::sinksNarrowShuffles>},
     // After the passes that build loops or ask which branches are uniform.
     {"hide-loop-states", plain<hideLoopStates>, LockStep, LockStep, where<&Bugs::threadsJumpsIntoLoops>},
     // After the last pass that makes a phi, and after the one above, which looks for the constants that this hides.

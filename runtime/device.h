@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -42,7 +43,8 @@ struct DeviceInfo {
   bool oneBlockPerMultiprocessor = false;  // It runs a block to its end before it starts another, as a CPU's core does.
   bool integrated = false;
   bool managedMemory = false;
-  bool registersHostMemory = false;
+  bool migratesOnRequest = false;  // Managed memory stays where it is unless it is prefetched.
+  bool hasWatchdog = false;        // Work that takes too long is ended, and the device lost.
   bool cooperativeLaunch = false;
   uint64_t virtualMemoryGranularity = 0;  // 0 if the device has no virtual memory management.
 };
@@ -115,6 +117,8 @@ class Queue {
   // `patternBytes` is 1, 2 or 4, and divides `to` and `bytes`.
   virtual void fill(Address to, uint32_t pattern, uint32_t patternBytes, uint64_t bytes) = 0;
   virtual void launch(Kernel& kernel, const Launch& launch) = 0;
+  // A hint, for a device that has `migratesOnRequest`, to move managed memory to it or to the host.
+  virtual void prefetch(Address, uint64_t /*bytes*/, bool /*toHost*/) {}
   // Finishes when all earlier work has, and the host can see its writes.
   std::shared_ptr<Event> record(bool timed) {
     std::shared_ptr<Event> event;
@@ -141,7 +145,10 @@ class Device {
   // but may wait for work that starts meanwhile.
   virtual void releaseFreedMemory() {}
 
-  // Returns the address at which kernels reach the memory.
+  // What the device's driver says is free, if it says. Others may be using the device too.
+  virtual std::optional<uint64_t> freeBytes() { return std::nullopt; }
+
+  // Returns the address at which kernels reach the memory, or 0 if only copies can.
   virtual Address registerHostMemory(void* start, uint64_t bytes) = 0;
   virtual void unregisterHostMemory(void* start) = 0;
 
@@ -159,7 +166,8 @@ class Device {
 
   // A greater priority is more urgent; 0 is normal.
   virtual std::unique_ptr<Queue> createQueue(int priority) = 0;
-  // For short work that belongs to no stream. If the runtime can, it does not stand behind another queue's kernel.
+  // For copies, fills of bytes and records that belong to no stream. If the runtime can, it does not stand behind
+  // another queue's kernel.
   virtual std::unique_ptr<Queue> createSideQueue() { return createQueue(0); }
 };
 

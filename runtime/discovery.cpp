@@ -36,7 +36,7 @@ void findIntelGpus(Discovery& found) {
   try {
     level_zero::findDevices(loader, level_zero::DeviceType::Gpu, found);
   } catch (const Error& error) {
-    fail(error.failure(), "{}; an Intel GPU needs its compute driver (libze-intel-gpu1) and access to /dev/dri",
+    fail(error.failure(), "{}; an Intel GPU needs its compute driver (see docs/running.md) and access to /dev/dri",
          error.what());
   }
 }
@@ -64,7 +64,7 @@ void findHipDevices(std::initializer_list<std::string> libraries, Discovery& fou
 void findAmdGpus(Discovery& found) {
   requireDeviceFile("/dev/kfd", "the amdgpu kernel driver is not loaded");
   try {
-    findHipDevices({"libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5", "/opt/rocm/lib/libamdhip64.so",
+    findHipDevices({"libamdhip64.so.7", "libamdhip64.so.6", "/opt/rocm/lib/libamdhip64.so", "libamdhip64.so.5",
                     bundledLibrary("libamdhip64.so.6")},
                    found);
   } catch (const Error& error) {
@@ -139,14 +139,15 @@ Discovery discoverDevices(DeviceChoice choice) {
   } else {
     seek(DeviceChoice::Intel, found);
     seek(DeviceChoice::Amd, found);
-    // Programs take device 0, which should be the fastest.
-    std::ranges::stable_sort(found.devices, {}, [](const auto& device) { return device->info().integrated; });
+    leaveOutIntegratedGpus(found);
     if (found.devices.empty()) {
       seek(DeviceChoice::Cpu, found);
       if (!found.devices.empty())
         log(LogLevel::Warning, "no GPU was found, so kernels run on the CPU; see `ferry devices`");
     }
   }
+  // Programs take device 0, which should be the fastest.
+  std::ranges::stable_sort(found.devices, {}, [](const auto& device) { return device->info().integrated; });
   if (const char* list = std::getenv("CUDA_VISIBLE_DEVICES")) keepVisible(list, found);
   return found;
 }

@@ -45,4 +45,14 @@ std::vector<size_t> visibleDevices(std::string_view list, std::span<const std::a
   return visible;
 }
 
+void leaveOutIntegratedGpus(Discovery& found) {
+  const auto isIntegrated = [](const auto& device) { return device->info().integrated; };
+  if (std::ranges::all_of(found.devices, isIntegrated)) return;
+  for (const auto& device : found.devices) {
+    if (isIntegrated(device))
+      found.absences.push_back(format("{}: it is integrated, and there is a discrete GPU", device->info().name));
+  }
+  std::erase_if(found.devices, isIntegrated);
+}
+
 }  // namespace ferry::runtime

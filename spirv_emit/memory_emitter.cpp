@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "spirv_emit/cache_controls.h"
 #include "support/error.h"
 #include "support/numbers.h"
 
@@ -23,6 +24,10 @@ uint32_t semanticsOf(Order order, Space fenced = Space::Global) {
                                   : order == Order::Sequential ? SequentiallyConsistent
                                                                : AcquireRelease;
   return static_cast<uint32_t>(kind | WorkgroupMemory | (fenced == Space::Shared ? MaskNone : CrossWorkgroupMemory));
+}
+
+bool isStrongAndGlobal(const ir::Access& access) {
+  return access.order != Order::Weak && access.space == Space::Global;
 }
 
 spv::Scope scopeFor(ir::Scope scope) {
@@ -154,12 +159,20 @@ void MemoryEmitter::acquire(const ir::Access& access) {
   if (access.order >= Order::Acquire && access.order != Order::Release) fence(Order::Acquire, access.scope);
 }
 
-// A strong global access must pass the caches that other blocks do not share. Volatile is enough for shared memory,
-// and is all that there is for the sizes that have no atomics.
+// A strong global access must pass the caches that other blocks do not share. Cache controls do that best, since IGC
+// makes an atomic load or store a read-modify-write. Without them, volatile is all that there is for the sizes that
+// have no atomics. It is enough for shared memory.
 bool MemoryEmitter::isAtomic(const ir::Access& access, ir::Type type) {
-  bool result =
-      access.order != Order::Weak && access.space == Space::Global && (type.bits() == 32 || type.bits() == 64);
+  bool result = isStrongAndGlobal(access) && !target_.has.cacheControls && (type.bits() == 32 || type.bits() == 64);
   if (result && type.bits() == 64) module_.require(spv::Capability::Int64Atomics);
+  return result;
+}
+
+// A block's threads share their caches.
+Id MemoryEmitter::pointerPastCaches(const ir::Access& access, Id address, ir::Type pointee, bool isStore) {
+  Id result = pointer(access, address, pointee);
+  if (isStrongAndGlobal(access) && target_.has.cacheControls && access.scope != ir::Scope::Block)
+    markUncached(module_, result, isStore, access.scope);
   return result;
 }
 
@@ -190,11 +203,10 @@ Id MemoryEmitter::load(const ir::Instruction& load, std::span<const Id> operands
     result = cast(result, bits, load.type);
   } else {
     // An Intel GPU may serve a volatile load from its L1 cache; a fence empties that.
-    bool mayBeStale =
-        access.order != Order::Weak && access.space == Space::Global && !target_.has.coherentVolatileLoads;
-    if (mayBeStale) fence(Order::Acquire, access.scope);
-    result = module_.value(spv::Op::OpLoad, module_.type(load.type),
-                           {pointer(access, operands[0], load.type), memoryOperands(access, load.type).words});
+    if (isStrongAndGlobal(access) && !target_.has.coherentVolatileLoads && !target_.has.cacheControls)
+      fence(Order::Acquire, access.scope);
+    Id from = pointerPastCaches(access, operands[0], load.type, false);
+    result = module_.value(spv::Op::OpLoad, module_.type(load.type), {from, memoryOperands(access, load.type).words});
   }
   acquire(access);
   return result;
@@ -211,8 +223,8 @@ void MemoryEmitter::store(const ir::Instruction& store, std::span<const Id> oper
     module_.code(spv::Op::OpAtomicStore, {pointer(access, operands[0], bits), scope(access.scope), word(kRelaxed),
                                           cast(operands[1], type, bits)});
   } else {
-    module_.code(spv::Op::OpStore,
-                 {pointer(access, operands[0], type), operands[1], memoryOperands(access, type).words});
+    Id to = pointerPastCaches(access, operands[0], type, true);
+    module_.code(spv::Op::OpStore, {to, operands[1], memoryOperands(access, type).words});
   }
 }
 

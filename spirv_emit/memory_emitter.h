@@ -42,6 +42,7 @@ class MemoryEmitter {
   Id cast(Id value, ir::Type from, ir::Type to);
   spv::StorageClass storageOf(const ir::Access& access) const;
   bool isAtomic(const ir::Access& access, ir::Type type);
+  Id pointerPastCaches(const ir::Access& access, Id address, ir::Type pointee, bool isStore);
   Operands memoryOperands(const ir::Access& access, ir::Type type) const;
   void release(const ir::Access& access);
   void acquire(const ir::Access& access);

@@ -23,4 +23,7 @@ void validate(const Words& module);
 
 std::string disassemble(const Words& module);
 
+// The last step for a target that has cache controls. SPIRV-Tools cannot read the result: see cache_controls.h.
+Words addCacheControls(const Words& module);
+
 }  // namespace ferry::spirv

@@ -39,6 +39,12 @@ spirv::Words buildSpirv(const ir::Function& kernel, const abi::Target& target, D
   return words;
 }
 
+std::string finishSpirv(spirv::Words words, const abi::Target& target) {
+  spirv::validate(words);
+  if (target.has.cacheControls) words = spirv::addCacheControls(words);
+  return std::string(bytesOfWords(words));
+}
+
 // One kernel's intermediate results: SPIR-V, and for AMD the relocatable object made from it.
 struct KernelBuild {
   KernelBuild(const frontend::Module& module, const Request& request) : dump(request, module.text()) {
@@ -83,8 +89,7 @@ CompiledKernel compileKernel(const frontend::Module& module, const Request& requ
     kernel.generateAmdCode(request.job, abi::kEntryPoint);
     return {kernel.codeObject(), kernel.layout};
   }
-  spirv::validate(kernel.words);
-  return {std::string(bytesOfWords(kernel.words)), kernel.layout};
+  return {finishSpirv(std::move(kernel.words), request.job.target), kernel.layout};
 }
 
 std::string exportKernels(const frontend::Module& module, const Request& request) {
@@ -109,9 +114,7 @@ std::string exportKernels(const frontend::Module& module, const Request& request
   }
   std::vector<spirv::NamedKernel> modules;
   for (auto& [name, kernel] : kernels) modules.push_back({name, std::move(kernel.words)});
-  spirv::Words merged = spirv::merge(modules);
-  spirv::validate(merged);
-  return std::string(bytesOfWords(merged));
+  return finishSpirv(spirv::merge(modules), job.target);
 }
 
 }  // namespace ferry::compiler

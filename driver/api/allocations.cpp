@@ -27,7 +27,7 @@ class Registration final : public Allocation {
   Registration(Context& context, Address start, uint64_t bytes)
       : Allocation(context.device, MemoryKind::Host, start, bytes, context.handle()),
         onDevice_(device.native().registerHostMemory(pointerTo(start), bytes)) {
-    if (onDevice_ == start) return;
+    if (!isMapped() || onDevice_ == start) return;
     alias_ = std::make_shared<Allocation>(device, MemoryKind::Device, onDevice_, bytes, context.handle());
     memoryMap().insert(alias_);
   }
@@ -37,12 +37,21 @@ class Registration final : public Allocation {
     quietly([&] { device.native().unregisterHostMemory(pointerTo(start)); });
   }
 
-  Address onDevice(Address address) const override { return onDevice_ + (address - start); }
+  Address onDevice(Address address) const override { return isMapped() ? onDevice_ + (address - start) : address; }
+  bool isMapped() const override { return onDevice_ != 0; }
 
  private:
   const Address onDevice_;
   std::shared_ptr<Allocation> alias_;
 };
+
+void requireMapped(const Allocation& memory) {
+  require(
+      memory.isMapped(),
+      "this device's kernels cannot reach that registered memory; its driver is too old, or the range shares a page "
+      "with another. Memory from cuMemHostAlloc is always mapped",
+      CUDA_ERROR_NOT_SUPPORTED);
+}
 
 std::shared_ptr<Allocation> pinnedAllocationOf(const void* pointer) {
   currentContext();
@@ -81,7 +90,8 @@ bool writePointerAttribute(void* output, CUpointer_attribute which, Address addr
     case CU_POINTER_ATTRIBUTE_CONTEXT: return write(memory.context);
     case CU_POINTER_ATTRIBUTE_MEMORY_TYPE:
       return write(memory.kind == MemoryKind::Host ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE);
-    case CU_POINTER_ATTRIBUTE_DEVICE_POINTER: return write(memory.onDevice(address));
+    case CU_POINTER_ATTRIBUTE_DEVICE_POINTER:
+      return write(memory.isMapped() ? memory.onDevice(address) : 0) && memory.isMapped();
     case CU_POINTER_ATTRIBUTE_HOST_POINTER:
       // An unknown address is taken for ordinary memory of the host.
       *static_cast<CUdeviceptr*>(output) = onHost || !known ? address : 0;
@@ -113,9 +123,9 @@ bool writePointerAttribute(void* output, CUpointer_attribute which, Address addr
 }  // namespace
 
 void api::memGetInfo(size_t* available, size_t* total) {
-  const Device& device = currentContext()->device;
-  uint64_t all = device.info().memoryBytes;
-  setIfWanted(available, all - std::min<uint64_t>(all, device.bytesInUse));
+  Device& device = currentContext()->device;
+  const uint64_t all = device.info().memoryBytes, unallocated = all - std::min<uint64_t>(all, device.bytesInUse);
+  setIfWanted(available, std::min(unallocated, device.native().freeBytes().value_or(all)));
   setIfWanted(total, all);
 }
 
@@ -172,7 +182,9 @@ void api::memFreeHost(void* pointer) {
 
 void api::memHostGetDevicePointer(CUdeviceptr* address, void* pointer, unsigned flags) {
   requireFlags(flags, 0);
-  required(address) = pinnedAllocationOf(pointer)->onDevice(addressOf(pointer));
+  auto memory = pinnedAllocationOf(pointer);
+  requireMapped(*memory);
+  required(address) = memory->onDevice(addressOf(pointer));
 }
 
 void api::memHostGetFlags(unsigned* flags, void* pointer) { required(flags) = pinnedAllocationOf(pointer)->hostFlags; }
@@ -184,14 +196,13 @@ void api::memHostRegister(void* pointer, size_t bytes, unsigned flags) {
   requireFlags(flags, CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP | kUnsupported);
   require(!(flags & kUnsupported), "I/O memory and read-only memory cannot be registered", CUDA_ERROR_NOT_SUPPORTED);
   require(pointer && bytes && addressOf(pointer) + bytes > bytes, "the range is null, empty or too large");
-  require(context->device.info().registersHostMemory, "the device cannot register host memory",
-          CUDA_ERROR_NOT_SUPPORTED);
   auto known = memoryMap().find(addressOf(pointer));
   require(!known || dynamic_cast<Registration*>(known.get()), "the driver allocated this memory");
   require(!memoryMap().overlaps(addressOf(pointer), bytes), "the range overlaps a registered one",
           CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED);
   auto registration = std::make_shared<Registration>(*context, addressOf(pointer), bytes);
-  registration->hostFlags = flags | CU_MEMHOSTALLOC_DEVICEMAP;
+  if (flags & CU_MEMHOSTREGISTER_DEVICEMAP) requireMapped(*registration);
+  registration->hostFlags = flags | (registration->isMapped() ? CU_MEMHOSTALLOC_DEVICEMAP : 0);
   memoryMap().insert(registration);
 }
 

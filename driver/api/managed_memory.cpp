@@ -4,6 +4,7 @@
 
 #include "driver/api/api.h"
 #include "driver/api/batches.h"
+#include "driver/stream/command.h"
 #include "support/numbers.h"
 
 namespace ferry::driver {
@@ -95,9 +96,14 @@ void api::memAdviseV1(CUdeviceptr start, size_t bytes, CUmem_advise what, CUdevi
 }
 
 void api::memPrefetchAsync(CUdeviceptr start, size_t bytes, CUmemLocation location, unsigned flags, CUstream stream) {
-  findStream(stream);
+  auto into = findStream(stream);
   requireFlags(flags, 0);
   forEachAdvice(start, bytes, [&](Advice& advice) { advice.lastPrefetch = checkedLocation(location); });
+  // It is only a hint, so it is left out of captures and traces, and when it names another device than the stream's.
+  const Device& device = into->context().device;
+  const bool toHost = location.type != CU_MEM_LOCATION_TYPE_DEVICE;
+  if (!device.info().migratesOnRequest || commandsAreWatched() || (!toHost && location.id != device.ordinal())) return;
+  into->onDevice([=, owner = memoryMap().find(start)](runtime::Queue& queue) { queue.prefetch(start, bytes, toHost); });
 }
 
 void api::memPrefetchAsyncV1(CUdeviceptr start, size_t bytes, CUdevice device, CUstream stream) {

@@ -60,6 +60,8 @@ uint32_t imageLimit(CUdevice_attribute which) {
 
 int64_t attributeOf(const Device& device, CUdevice_attribute which) {
   const runtime::DeviceInfo& info = device.info();
+  const uint32_t sharedLimit =
+      settings().reportsHardwareShared ? info.sharedBytesPerBlock : device.maxSharedBytesPerBlock();
   switch (which) {
     case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK: return device.maxThreadsPerBlock();
     case CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X: return std::min(kMaxBlock.x, device.maxThreadsPerBlock());
@@ -72,9 +74,9 @@ int64_t attributeOf(const Device& device, CUdevice_attribute which) {
     case CU_DEVICE_ATTRIBUTE_MAX_PITCH: return kMaxPitch;
     case CU_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY: return 64 << 10;
     case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK: return device.sharedBytesPerBlock();
-    case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN:
-      return settings().reportsHardwareShared ? info.sharedBytesPerBlock : device.maxSharedBytesPerBlock();
-    case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR: return info.sharedBytesPerBlock;
+    case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN: return sharedLimit;
+    case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR:
+      return std::max(sharedLimit, info.sharedBytesPerBlock);
     case CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK: return 0;
     case CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK:
     case CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR: return kRegistersPerBlock;
@@ -94,7 +96,7 @@ int64_t attributeOf(const Device& device, CUdevice_attribute which) {
     case CU_DEVICE_ATTRIBUTE_MULTI_GPU_BOARD_GROUP_ID: return device.ordinal();
     case CU_DEVICE_ATTRIBUTE_INTEGRATED: return info.integrated;
     case CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY: return info.managedMemory;
-    case CU_DEVICE_ATTRIBUTE_HOST_REGISTER_SUPPORTED: return info.registersHostMemory;
+    case CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT: return info.hasWatchdog;
     case CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH: return info.cooperativeLaunch;
     case CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED: return info.virtualMemoryGranularity != 0;
     case CU_DEVICE_ATTRIBUTE_NUMA_ID:
@@ -107,6 +109,7 @@ int64_t attributeOf(const Device& device, CUdevice_attribute which) {
     case CU_DEVICE_ATTRIBUTE_CONCURRENT_KERNELS:
     case CU_DEVICE_ATTRIBUTE_GLOBAL_L1_CACHE_SUPPORTED:
     case CU_DEVICE_ATTRIBUTE_GPU_OVERLAP:
+    case CU_DEVICE_ATTRIBUTE_HOST_REGISTER_SUPPORTED:
     case CU_DEVICE_ATTRIBUTE_LOCAL_L1_CACHE_SUPPORTED:
     case CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED:
     case CU_DEVICE_ATTRIBUTE_MEM_SYNC_DOMAIN_COUNT:

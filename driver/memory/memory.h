@@ -61,6 +61,8 @@ class Allocation : public std::enable_shared_from_this<Allocation> {
   }
   // Where kernels reach one of its bytes.
   virtual Address onDevice(Address address) const { return address; }
+  // Registered memory may be such that only copies reach it.
+  virtual bool isMapped() const { return true; }
   // Frees it in the order of a stream, or at once if there is none. The default refuses.
   virtual void free(Stream* stream);
 

@@ -1,4 +1,4 @@
-// Passes for Intel's GPUs, as IGC 1.0.12504 (ocloc 22.43) compiles for them.
+// Passes for Intel's GPUs, as IGC 1.0.12504 (ocloc 22.43) and 2.40 compile for them.
 //
 // At a sub-group size of 32 a thread has a quarter or an eighth of the registers that nvcc counts on, and an access has
 // no field for an offset.
@@ -24,5 +24,11 @@ void rematerialiseIndices(Function& function, const abi::Target& target);
 // The compiler fuses `a + b` and a later `+ c` into one add3, however far apart, and so keeps both a and b live. This
 // hides the first sum behind an optimisation barrier, when that keeps the kernel from spilling.
 void keepSums(Function& function, const abi::Target& target);
+
+// For Bugs::negatesForZeroMinus: hides each minuend that is +0, or that may be.
+void hideZeroMinuends(Function& function);
+
+// For Bugs::sinksNarrowShuffles: hides that a shuffled value has only 16 bits.
+void hideNarrowShuffles(Function& function);
 
 }  // namespace ferry::ir::passes

@@ -90,7 +90,6 @@ DeviceInfo readProperties(int ordinal) {
   info.integrated = attribute(kIntegrated, ordinal);
   // Where pages cannot migrate, hipMallocManaged gives host memory, which is slower but behaves the same.
   info.managedMemory = true;
-  info.registersHostMemory = true;
   info.cooperativeLaunch = api.hipModuleLaunchCooperativeKernel && attribute(kCooperativeLaunch, ordinal);
   info.virtualMemoryGranularity = virtualMemoryGranularity(ordinal);
   return info;

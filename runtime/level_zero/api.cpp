@@ -41,6 +41,7 @@ void resolve(const VendorLibrary& loader) {
 #define FERRY_RESOLVE(name) loader.require(api.name, #name);
   FERRY_LEVEL_ZERO_CALLS(FERRY_RESOLVE)
 #undef FERRY_RESOLVE
+  loader.request(api.zeCommandListHostSynchronize, "zeCommandListHostSynchronize");
 }
 
 void failCall(ze_result_t result, const char* call, std::string_view detail) {

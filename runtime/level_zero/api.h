@@ -1,4 +1,4 @@
-// The Level Zero calls that Ferry makes, all of API 1.4 or older, and owners for the handles.
+// The Level Zero calls that Ferry makes, all but one of API 1.4 or older, and owners for the handles.
 #pragma once
 
 #include <level_zero/ze_api.h>
@@ -15,6 +15,7 @@ namespace ferry::runtime::level_zero {
 // clang-format off
 #define FERRY_LEVEL_ZERO_CALLS(X) \
   X(zeInit) X(zeDriverGet) X(zeDriverGetApiVersion) X(zeDriverGetProperties) \
+  X(zeDriverGetExtensionProperties) X(zeDeviceGetStatus) X(zeMemGetAddressRange) \
   X(zeDeviceGet) X(zeDeviceGetProperties) X(zeDeviceGetComputeProperties) X(zeDeviceGetModuleProperties) \
   X(zeDeviceGetMemoryProperties) X(zeDeviceGetMemoryAccessProperties) X(zeDeviceGetCacheProperties) \
   X(zeDeviceGetCommandQueueGroupProperties) X(zeDevicePciGetPropertiesExt) \
@@ -38,6 +39,8 @@ struct Api {
 #define FERRY_DECLARE(name) decltype(&::name) name = nullptr;
   FERRY_LEVEL_ZERO_CALLS(FERRY_DECLARE)
 #undef FERRY_DECLARE
+  // Of API 1.6. Null if the loader is older.
+  ze_result_t (*zeCommandListHostSynchronize)(ze_command_list_handle_t, uint64_t nanoseconds) = nullptr;
 };
 
 // Filled by resolve.

@@ -8,6 +8,15 @@ Context::Context(ze_driver_handle_t driver, ze_device_handle_t device) : device_
   properties_ = readProperties(driver, device, handle());
 }
 
+void Context::checkStatus() const {
+  const auto now = std::chrono::steady_clock::now();
+  if (now < nextStatusCheck_.load(std::memory_order_relaxed)) return;
+  // Once it is lost, every call asks.
+  if (api.zeDeviceGetStatus(device_) == ZE_RESULT_ERROR_DEVICE_LOST)
+    failCall(ZE_RESULT_ERROR_DEVICE_LOST, "zeDeviceGetStatus");
+  nextStatusCheck_.store(now + std::chrono::milliseconds(20), std::memory_order_relaxed);
+}
+
 Context::Memory Context::allocate(MemoryKind kind, uint64_t bytes) const {
   constexpr size_t kAlignment = 512;
   ze_relaxed_allocation_limits_exp_desc_t relaxed{.stype = ZE_STRUCTURE_TYPE_RELAXED_ALLOCATION_LIMITS_EXP_DESC,

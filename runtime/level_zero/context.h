@@ -1,6 +1,9 @@
 // One device with its Level Zero context: what its queues, events and kernels share.
 #pragma once
 
+#include <atomic>
+#include <chrono>
+
 #include "runtime/level_zero/properties.h"
 
 namespace ferry::runtime::level_zero {
@@ -21,10 +24,15 @@ class Context {
 
   Memory allocate(MemoryKind kind, uint64_t bytes) const;
 
+  // Throws if the device has been lost. Intel's driver finds that out only in a blocking wait or when it is asked, so
+  // code that polls calls this. It asks only now and then.
+  void checkStatus() const;
+
  private:
   ze_device_handle_t device_;
   Owned<ze_context_handle_t, &Api::zeContextDestroy> handle_;
   Properties properties_;
+  mutable std::atomic<std::chrono::steady_clock::time_point> nextStatusCheck_;
 };
 
 }  // namespace ferry::runtime::level_zero

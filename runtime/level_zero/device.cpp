@@ -3,6 +3,8 @@
 #include <mutex>
 #include <ranges>
 
+#include "runtime/level_zero/extensions.h"
+#include "runtime/level_zero/host_imports.h"
 #include "runtime/level_zero/kernel.h"
 #include "runtime/level_zero/level_zero.h"
 #include "runtime/level_zero/queue.h"
@@ -37,14 +39,21 @@ class Device final : public runtime::Device {
 
   void free(MemoryKind, Address address) override { ZE_CALL(zeMemFree, context_.handle(), pointer(address)); }
 
-  Address registerHostMemory(void* start, uint64_t) override {
-    if (!info().registersHostMemory) {
-      fail(Failure::Unsupported, "{} cannot reach the application's own memory", info().name);
-    }
-    return addressOf(start);
+  // It counts what the driver has taken for this process, its own needs included. For other processes the driver keeps
+  // a margin: it reports less memory than the GPU has.
+  std::optional<uint64_t> freeBytes() override {
+    UsableMemoryProperties usable;
+    ze_device_properties_t properties{ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES, &usable};
+    const bool isKnown = api.zeDeviceGetProperties(context_.device(), &properties) == ZE_RESULT_SUCCESS &&
+                         usable.bytes != usable.kUnknown;
+    return isKnown ? std::optional(usable.bytes) : std::nullopt;
   }
 
-  void unregisterHostMemory(void*) override {}
+  Address registerHostMemory(void* start, uint64_t bytes) override {
+    return context_.properties().reachesSystemMemory || imports_.add(addressOf(start), bytes) ? addressOf(start) : 0;
+  }
+
+  void unregisterHostMemory(void* start) override { imports_.remove(addressOf(start)); }
 
   Address reserveAddresses(uint64_t bytes, Address hint) override {
     void* start = nullptr;
@@ -92,12 +101,17 @@ class Device final : public runtime::Device {
   }
 
   std::unique_ptr<runtime::Queue> createQueue(int priority) override {
-    return std::make_unique<Queue>(*this, context_, events_, priority);
+    return std::make_unique<Queue>(*this, context_, events_, context_.properties().queueGroup, priority);
+  }
+
+  std::unique_ptr<runtime::Queue> createSideQueue() override {
+    return std::make_unique<Queue>(*this, context_, events_, context_.properties().copyQueueGroup, 0);
   }
 
  private:
   Context context_;
   EventSupply events_{context_};
+  HostImports imports_{context_};
   std::mutex mutex_;
   std::map<Address, runtime::PhysicalMemory*> mappings_;
 };

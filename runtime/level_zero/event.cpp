@@ -32,7 +32,7 @@ void EventSupply::addBlock() {
   for (EventBatch& batch : block->batches) {
     for (Event& event : batch.events) {
       ZE_CALL(zeEventCreate, block->pool.get(), &description, Into(event.handle_));
-      event.properties_ = &context_.properties();
+      event.context_ = &context_;
       event.batch_ = &batch;
       event.word_ = static_cast<uint64_t*>(block->words.get()) + description.index++;
     }
@@ -52,7 +52,10 @@ void EventSupply::recycle(EventBatch* batch) {
 bool Event::finished() {
   if (finished_) return true;
   ze_result_t result = api.zeEventQueryStatus(handle());
-  if (result == ZE_RESULT_NOT_READY) return false;
+  if (result == ZE_RESULT_NOT_READY) {
+    context_->checkStatus();
+    return false;
+  }
   check(result, "zeEventQueryStatus");
   return finished_ = true;
 }
@@ -65,8 +68,8 @@ void Event::wait() {
 
 double Event::millisecondsSince(runtime::Event& earlier) {
   // The counter is narrower than 64 bits on most GPUs, and wraps.
-  int64_t ticks = signExtend(*word_ - *static_cast<Event&>(earlier).word_, properties_->timestampBits);
-  return static_cast<double>(ticks) * properties_->nanosecondsPerTick / 1e6;
+  int64_t ticks = signExtend(*word_ - *static_cast<Event&>(earlier).word_, context_->properties().timestampBits);
+  return static_cast<double>(ticks) * context_->properties().nanosecondsPerTick / 1e6;
 }
 
 }  // namespace ferry::runtime::level_zero

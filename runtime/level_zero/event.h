@@ -1,4 +1,4 @@
-// Every command signals an event. A queue takes events a batch at a time, so that most commands allocate and lock
+// Every command has an event. A queue takes events a batch at a time, so that most commands allocate and lock
 // nothing, and a batch is used again once nobody refers to any of its events.
 #pragma once
 
@@ -27,7 +27,7 @@ class Event final : public runtime::Event {
  private:
   friend class EventSupply;
 
-  const Properties* properties_ = nullptr;
+  const Context* context_ = nullptr;
   const EventBatch* batch_ = nullptr;
   Owned<ze_event_handle_t, &Api::zeEventDestroy> handle_;
   uint64_t* word_ = nullptr;

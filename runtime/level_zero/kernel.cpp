@@ -1,14 +1,28 @@
 #include "runtime/level_zero/kernel.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "support/error.h"
+#include "support/numbers.h"
 
 namespace ferry::runtime::level_zero {
 namespace {
 
 // PTX's div.rn and sqrt.rn are exact, and any pointer may lead into an allocation of more than 4 GB.
 constexpr char kBuildOptions[] = "-ze-fp32-correctly-rounded-divide-sqrt -ze-opt-greater-than-4GB-buffer-required";
+
+// Of one hardware thread: four values for each lane. So few cost less than halving the resident threads would.
+constexpr uint32_t kTolerableSpillBytes = 4 * abi::kWarpSize * sizeof(uint32_t);
+
+// For a driver that cannot say. A core holds what its threads and its shared memory allow, which comes in powers of 2.
+// This counts on only half of the threads, since a binary does not say whether it has the large register file.
+uint32_t estimateResidentBlocks(const DeviceInfo& info, uint32_t threads, uint32_t sharedBytes) {
+  constexpr uint32_t kBarriersOfCore = 32;
+  const uint32_t byThreads = std::max(info.threadsPerMultiprocessor / 2 / alignUp(threads, abi::kWarpSize), 1U);
+  const uint32_t byShared = info.sharedBytesPerBlock / std::bit_ceil(sharedBytes);
+  return info.multiprocessors * std::min({byThreads, byShared, kBarriersOfCore});
+}
 
 std::string textOf(ze_module_build_log_handle_t log) {
   size_t size = 0;
@@ -23,11 +37,14 @@ std::string textOf(ze_module_build_log_handle_t log) {
 Kernel::Kernel(const Context& context, ze_module_format_t format, std::string_view code,
                const abi::KernelLayout& layout)
     : context_(context), layout_(layout) {
-  buildModule(format, code);
+  const LargeRegisterFile large = context.properties().gpu.largeRegisterFile;
+  ze_kernel_properties_t properties =
+      build(format, code, large == LargeRegisterFile::IfCompilerChooses ? "-ze-intel-enable-auto-large-GRF-mode" : "");
+  if (large == LargeRegisterFile::OnRequest && format == ZE_MODULE_FORMAT_IL_SPIRV &&
+      properties.spillMemSize > kTolerableSpillBytes)
+    properties = build(format, code, "-ze-opt-large-register-file");
 
   // Intel's compiler may fall back to narrower sub-groups without a word.
-  ze_kernel_properties_t properties{ZE_STRUCTURE_TYPE_KERNEL_PROPERTIES};
-  ZE_CALL(zeKernelGetProperties, handle(), &properties);
   if (properties.maxSubgroupSize != layout.subGroupSize) {
     fail(Failure::CompilerFailed, "the compiler of {} built the kernel for sub-groups of {}, but it needs {}",
          context.properties().info.name, properties.maxSubgroupSize, layout.subGroupSize);
@@ -41,12 +58,15 @@ Kernel::Kernel(const Context& context, ze_module_format_t format, std::string_vi
               ZE_KERNEL_INDIRECT_ACCESS_FLAG_SHARED);
 }
 
-void Kernel::buildModule(ze_module_format_t format, std::string_view code) {
+ze_kernel_properties_t Kernel::build(ze_module_format_t format, std::string_view code, const char* moreOptions) {
+  kernel_.reset();
+  module_.reset();
+  const std::string options = ferry::format("{} {}", kBuildOptions, moreOptions);
   ze_module_desc_t module{.stype = ZE_STRUCTURE_TYPE_MODULE_DESC,
                           .format = format,
                           .inputSize = code.size(),
                           .pInputModule = reinterpret_cast<const uint8_t*>(code.data()),
-                          .pBuildFlags = kBuildOptions};
+                          .pBuildFlags = options.c_str()};
   Owned<ze_module_build_log_handle_t, &Api::zeModuleBuildLogDestroy> log;
   ze_result_t result = api.zeModuleCreate(context_.handle(), context_.device(), &module, Into(module_), Into(log));
   if (result != ZE_RESULT_SUCCESS) failCall(result, "zeModuleCreate", textOf(log.get()));
@@ -55,6 +75,9 @@ void Kernel::buildModule(ze_module_format_t format, std::string_view code) {
   ze_kernel_desc_t kernel{.stype = ZE_STRUCTURE_TYPE_KERNEL_DESC, .pKernelName = abi::kEntryPoint};
   result = api.zeKernelCreate(module_.get(), &kernel, Into(kernel_));
   if (result != ZE_RESULT_SUCCESS) failCall(result, "zeKernelCreate", textOf(log.get()));
+  ze_kernel_properties_t properties{ZE_STRUCTURE_TYPE_KERNEL_PROPERTIES};
+  ZE_CALL(zeKernelGetProperties, handle(), &properties);
+  return properties;
 }
 
 std::string Kernel::nativeBinary() {
@@ -66,6 +89,9 @@ std::string Kernel::nativeBinary() {
 }
 
 uint32_t Kernel::residentBlocks(uint32_t threads, uint32_t dynamicSharedBytes) {
+  const DeviceInfo& info = context_.properties().info;
+  if (!context_.properties().gpu.knowsOccupancy)
+    return estimateResidentBlocks(info, threads, sharedBytesOfLaunch(info, layout_, dynamicSharedBytes));
   std::scoped_lock lock(mutex_);
   setShape(threads, dynamicSharedBytes);
   uint32_t blocks = 0;

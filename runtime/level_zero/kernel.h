@@ -20,7 +20,8 @@ class Kernel final : public runtime::Kernel {
   [[nodiscard]] std::unique_lock<std::mutex> prepare(const Launch& launch, std::span<const std::byte> firstArgument);
 
  private:
-  void buildModule(ze_module_format_t format, std::string_view code);
+  // Returns what the driver says of the kernel.
+  ze_kernel_properties_t build(ze_module_format_t format, std::string_view code, const char* moreOptions);
   void setShape(uint32_t threads, uint32_t dynamicSharedBytes);
 
   const Context& context_;

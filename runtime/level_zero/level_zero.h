@@ -11,7 +11,4 @@ enum class DeviceType : uint8_t { Gpu, Cpu };
 // at all; the loader is then closed, so that a later search may give it other drivers.
 void findDevices(VendorLibrary loader, DeviceType type, Discovery& found);
 
-// The target whose facts fit the Intel GPU with this PCI device id; "spirv" for one that Ferry does not know.
-std::string_view targetOfIntelGpu(uint32_t deviceId);
-
 }  // namespace ferry::runtime::level_zero

@@ -1,9 +1,10 @@
 #include "runtime/level_zero/properties.h"
 
 #include <algorithm>
+#include <filesystem>
 #include <limits>
 
-#include "runtime/level_zero/level_zero.h"
+#include "runtime/level_zero/extensions.h"
 #include "support/error.h"
 
 namespace ferry::runtime::level_zero {
@@ -12,21 +13,12 @@ namespace {
 constexpr uint32_t kIntelVendorId = 0x8086;
 constexpr uint32_t kKilohertzPerMegahertz = 1000;
 
-// Families of GPUs, by the high byte of their PCI ids.
-constexpr std::pair<uint32_t, std::string_view> kFamilies[] = {
-    {0x9a, "tgllp"},  // Tiger Lake
-    {0x49, "tgllp"},  // Iris Xe MAX
-    {0x4c, "tgllp"},  // Rocket Lake
-    {0x46, "tgllp"},  // Alder Lake
-    {0xa7, "tgllp"},  // Raptor Lake
-    {0x4f, "dg2"},    // Arc A-series, early parts
-    {0x56, "dg2"},    // Arc A-series, Flex
-    {0x7d, "dg2"},    // Meteor Lake, Arrow Lake
-    {0x0b, "pvc"},    // Data Center GPU Max
-    {0x64, "pvc"},    // Lunar Lake
-    {0xe2, "pvc"},    // Arc B-series
-    {0xb0, "pvc"},    // Panther Lake
-};
+// For a clock that the driver gives as 0. Programs divide by it.
+constexpr uint32_t kNominalMegahertz = 2000;
+
+uint32_t kilohertzOf(uint32_t megahertz) {
+  return (megahertz ? megahertz : kNominalMegahertz) * kKilohertzPerMegahertz;
+}
 
 template <class Item>
 std::vector<Item> listOf(ze_result_t (*query)(ze_device_handle_t, uint32_t*, Item*), const char* call,
@@ -40,13 +32,28 @@ std::vector<Item> listOf(ze_result_t (*query)(ze_device_handle_t, uint32_t*, Ite
 
 #define ZE_LIST(name, ...) listOf(api.name, #name, __VA_ARGS__)
 
-void readDriver(ze_driver_handle_t driver, uint32_t deviceId, DeviceInfo& info) {
+bool hasExtension(ze_driver_handle_t driver, std::string_view name) {
+  uint32_t count = 0;
+  ZE_CALL(zeDriverGetExtensionProperties, driver, &count, nullptr);
+  std::vector<ze_driver_extension_properties_t> extensions(count);
+  ZE_CALL(zeDriverGetExtensionProperties, driver, &count, extensions.data());
+  return std::ranges::any_of(extensions, [&](const auto& extension) { return extension.name == name; });
+}
+
+void readDriver(ze_driver_handle_t driver, uint32_t deviceId, Properties& result) {
+  DeviceInfo& info = result.info;
   ze_api_version_t version{};
   ZE_CALL(zeDriverGetApiVersion, driver, &version);
   ze_driver_properties_t properties{ZE_STRUCTURE_TYPE_DRIVER_PROPERTIES};
   ZE_CALL(zeDriverGetProperties, driver, &properties);
   info.runtime = format("Level Zero {}.{}", ZE_MAJOR_VERSION(version), ZE_MINOR_VERSION(version));
   info.compilerVersion = format("{:x} {:x} ", properties.driverVersion, deviceId);
+
+  const auto since = [&](uint32_t minor) { return version >= ZE_MAKE_VERSION(1, minor); };
+  // Intel's driver has come with a compiler that takes cache controls since before it reported API 1.5.
+  if (result.gpu.hasLoadStoreCache()) info.target.has.cacheControls = since(5);
+  if (since(6) && api.zeCommandListHostSynchronize) result.queueFlags = kInOrder | (since(14) ? kCopyOffloadHint : 0);
+  result.importsHostMemory = hasExtension(driver, SystemMemoryDescription::kExtension);
 }
 
 void readKernelLimits(ze_device_handle_t device, DeviceInfo& info) {
@@ -71,10 +78,11 @@ void readKernelLimits(ze_device_handle_t device, DeviceInfo& info) {
   for (uint8_t byte : module.nativeKernelSupported.id) info.compilerVersion += format("{:02x}", byte);
 }
 
-void readMemory(ze_device_handle_t device, ze_context_handle_t context, DeviceInfo& info) {
+void readMemory(ze_device_handle_t device, ze_context_handle_t context, Properties& result) {
+  DeviceInfo& info = result.info;
   for (const auto& bank : ZE_LIST(zeDeviceGetMemoryProperties, device, ZE_STRUCTURE_TYPE_DEVICE_MEMORY_PROPERTIES)) {
     info.memoryBytes += bank.totalSize;
-    info.memoryClockKilohertz = bank.maxClockRate * kKilohertzPerMegahertz;
+    info.memoryClockKilohertz = kilohertzOf(bank.maxClockRate);
     info.memoryBusBits = bank.maxBusWidth;
   }
   for (const auto& cache : ZE_LIST(zeDeviceGetCacheProperties, device, ZE_STRUCTURE_TYPE_DEVICE_CACHE_PROPERTIES)) {
@@ -84,8 +92,7 @@ void readMemory(ze_device_handle_t device, ze_context_handle_t context, DeviceIn
   ze_device_memory_access_properties_t access{ZE_STRUCTURE_TYPE_DEVICE_MEMORY_ACCESS_PROPERTIES};
   ZE_CALL(zeDeviceGetMemoryAccessProperties, device, &access);
   info.managedMemory = access.sharedSingleDeviceAllocCapabilities & ZE_MEMORY_ACCESS_CAP_FLAG_RW;
-  // Such a device reaches all of the process's memory, so there is nothing to do to register some.
-  info.registersHostMemory = access.sharedSystemAllocCapabilities & ZE_MEMORY_ACCESS_CAP_FLAG_RW;
+  result.reachesSystemMemory = access.sharedSystemAllocCapabilities & ZE_MEMORY_ACCESS_CAP_FLAG_RW;
 
   // The page size grows with the allocation, so only multiples of the largest suit every size. A driver that
   // has no virtual memory may still answer, with a page as large as the request.
@@ -104,18 +111,35 @@ void chooseQueueGroup(ze_device_handle_t device, Properties& result) {
     return (candidate.flags & kNeeded) == kNeeded && candidate.maxMemoryFillPatternSize >= sizeof(uint32_t);
   });
   if (group == groups.end()) fail(Failure::Unsupported, "{} has no queue that computes and copies", result.info.name);
+  const auto copyEngine =
+      std::ranges::find(groups, ze_command_queue_group_property_flags_t{ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY},
+                        &ze_command_queue_group_properties_t::flags);
   result.queueGroup = group - groups.begin();
+  result.copyQueueGroup = (copyEngine == groups.end() ? group : copyEngine) - groups.begin();
   result.info.cooperativeLaunch = group->flags & ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COOPERATIVE_KERNELS;
 }
 
-// A CPU that reports a GPU's PCI id gets that GPU's target, corrected for its scheduling and its compiler's bugs.
-abi::Target targetOf(const ze_device_properties_t& core) {
-  abi::Target target = *abi::findTarget(core.vendorId == kIntelVendorId ? targetOfIntelGpu(core.deviceId) : "spirv");
-  if (core.type != ZE_DEVICE_TYPE_CPU) return target;
-  if (target.name == "spirv") return *abi::findTarget("cpu");
-  target.has.independentWarps = false;
-  target.bugs = abi::findTarget("cpu")->bugs;
-  return target;
+// A CPU that reports a GPU's PCI id gets that GPU's target, corrected for its scheduling and its compiler.
+void recognise(const ze_device_properties_t& core, uint32_t ipVersion, Properties& result) {
+  const IntelGpu gpu =
+      core.vendorId == kIntelVendorId ? recogniseIntelGpu(core.name, ipVersion, core.deviceId) : IntelGpu{};
+  abi::Target& target = result.info.target = *abi::findTarget(gpu.target);
+  if (core.type != ZE_DEVICE_TYPE_CPU) {
+    result.gpu = gpu;
+  } else if (target.name == "spirv") {
+    target = *abi::findTarget("cpu");
+  } else {
+    target.has.independentWarps = false;
+    target.bugs = abi::findTarget("cpu")->bugs;
+  }
+}
+
+// i915 ends work that has been queued for 20 s. The xe driver does not.
+bool isUnderI915(const DeviceInfo& info) {
+  std::error_code absent;
+  const std::string link =
+      format("/sys/bus/pci/devices/{:04x}:{:02x}:{:02x}.0/driver", info.pciDomain, info.pciBus, info.pciDevice);
+  return std::filesystem::read_symlink(link, absent).filename() == "i915";
 }
 
 void readPciAddress(ze_device_handle_t device, DeviceInfo& info) {
@@ -128,16 +152,11 @@ void readPciAddress(ze_device_handle_t device, DeviceInfo& info) {
 
 }  // namespace
 
-std::string_view targetOfIntelGpu(uint32_t deviceId) {
-  for (const auto& [family, target] : kFamilies) {
-    if (deviceId >> 8 == family) return target;
-  }
-  return "spirv";
-}
-
 Properties readProperties(ze_driver_handle_t driver, ze_device_handle_t device, ze_context_handle_t context) {
+  IpVersionProperties ip;
+  ze_eu_count_ext_t eus{ZE_STRUCTURE_TYPE_EU_COUNT_EXT, &ip};
   // With this structure type the timer's resolution is in ticks a second.
-  ze_device_properties_t core{ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2};
+  ze_device_properties_t core{ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2, &eus};
   ZE_CALL(zeDeviceGetProperties, device, &core);
 
   Properties result{.maxAllocationBytes = core.maxMemAllocSize,
@@ -147,18 +166,21 @@ Properties readProperties(ze_driver_handle_t driver, ze_device_handle_t device, 
   DeviceInfo& info = result.info;
   info.name = core.name;
   std::ranges::copy(core.uuid.id, info.uuid.begin());
-  info.target = targetOf(core);
-  info.multiprocessors = core.numSlices * core.numSubslicesPerSlice;
+  recognise(core, ip.version, result);
+  // The driver rounds the cores of a slice up, where some are disabled.
+  info.multiprocessors =
+      eus.numTotalEUs ? eus.numTotalEUs / core.numEUsPerSubslice : core.numSlices * core.numSubslicesPerSlice;
   info.threadsPerMultiprocessor = core.numEUsPerSubslice * core.numThreadsPerEU * abi::kWarpSize;
-  info.clockKilohertz = core.coreClockRate * kKilohertzPerMegahertz;
+  info.clockKilohertz = kilohertzOf(core.coreClockRate);
   info.oneBlockPerMultiprocessor = core.type == ZE_DEVICE_TYPE_CPU;
   info.integrated = core.flags & ZE_DEVICE_PROPERTY_FLAG_INTEGRATED;
 
-  readDriver(driver, core.deviceId, info);
+  readDriver(driver, core.deviceId, result);
   readKernelLimits(device, info);
-  readMemory(device, context, info);
+  readMemory(device, context, result);
   chooseQueueGroup(device, result);
   readPciAddress(device, info);
+  info.hasWatchdog = core.type == ZE_DEVICE_TYPE_GPU && isUnderI915(info);
   return result;
 }
 

@@ -1,7 +1,9 @@
 #include "runtime/level_zero/queue.h"
 
 #include <limits>
+#include <utility>
 
+#include "runtime/level_zero/extensions.h"
 #include "runtime/level_zero/kernel.h"
 
 namespace ferry::runtime::level_zero {
@@ -12,10 +14,11 @@ constexpr size_t kMaxCommandsInFlight = 16384;
 
 }  // namespace
 
-Queue::Queue(runtime::Device& device, const Context& context, EventSupply& events, int priority)
-    : events_(events), argumentStage_(device) {
+Queue::Queue(runtime::Device& device, const Context& context, EventSupply& events, uint32_t group, int priority)
+    : context_(context), inOrder_(context.properties().queueFlags & kInOrder), events_(events), argumentStage_(device) {
   ze_command_queue_desc_t description{.stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC,
-                                      .ordinal = context.properties().queueGroup,
+                                      .ordinal = group,
+                                      .flags = context.properties().queueFlags,
                                       .mode = ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS,
                                       .priority = priority > 0   ? ZE_COMMAND_QUEUE_PRIORITY_PRIORITY_HIGH
                                                   : priority < 0 ? ZE_COMMAND_QUEUE_PRIORITY_PRIORITY_LOW
@@ -26,7 +29,12 @@ Queue::Queue(runtime::Device& device, const Context& context, EventSupply& event
 
 Queue::~Queue() {
   // The wait fails only on a lost device, which runs nothing more.
-  if (last_) api.zeEventHostSynchronize(last_->handle(), std::numeric_limits<uint64_t>::max());
+  constexpr uint64_t kForEver = std::numeric_limits<uint64_t>::max();
+  if (inOrder_) {
+    api.zeCommandListHostSynchronize(list_.get(), kForEver);
+  } else if (last_) {
+    api.zeEventHostSynchronize(last_->handle(), kForEver);
+  }
 }
 
 bool Queue::hasRoom() {
@@ -44,24 +52,34 @@ void Queue::dropFinishedSegments() {
   // The first command of a segment still refers to the last event of the one before.
   bool drained = last_ && last_->knownToHaveFinished() && open_->used;
   while (inFlight_.size() > 1 && (drained || inFlight_[1].batch->events.front().finished())) inFlight_.pop_front();
+  // Nothing else makes Intel's driver give back the buffers that hold the patterns of fills.
+  if (drained && inOrder_ && std::exchange(hasFilled_, false)) api.zeCommandListHostSynchronize(list_.get(), 0);
 }
 
 template <class Call>
-void Queue::append(Call call, const Event* other) {
+void Queue::append(Call call, Signal signal, const Event* other) {
   makeRoom();
   EventBatch& batch = *open_;
   Event& done = batch.events[batch.used];
   ze_event_handle_t waits[2];
   uint32_t waitCount = 0;
-  if (last_) waits[waitCount++] = last_->handle();
+  if (last_ && !inOrder_) waits[waitCount++] = last_->handle();
   if (other) waits[waitCount++] = other->handle();
-  call(done, done.handle(), waitCount, waitCount ? waits : nullptr);
+  // A segment's first event tells when the one before has finished.
+  const bool signals = signal == Signal::Always || !inOrder_ || batch.used == 0;
+  call(done, signals ? done.handle() : nullptr, waitCount, waitCount ? waits : nullptr);
+  lastSignals_ = signals;
   ++batch.used;
   last_ = &done;
 }
 
 void Queue::appendBarrier(const Event* other) {
-  append([&](Event&, auto... order) { ZE_CALL(zeCommandListAppendBarrier, list_.get(), order...); }, other);
+  append([&](Event&, auto... order) { ZE_CALL(zeCommandListAppendBarrier, list_.get(), order...); }, Signal::Always,
+         other);
+}
+
+void Queue::signalLast() {
+  if (!lastSignals_) appendBarrier(nullptr);
 }
 
 void Queue::copy(Address to, Address from, uint64_t bytes) {
@@ -71,12 +89,20 @@ void Queue::copy(Address to, Address from, uint64_t bytes) {
   });
 }
 
+bool Queue::regionCopyReaches(Address end) const {
+  void* base = nullptr;
+  return context_.properties().gpu.copiesRegionsBeyond4GiB ||
+         api.zeMemGetAddressRange(context_.handle(), pointer(end - 1), &base, nullptr) != ZE_RESULT_SUCCESS ||
+         end - addressOf(base) <= std::numeric_limits<uint32_t>::max();
+}
+
 void Queue::copyRows(PitchedAddress to, PitchedAddress from, Extent extent) {
   if (!extent.rowBytes || !extent.rows || !extent.slices) return;
   // A region is described, and addressed by the device, in 32 bits.
   auto fits = [&](const PitchedAddress& side) {
     uint64_t span = (extent.slices - 1) * side.slicePitch + extent.rows * side.rowPitch;
-    return span <= std::numeric_limits<uint32_t>::max();
+    return span <= std::numeric_limits<uint32_t>::max() &&
+           regionCopyReaches(side.start + span - side.rowPitch + extent.rowBytes);
   };
   if (extent.slices == 1 && extent.rows == 1) return copy(to.start, from.start, extent.rowBytes);
   if (!fits(to) || !fits(from)) {
@@ -106,20 +132,23 @@ void Queue::fill(Address to, uint32_t pattern, uint32_t patternBytes, uint64_t b
     *done.word() = pattern;  // The specification does not say that the call copies it.
     ZE_CALL(zeCommandListAppendMemoryFill, list_.get(), pointer(to), done.word(), patternBytes, bytes, order...);
   });
+  hasFilled_ = true;
 }
 
 void Queue::launch(runtime::Kernel& anyKernel, const Launch& launch) {
   auto& kernel = static_cast<Kernel&>(anyKernel);
   std::span<const std::byte> firstArgument = argumentStage_.firstArgument(*this, kernel.layout(), launch);
   ze_group_count_t groups{launch.grid.x, launch.grid.y, launch.grid.z};
-  append([&](Event&, auto... order) {
-    auto lock = kernel.prepare(launch, firstArgument);
-    if (launch.cooperative) {
-      ZE_CALL(zeCommandListAppendLaunchCooperativeKernel, list_.get(), kernel.handle(), &groups, order...);
-    } else {
-      ZE_CALL(zeCommandListAppendLaunchKernel, list_.get(), kernel.handle(), &groups, order...);
-    }
-  });
+  append(
+      [&](Event&, auto... order) {
+        auto lock = kernel.prepare(launch, firstArgument);
+        if (launch.cooperative) {
+          ZE_CALL(zeCommandListAppendLaunchCooperativeKernel, list_.get(), kernel.handle(), &groups, order...);
+        } else {
+          ZE_CALL(zeCommandListAppendLaunchKernel, list_.get(), kernel.handle(), &groups, order...);
+        }
+      },
+      Signal::IfNeededForOrder);
 }
 
 void Queue::recordInto(std::shared_ptr<runtime::Event>& event, bool timed) {
@@ -127,7 +156,7 @@ void Queue::recordInto(std::shared_ptr<runtime::Event>& event, bool timed) {
     append([&](Event& done, auto... order) {
       ZE_CALL(zeCommandListAppendWriteGlobalTimestamp, list_.get(), done.word(), order...);
     });
-  } else if (!last_ || !open_->used) {  // A refused command may have opened a segment.
+  } else if (!last_ || !lastSignals_ || !open_->used) {  // A refused command may have opened a segment.
     appendBarrier(nullptr);
   }
   // A pointer to an event shares ownership of its batch. If the old one has this batch, its reference is reused.
@@ -145,9 +174,13 @@ void Queue::waitFor(const std::shared_ptr<runtime::Event>& event) {
   appendBarrier(static_cast<const Event*>(event.get()));
 }
 
-bool Queue::idle() { return !last_ || last_->finished(); }
+bool Queue::idle() {
+  signalLast();
+  return !last_ || last_->finished();
+}
 
 void Queue::synchronize() {
+  signalLast();
   if (last_) last_->wait();
 }
 

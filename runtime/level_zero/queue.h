@@ -1,4 +1,5 @@
-// An immediate command list may run its commands in any order, so each one here waits for its predecessor's event.
+// An immediate command list. Where the driver has in-order lists, a launch signals no event: on many GPUs each signal
+// flushes the cache. Any other list may run its commands in any order, so each waits for its predecessor's event.
 #pragma once
 
 #include <deque>
@@ -9,7 +10,7 @@ namespace ferry::runtime::level_zero {
 
 class Queue final : public runtime::Queue {
  public:
-  Queue(runtime::Device& device, const Context& context, EventSupply& events, int priority);
+  Queue(runtime::Device& device, const Context& context, EventSupply& events, uint32_t group, int priority);
   ~Queue() override;
 
   bool hasRoom() override;
@@ -29,23 +30,32 @@ class Queue final : public runtime::Queue {
     std::vector<std::shared_ptr<runtime::Event>> awaited;
   };
 
+  enum class Signal : uint8_t { Always, IfNeededForOrder };
+
   // `call` is given the new command's event, then the three arguments that close every zeCommandListAppend call.
   // The command waits for `other` too.
   template <class Call>
-  void append(Call call, const Event* other = nullptr);
+  void append(Call call, Signal signal = Signal::Always, const Event* other = nullptr);
   void appendBarrier(const Event* other);
+  // The last command will then be one that signals.
+  void signalLast();
   // The next command will then belong to the last segment.
   void makeRoom() {
     if (open_->used == EventBatch::kEvents) openSegment();
   }
   void openSegment();
   void dropFinishedSegments();
+  bool regionCopyReaches(Address end) const;
 
+  const Context& context_;
+  const bool inOrder_;
   EventSupply& events_;
   ArgumentStage argumentStage_;
   std::deque<Segment> inFlight_;
   EventBatch* open_ = nullptr;  // That of the last segment.
   Event* last_ = nullptr;       // Null before the first command.
+  bool lastSignals_ = true;
+  bool hasFilled_ = false;  // Since the driver last tidied up.
   Owned<ze_command_list_handle_t, &Api::zeCommandListDestroy> list_;
 };
 

@@ -23,6 +23,8 @@ inline Device& device() {
 
 inline bool onHip() { return device().info().target.format == abi::Target::Format::AmdCodeObject; }
 
+inline bool onIntelGpu() { return testedDevice() == DeviceChoice::IntelSim; }
+
 using Words = std::vector<uint32_t>;
 
 inline Words counting(size_t count, uint32_t first = 0) {

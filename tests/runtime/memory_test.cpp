@@ -23,18 +23,26 @@ TEST_F(Memory, OfTheHostAndManagedHasOneAddressForBoth) {
   }
 }
 
-TEST_F(Memory, OfTheApplicationIsRegisteredOrRefused) {
+TEST_F(Memory, OfTheApplicationIsRegisteredForCopiesAndWhereItCanBeForKernels) {
   Words words(32, 4);
-  auto enrol = [&] { return device().registerHostMemory(words.data(), 32 * 4); };
-  if (!device().info().registersHostMemory) {
-    EXPECT_THAT(failureOf(Failure::Unsupported, enrol), HasSubstr("cannot reach"));
-    return;
-  }
-  Address onDevice = enrol();
-  launch(*queue, kernel("add"), {.threads = 32}, {onDevice, onDevice, 32});
+  const Address onDevice = device().registerHostMemory(words.data(), 32 * 4);
+  EXPECT_EQ(onDevice == 0, std::getenv("FERRY_CPU_ARC_LIMITS") != nullptr);
+  const Address reached = onDevice ? onDevice : upload(words);
+  launch(*queue, kernel("add"), {.threads = 32}, {reached, reached, 32});
+  if (!onDevice) queue->copy(addressOf(words.data()), reached, 32 * 4);
   queue->synchronize();
   device().unregisterHostMemory(words.data());
   EXPECT_THAT(words, Each(8));
+}
+
+TEST_F(Memory, ThatIsFreeShrinksByWhatIsAllocated) {
+  constexpr uint64_t kBytes = 512 << 20;
+  const std::optional<uint64_t> before = device().freeBytes();
+  ASSERT_EQ(before.has_value(), testedDevice() != DeviceChoice::Cpu);
+  if (!before) return;
+  allocate(kBytes);
+  EXPECT_LE(*before, device().info().memoryBytes);
+  EXPECT_LE(device().freeBytes(), *before - kBytes);
 }
 
 TEST_F(Memory, ThatIsPhysicalKeepsItsContentsFromOneAddressToAnother) {

@@ -8,6 +8,8 @@
 namespace ferry::runtime {
 namespace {
 
+using testing::ElementsAre;
+
 using namespace std::chrono_literals;
 using testing::Each;
 using Queues = DeviceTest;
@@ -64,6 +66,28 @@ TEST_F(Queues, ReachAcrossAnAllocationOfMoreThan4Gigabytes) {
   queue->copyRows({large, kPitch}, {upload({1, 2, 3, 4}), 8}, {8, 2});
   launch(*queue, kernel("add"), {.threads = 2}, {large + kPitch, large, 2});
   EXPECT_EQ(download(large + kPitch, 2), (Words{4, 6}));
+}
+
+TEST_F(Queues, CopyRowsThatLieBeyond4GigabytesInTheirAllocation) {
+  constexpr uint64_t kFar = uint64_t{4} << 30;
+  if (device().info().memoryBytes < kFar + (1 << 30)) GTEST_SKIP() << "the device has less than 5 GiB";
+  const Address start = allocate(kFar + 4096);
+  for (Address part : {start, start + kFar}) queue->fill(part, 0, 4, 4096);
+  queue->copyRows({start + kFar + 4, 8}, {upload({1, 2, 3}), 4}, {.rowBytes = 4, .rows = 3});
+  EXPECT_THAT(download(start + kFar, 6), ElementsAre(0, 1, 0, 2, 0, 3));
+  EXPECT_THAT(download(start, 6), Each(0));
+}
+
+TEST_F(Queues, OnTheSideCopyAndClearWhileAKernelRuns) {
+  std::atomic<uint32_t>& go = flag();
+  const Address seen = allocate(4), from = upload({7, 8}), to = allocate(8, MemoryKind::Host);
+  const std::unique_ptr<Queue> side = device().createSideQueue();
+  launch(*queue, kernel("wait_for_flag"), {}, {seen, addressOf(&go)});
+  side->fill(from, 0, 1, 4);
+  side->copy(to, from, 8);
+  side->synchronize();
+  go = 1;
+  EXPECT_THAT(download(to, 2), ElementsAre(0, 8));
 }
 
 TEST_F(Queues, RunApartFromTheHostAndFromEachOther) {

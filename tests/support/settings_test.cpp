@@ -25,7 +25,8 @@ TEST(Settings, IgnoreLetterCase) {
 TEST(Settings, AWrongValueNamesTheRightOnes) {
   Settings read = settingsFrom({{"FERRY_DEVICE", "nvidia"}});
   EXPECT_EQ(read.device, DeviceChoice::Auto);
-  EXPECT_THAT(read.problems, ElementsAre(HasSubstr("\"nvidia\", but must be one of: auto, intel, amd, cpu, amd-sim")));
+  EXPECT_THAT(read.problems,
+              ElementsAre(HasSubstr("\"nvidia\", but must be one of: auto, intel, amd, cpu, amd-sim, intel-sim")));
 }
 
 TEST(Settings, SizesTakeUnits) {

@@ -12,8 +12,7 @@ std::optional<Pipe> pipeOf(const Statement& statement) {
   const Type type = statement.destination().type;
   if (statement.mnemonic == "math") return model().isXe2() ? std::optional(Pipe::Math) : std::nullopt;
   if (type == Type::DF) return Pipe::Long;
-  const bool convertsLongInteger = isLong(statement.source(0)) && !isFloat(statement.source(0).type);
-  return isFloat(type) && !convertsLongInteger ? Pipe::Float : Pipe::Integer;
+  return isFloat(type) ? Pipe::Float : Pipe::Integer;
 }
 
 }  // namespace

@@ -1,0 +1,52 @@
+// Hides from IGC two patterns that it gets wrong.
+#include <algorithm>
+#include <set>
+
+#include "ir/fold.h"
+#include "passes/intel_gpu/passes.h"
+#include "passes/rewrite.h"
+
+namespace ferry::ir::passes {
+namespace {
+
+// The a of `a - x`, and of `a + -x`.
+bool isMinuend(Value user, size_t index) {
+  return (user->op == Op::FSub && index == 0) || (user->op == Op::FAdd && user->operands[1 - index]->op == Op::FNeg);
+}
+
+// Whether the compiler may find it to be the constant +0, once it has unrolled loops and threaded jumps.
+bool mayBecomeZero(Value value, std::set<Value>& seen) {
+  if (value->isConstant()) return value->is(0);
+  const bool passesOn = value->op == Op::Phi || value->op == Op::Select || value->op == Op::Bitcast;
+  const auto choices = std::span(value->operands).subspan(value->op == Op::Select);
+  return passesOn && seen.insert(value).second &&
+         std::ranges::any_of(choices, [&](Value choice) { return mayBecomeZero(choice, seen); });
+}
+
+Value disguiseFloat(Builder& builder, Value value) {
+  Value bits = builder.asInteger(value);
+  return builder.bitcast(value->type, builder.bitXor(bits, builder.resize(bits->type, builder.opaqueZero())));
+}
+
+}  // namespace
+
+void hideZeroMinuends(Function& function) {
+  rewrite(function, [&](Builder& builder, Value difference) -> Value {
+    for (size_t index = 0; index < 2; ++index) {
+      std::set<Value> seen;
+      if (isMinuend(difference, index) && mayBecomeZero(difference->operands[index], seen))
+        difference->operands[index] = disguiseFloat(builder, difference->operands[index]);
+    }
+    return nullptr;
+  });
+}
+
+void hideNarrowShuffles(Function& function) {
+  rewrite(function, [&](Builder& builder, Value shuffle) -> Value {
+    if (shuffle->op == Op::Shuffle && upperBound(function, shuffle->operands[1]) <= UINT16_MAX)
+      shuffle->operands[1] = builder.disguise(shuffle->operands[1]);
+    return nullptr;
+  });
+}
+
+}  // namespace ferry::ir::passes

@@ -1,0 +1,21 @@
+# The suites that run on intel-sim, for each of its GPUs and with stale caches.
+set(python ${FERRY_TOOLCHAIN}/bin/python3)
+set(suites ${PROJECT_SOURCE_DIR}/tests/conformance)
+
+foreach(gpu IN LISTS FERRY_INTEL_MODELS)
+  set(run env FERRY_INTEL_SIM=${gpu} FERRY_SIM_CACHES=stale ${FERRY_BIN_DIR}/ferry run --device intel-sim --)
+  list(JOIN run " " launcher)
+  ferry_suite(instructions.${gpu} COMMAND ${run} ${python} ${suites}/instructions/check --jobs 1 SAMPLE --sample 80)
+  ferry_suite(random_cuda.${gpu} COMMAND ${run} ${python} ${suites}/random_cuda/check --jobs 1 SAMPLE --count 10)
+  ferry_suite(driver_api.${gpu} COMMAND ${run} ${suites}/driver_api/check --jobs 1 --case "^(?!.*/one_handle_mapped_twice)"
+                                SAMPLE --case "^(init_device/a|launch/(co|printf_f|trap)|memory/reg|stream_event/[a-h])")
+  ferry_suite(programs.compiler.${gpu} COMMAND ${suites}/programs/check --cases ${suites}/programs/compiler --timeout 60
+                                               --launcher "${launcher}"
+                                       SAMPLE --case "lock_then_shuffle|relative_pointer_local|first_warp_barriers")
+  ferry_suite(programs.${gpu} COMMAND ${suites}/programs/check --launcher "${launcher}" SAMPLE --case managed_symbols)
+  ferry_suite(execution.${gpu} COMMAND ${run} $<TARGET_FILE:test_execution> SAMPLE --gtest_filter=Waiting.*:*Zero*)
+  # Queues share one ring there, so a kernel holds up all other streams (docs/devices.md). And the kernels of
+  # tests/runtime poll with volatile loads, which IGC caches.
+  add_test(NAME runtime.${gpu} COMMAND env FERRY_INTEL_SIM=${gpu} ${FERRY_BIN_DIR}/ferry run --device intel-sim --
+           $<TARGET_FILE:test_runtime> --gtest_filter=-LevelZero.*:CpuDriver.*:HipDeclarations.*)
+endforeach()
