@@ -9,12 +9,17 @@ Context::Context(ze_driver_handle_t driver, ze_device_handle_t device) : device_
 }
 
 void Context::checkStatus() const {
+  requireAlive();
   const auto now = std::chrono::steady_clock::now();
   if (now < nextStatusCheck_.load(std::memory_order_relaxed)) return;
-  // Once it is lost, every call asks.
-  if (api.zeDeviceGetStatus(device_) == ZE_RESULT_ERROR_DEVICE_LOST)
-    failCall(ZE_RESULT_ERROR_DEVICE_LOST, "zeDeviceGetStatus");
   nextStatusCheck_.store(now + std::chrono::milliseconds(20), std::memory_order_relaxed);
+  if (const ze_result_t status = api.zeDeviceGetStatus(device_); status == ZE_RESULT_ERROR_DEVICE_LOST)
+    checkWait(status, "zeDeviceGetStatus");
+}
+
+void Context::checkWait(ze_result_t result, const char* call) const {
+  if (result == ZE_RESULT_ERROR_DEVICE_LOST) lost_ = true;
+  check(result, call);
 }
 
 Context::Memory Context::allocate(MemoryKind kind, uint64_t bytes) const {

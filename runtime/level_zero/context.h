@@ -28,10 +28,18 @@ class Context {
   // code that polls calls this. It asks only now and then.
   void checkStatus() const;
 
+  // As check, for the result of a wait. The driver takes more work for a lost device and would wait for it for ever, so
+  // from then on requireAlive throws.
+  void checkWait(ze_result_t result, const char* call) const;
+  void requireAlive() const {
+    if (lost_.load(std::memory_order_relaxed)) failCall(ZE_RESULT_ERROR_DEVICE_LOST, "earlier work");
+  }
+
  private:
   ze_device_handle_t device_;
   Owned<ze_context_handle_t, &Api::zeContextDestroy> handle_;
   Properties properties_;
+  mutable std::atomic<bool> lost_ = false;
   mutable std::atomic<std::chrono::steady_clock::time_point> nextStatusCheck_;
 };
 

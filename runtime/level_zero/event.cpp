@@ -56,13 +56,14 @@ bool Event::finished() {
     context_->checkStatus();
     return false;
   }
-  check(result, "zeEventQueryStatus");
+  context_->checkWait(result, "zeEventQueryStatus");
   return finished_ = true;
 }
 
 void Event::wait() {
   if (finished_) return;
-  ZE_CALL(zeEventHostSynchronize, handle(), std::numeric_limits<uint64_t>::max());
+  context_->checkWait(api.zeEventHostSynchronize(handle(), std::numeric_limits<uint64_t>::max()),
+                      "zeEventHostSynchronize");
   finished_ = true;
 }
 

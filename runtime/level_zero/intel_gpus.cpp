@@ -18,13 +18,13 @@ struct Family {
 
 constexpr Family kFamilies[] = {
     // Tiger Lake, Iris Xe MAX, Rocket Lake, Alder Lake, Raptor Lake.
-    {ipVersionOf(12, 0), "\x9a\x49\x4c\x46\xa7", {"tgllp", NotByOption, false, false}},
+    {ipVersionOf(12, 0), "\x9a\x49\x4c\x46\xa7", {"tgllp", NotByOption, false}},
     // Arc A-series, Flex.
-    {ipVersionOf(12, 55), "\x4f\x56", {"dg2", OnRequest, false, false}},
+    {ipVersionOf(12, 55), "\x4f\x56", {"dg2", OnRequest, false}},
     // Data Center GPU Max.
     {ipVersionOf(12, 60), "\x0b", {"pvc", IfCompilerChooses}},
     // Meteor Lake, Arrow Lake.
-    {ipVersionOf(12, 70), "\x7d", {"mtl", OnRequest, false, false}},
+    {ipVersionOf(12, 70), "\x7d", {"mtl", OnRequest, false}},
     // Arc B-series.
     {ipVersionOf(20, 1), "\xe2", {"bmg", IfCompilerChooses}},
     // Lunar Lake.

@@ -18,8 +18,6 @@ struct IntelGpu {
   LargeRegisterFile largeRegisterFile = LargeRegisterFile::NotByOption;
   // Before Xe-HPC the driver says that one work-group can be resident, whatever the kernel.
   bool knowsOccupancy = true;
-  // And its kernel for rectangles cuts a pointer's offset in its allocation to 32 bits.
-  bool copiesRegionsBeyond4GiB = true;
 
   // Its messages have cache controls, which those of Tiger Lake's data port lack.
   bool hasLoadStoreCache() const { return target != "spirv" && target != "tgllp"; }

@@ -5,6 +5,7 @@
 
 #include "runtime/level_zero/extensions.h"
 #include "runtime/level_zero/kernel.h"
+#include "support/error.h"
 
 namespace ferry::runtime::level_zero {
 namespace {
@@ -28,12 +29,10 @@ Queue::Queue(runtime::Device& device, const Context& context, EventSupply& event
 }
 
 Queue::~Queue() {
-  // The wait fails only on a lost device, which runs nothing more.
-  constexpr uint64_t kForEver = std::numeric_limits<uint64_t>::max();
-  if (inOrder_) {
-    api.zeCommandListHostSynchronize(list_.get(), kForEver);
-  } else if (last_) {
-    api.zeEventHostSynchronize(last_->handle(), kForEver);
+  try {
+    synchronize();
+  } catch (const Error&) {
+    static_cast<void>(list_.release());  // The device is lost, and Intel's driver would wait for it.
   }
 }
 
@@ -58,6 +57,7 @@ void Queue::dropFinishedSegments() {
 
 template <class Call>
 void Queue::append(Call call, Signal signal, const Event* other) {
+  context_.requireAlive();
   makeRoom();
   EventBatch& batch = *open_;
   Event& done = batch.events[batch.used];
@@ -89,10 +89,10 @@ void Queue::copy(Address to, Address from, uint64_t bytes) {
   });
 }
 
+// Intel's driver, as of 26.27, cuts a pointer's offset in its allocation to 32 bits when it copies a region.
 bool Queue::regionCopyReaches(Address end) const {
   void* base = nullptr;
-  return context_.properties().gpu.copiesRegionsBeyond4GiB ||
-         api.zeMemGetAddressRange(context_.handle(), pointer(end - 1), &base, nullptr) != ZE_RESULT_SUCCESS ||
+  return api.zeMemGetAddressRange(context_.handle(), pointer(end - 1), &base, nullptr) != ZE_RESULT_SUCCESS ||
          end - addressOf(base) <= std::numeric_limits<uint32_t>::max();
 }
 

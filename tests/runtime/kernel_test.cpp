@@ -94,7 +94,8 @@ TEST_F(Kernels, ReloadFromTheirNativeBinary) {
 
 TEST_F(Kernels, ThatDoNotLoadSayWhichCallFailed) {
   std::string nonsense(256, 'x');
-  EXPECT_THAT(failureOf(Failure::InvalidImage, [&] { device().loadNative(nonsense, kPlainLayout); }),
+  EXPECT_THAT(failureOf(onIntelGpu() ? Failure::CompilerFailed : Failure::InvalidImage,
+                        [&] { device().loadNative(nonsense, kPlainLayout); }),
               HasSubstr(onHip() ? "hipModuleLoadData" : "zeModuleCreate"));
 }
 

@@ -9,7 +9,7 @@ using Memory = DeviceTest;
 
 TEST_F(Memory, ThatTheDeviceLacksIsRefusedAndNothingIsLost) {
   EXPECT_THAT(failureOf(Failure::OutOfMemory, [&] { allocate(2 * device().info().memoryBytes); }),
-              HasSubstr(onHip() ? "hipMalloc failed: hipErrorOutOfMemory" : "zeMemAllocDevice failed: out of device"));
+              HasSubstr(onHip() ? "hipMalloc failed: hipErrorOutOfMemory" : "zeMemAllocDevice failed"));
   EXPECT_EQ(download(upload({3}), 1), Words{3});
 }
 

@@ -21,6 +21,18 @@ TEST(Process, OutlivesAKernelsBadAddress) {
   EXPECT_IN_NEW_PROCESS(fault(), HasSubstr("bad address"));
 }
 
+TEST(Process, LearnsOfABadAddressByPollingAlone) {
+  auto poll = [] {
+    Bench bench;
+    Bench::launch(*bench.queue, Bench::kernel("add"), {.threads = 32}, {0x1000, 0x1000, 32});
+    auto waitByPolling = [&] {
+      while (!bench.queue->idle()) std::this_thread::yield();
+    };
+    std::fputs(failureOf(Failure::DeviceFault, waitByPolling).c_str(), stderr);
+  };
+  EXPECT_IN_NEW_PROCESS(poll(), HasSubstr("bad address"));
+}
+
 TEST(Process, KeepsItsOwnFaults) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   auto fault = [] {
@@ -32,6 +44,7 @@ TEST(Process, KeepsItsOwnFaults) {
 }
 
 TEST(Process, EndsWhileAKernelRuns) {
+  if (onIntelGpu()) GTEST_SKIP() << "Intel's driver waits for the GPU when it is unloaded";
   auto leaveRunning = [] {
     auto& bench = *new Bench;
     Bench::launch(*bench.queue, Bench::kernel("wait_for_flag"), {}, {bench.allocate(4), addressOf(&bench.flag())});

@@ -8,10 +8,9 @@
 namespace ferry::runtime {
 namespace {
 
-using testing::ElementsAre;
-
 using namespace std::chrono_literals;
 using testing::Each;
+using testing::ElementsAre;
 using Queues = DeviceTest;
 
 TEST_F(Queues, CopyInOrderThroughEveryKindOfMemory) {
@@ -72,9 +71,12 @@ TEST_F(Queues, CopyRowsThatLieBeyond4GigabytesInTheirAllocation) {
   constexpr uint64_t kFar = uint64_t{4} << 30;
   if (device().info().memoryBytes < kFar + (1 << 30)) GTEST_SKIP() << "the device has less than 5 GiB";
   const Address start = allocate(kFar + 4096);
-  for (Address part : {start, start + kFar}) queue->fill(part, 0, 4, 4096);
-  queue->copyRows({start + kFar + 4, 8}, {upload({1, 2, 3}), 4}, {.rowBytes = 4, .rows = 3});
-  EXPECT_THAT(download(start + kFar, 6), ElementsAre(0, 1, 0, 2, 0, 3));
+  queue->fill(start, 0, 4, 4096);
+  for (const Address part : {start + kFar / 4 * 3, start + kFar - 8, start + kFar}) {
+    queue->fill(part, 0, 4, 4096);
+    queue->copyRows({part + 4, 8}, {upload({1, 2, 3}), 4}, {.rowBytes = 4, .rows = 3});
+    EXPECT_THAT(download(part, 6), ElementsAre(0, 1, 0, 2, 0, 3));
+  }
   EXPECT_THAT(download(start, 6), Each(0));
 }
 
@@ -91,6 +93,7 @@ TEST_F(Queues, OnTheSideCopyAndClearWhileAKernelRuns) {
 }
 
 TEST_F(Queues, RunApartFromTheHostAndFromEachOther) {
+  if (onIntelGpu()) GTEST_SKIP() << "Intel's driver gives all lists one ring";
   std::atomic<uint32_t>& go = flag();
   std::unique_ptr<Queue> other = device().createQueue(1);
   Address seen = upload({0}), value = upload({42});

@@ -14,8 +14,7 @@ foreach(gpu IN LISTS FERRY_INTEL_MODELS)
                                        SAMPLE --case "lock_then_shuffle|relative_pointer_local|first_warp_barriers")
   ferry_suite(programs.${gpu} COMMAND ${suites}/programs/check --launcher "${launcher}" SAMPLE --case managed_symbols)
   ferry_suite(execution.${gpu} COMMAND ${run} $<TARGET_FILE:test_execution> SAMPLE --gtest_filter=Waiting.*:*Zero*)
-  # Queues share one ring there, so a kernel holds up all other streams (docs/devices.md). And the kernels of
-  # tests/runtime poll with volatile loads, which IGC caches.
+  # These kernels poll with volatile loads, which a stale cache would serve for ever.
   add_test(NAME runtime.${gpu} COMMAND env FERRY_INTEL_SIM=${gpu} ${FERRY_BIN_DIR}/ferry run --device intel-sim --
            $<TARGET_FILE:test_runtime> --gtest_filter=-LevelZero.*:CpuDriver.*:HipDeclarations.*)
 endforeach()
