@@ -35,9 +35,9 @@ Pages::~Pages() { munmap(data_, size_); }
 HiddenPages::HiddenPages(uint64_t bytes, uint64_t hint)
     : addresses(bytes, Pages::Kind::Inaccessible, hint), contents(bytes, Pages::Kind::Private) {}
 
-Region AddressSpace::allocate(Region::Kind kind, uint64_t bytes) {
+Region AddressSpace::allocate(Region::Kind kind, uint64_t bytes, bool fineGrained) {
   if (bytes >= kSharedAperture) throw std::bad_alloc();
-  Region region{.kind = kind, .access = Access::Write, .size = roundUp(bytes, kPageBytes)};
+  Region region{.kind = kind, .access = Access::Write, .size = roundUp(bytes, kPageBytes), .fineGrained = fineGrained};
   if (kind == Region::Kind::Device) {
     const auto pages = std::make_shared<HiddenPages>(region.size + kPageBytes);
     region.start = pages->addresses.address();
@@ -117,6 +117,15 @@ bool AddressSpace::unmap(uint64_t start, uint64_t bytes) {
   regions_.erase(range->first, range->second);
   ++generation_;
   return true;
+}
+
+void AddressSpace::setGrain(uint64_t start, uint64_t bytes, bool fine) {
+  const std::lock_guard lock(mutex_);
+  for (Region& region : borrowed_) {
+    if (region.kind == Region::Kind::Managed && overlap(region, {.start = start, .size = bytes}))
+      region.fineGrained = fine;
+  }
+  ++generation_;
 }
 
 std::optional<Region> AddressSpace::find(uint64_t address, uint64_t bytes) const {

@@ -57,6 +57,7 @@ struct Region {
   uint64_t size = 0;
   std::byte* contents = nullptr;
   std::shared_ptr<void> owner;  // Keeps `contents` mapped for a kernel that outlives the allocation.
+  bool fineGrained = false;     // Host memory that is coherent while a kernel runs, so that atomics go over PCIe.
 
   uint64_t end() const { return start + size; }
   bool holds(uint64_t address, uint64_t bytes) const { return address - start < size && bytes <= end() - address; }
@@ -66,13 +67,15 @@ struct Region {
 class AddressSpace {
  public:
   // Whole pages of Device or Host memory, followed by one that belongs to no allocation. Throws std::bad_alloc.
-  Region allocate(Region::Kind kind, uint64_t bytes);
+  Region allocate(Region::Kind kind, uint64_t bytes, bool fineGrained = false);
   // False if the region overlaps another, or is the application's and is not mapped.
   bool add(Region region);
   bool remove(Region::Kind kind, uint64_t start);
   // Both take a range that mapped regions cover exactly, and return false for any other.
   bool protect(uint64_t start, uint64_t bytes, Access access);
   bool unmap(uint64_t start, uint64_t bytes);
+  // For the whole of each Managed region that the range touches.
+  void setGrain(uint64_t start, uint64_t bytes, bool fine);
 
   // The region that holds the range. Adjacent mappings of one reservation count as one.
   std::optional<Region> find(uint64_t address, uint64_t bytes) const;

@@ -4,13 +4,14 @@
 
 #include <cstring>
 
+#include "virtual_gpu/rdna/device/model.h"
 #include "virtual_gpu/rdna/fault.h"
 
 namespace rdna {
 namespace {
 
 // From LLVM's "User Guide for AMDGPU Backend".
-constexpr uint32_t kMachineMask = 0xff, kMachineGfx1100 = 0x41;
+constexpr uint32_t kMachineMask = 0xff;
 constexpr uint32_t kAbsolute64 = 3, kRelative64 = 13;
 constexpr std::string_view kDescriptorSuffix = ".kd";
 
@@ -18,8 +19,8 @@ class ElfFile {
  public:
   explicit ElfFile(std::span<const std::byte> file) : file_(file), header_(table<Elf64_Ehdr>(0, 1)[0]) {
     if (std::memcmp(header_.e_ident, ELFMAG, SELFMAG) != 0 || header_.e_machine != EM_AMDGPU ||
-        header_.e_type != ET_DYN || (header_.e_flags & kMachineMask) != kMachineGfx1100) {
-      throw BadCodeObject{std::string("it is not a shared object for ") + kProcessor};
+        header_.e_type != ET_DYN || (header_.e_flags & kMachineMask) != model().elfMachine) {
+      throw BadCodeObject{std::string("it is not a shared object for ") + model().processor};
     }
   }
 

@@ -10,6 +10,7 @@
 #include <list>
 #include <thread>
 
+#include "virtual_gpu/rdna/device/model.h"
 #include "virtual_gpu/rdna/device/work_group.h"
 #include "virtual_gpu/rdna/fault.h"
 
@@ -21,8 +22,8 @@ Mode initialMode(const KernelDescriptor& descriptor) {
   const auto bit = [&](unsigned position, uint32_t mode) {
     return bitField(descriptor.resources1, position, 1) * mode;
   };
-  return Mode(bitField(descriptor.resources1, 12, 8) | bit(21, Mode::kClampNanToZero) | bit(23, Mode::kIeee) |
-              bit(26, kHalfOverflowClamps));
+  const uint32_t legacy = model().hasIeeeAndClampModes ? bit(21, Mode::kClampNanToZero) | bit(23, Mode::kIeee) : 0;
+  return Mode(bitField(descriptor.resources1, 12, 8) | legacy | bit(26, kHalfOverflowClamps));
 }
 
 KernelLaunch prepare(CodeObject& code, const hsa_kernel_dispatch_packet_t& packet, const hsa_queue_t& queue,
@@ -43,16 +44,23 @@ KernelLaunch prepare(CodeObject& code, const hsa_kernel_dispatch_packet_t& packe
       .vectorRegisters = std::min(kVectorRegisters, (bitField(descriptor.resources1, 0, 6) + 1) * 8),
       .mode = initialMode(descriptor),
       .wantsGroupId = {wants(7), wants(8), wants(9)},
+      .wantsScratchOffset = wants(0) && !model().setsUpFlatScratch,
+      .workItemIds = std::min(bitField(descriptor.resources2, 11, 2) + 1, 3U),
+      .spansComputeUnits = bitField(descriptor.resources1, 29, 1) != 0,
   };
   const uint64_t items = uint64_t{packet.workgroup_size_x} * packet.workgroup_size_y * packet.workgroup_size_z;
   if (items == 0 || items > kMaxGroupSize)
     throw Fault{"a work-group cannot have " + std::to_string(items) + " work-items"};
 
+  if (descriptor.properties & KernelDescriptor::kScratchBuffer) {
+    launch.userRegisters.assign(kScratchDescriptor.begin(), kScratchDescriptor.end());
+  }
   const std::pair<KernelDescriptor::Property, uint64_t> pairs[] = {
       {KernelDescriptor::kDispatchPointer, reinterpret_cast<uint64_t>(&packet)},
       {KernelDescriptor::kQueuePointer, reinterpret_cast<uint64_t>(&queue)},
       {KernelDescriptor::kArgumentPointer, reinterpret_cast<uint64_t>(packet.kernarg_address)},
       {KernelDescriptor::kDispatchId, id},
+      {KernelDescriptor::kFlatScratchInit, kScratchAddress},
   };
   for (const auto& [property, value] : pairs) {
     if (!(descriptor.properties & property)) continue;

@@ -11,10 +11,12 @@ namespace rdna {
 // The 64 bytes that a dispatch packet's kernel_object points to: see LLVM's "User Guide for AMDGPU Backend".
 struct KernelDescriptor {
   enum Property : uint16_t {
+    kScratchBuffer = 1 << 0,
     kDispatchPointer = 1 << 1,
     kQueuePointer = 1 << 2,
     kArgumentPointer = 1 << 3,
     kDispatchId = 1 << 4,
+    kFlatScratchInit = 1 << 5,
     kPrivateSegmentSize = 1 << 6,
     kWave32 = 1 << 10,
     kDynamicStack = 1 << 11,

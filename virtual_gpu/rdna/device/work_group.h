@@ -25,6 +25,9 @@ struct KernelLaunch {
   Mode mode;
   std::vector<uint32_t> userRegisters;
   std::array<bool, 3> wantsGroupId;
+  bool wantsScratchOffset;
+  unsigned workItemIds;    // How many axes have one, where each takes a register.
+  bool spansComputeUnits;  // WGP mode: a group's waves run on both of a work-group processor's.
 
   uint32_t groupsAlong(size_t axis) const { return roundUp(gridSize[axis], groupSize[axis]) / groupSize[axis]; }
   uint32_t wavesPerGroup() const {
@@ -43,6 +46,9 @@ class WorkGroup {
 
  private:
   void startWave(unsigned index, const Extent& groupId, const Extent& size);
+  void setScalarRegisters(Wave& wave, const Extent& groupId) const;
+  void setVectorRegisters(Wave& wave, uint32_t firstItem, const Extent& size) const;
+  void releaseBarrier();
   void runTurn(Wave& wave, uint64_t& instructions);
 
   const KernelLaunch& launch_;
@@ -51,6 +57,7 @@ class WorkGroup {
   std::span<Wave> waves_;
   std::vector<std::byte> lds_;
   std::unique_ptr<std::byte[]> scratch_;
+  std::unique_ptr<Caches> caches_;  // They outlast a group, as a core's do.
   uint64_t number_ = 0;
 };
 

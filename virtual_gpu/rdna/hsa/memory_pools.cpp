@@ -30,8 +30,9 @@ constexpr Pool kPools[] = {
     {true, HSA_AMD_SEGMENT_GROUP, 0},
 };
 
-bool borrow(Region::Kind kind, void* start, size_t bytes) {
-  return addressSpace().add({kind, Access::Write, addressOf(start), bytes, static_cast<std::byte*>(start)});
+bool borrow(Region::Kind kind, void* start, size_t bytes, bool fineGrained) {
+  return addressSpace().add(
+      {kind, Access::Write, addressOf(start), bytes, static_cast<std::byte*>(start), nullptr, fineGrained});
 }
 
 }  // namespace
@@ -86,7 +87,8 @@ hsa_status_t hsa_amd_memory_pool_allocate(hsa_amd_memory_pool_t handle, size_t b
   if (pool.segment != HSA_AMD_SEGMENT_GLOBAL || bytes > pool.size()) return HSA_STATUS_ERROR_INVALID_ALLOCATION;
   if (pool.onGpu && gpuIsLost()) return HSA_STATUS_ERROR_FATAL;
   return withResources([&] {
-    return answer(out, addressSpace().allocate(pool.onGpu ? Region::Kind::Device : Region::Kind::Host, bytes).start);
+    const Region::Kind kind = pool.onGpu ? Region::Kind::Device : Region::Kind::Host;
+    return answer(out, addressSpace().allocate(kind, bytes, pool.flags & kFine).start);
   });
 }
 
@@ -101,10 +103,11 @@ hsa_status_t hsa_amd_agents_allow_access(uint32_t, const hsa_agent_t*, const uin
   return addressSpace().find(addressOf(start), 1) ? kSuccess : kInvalidArgument;
 }
 
-hsa_status_t hsa_amd_memory_lock_to_pool(void* start, size_t bytes, hsa_agent_t*, int, hsa_amd_memory_pool_t, uint32_t,
-                                         void** out) {
+hsa_status_t hsa_amd_memory_lock_to_pool(void* start, size_t bytes, hsa_agent_t*, int, hsa_amd_memory_pool_t pool,
+                                         uint32_t, void** out) {
   if (start == nullptr || bytes == 0) return kInvalidArgument;
-  return borrow(Region::Kind::Locked, start, bytes) ? answer(out, start) : HSA_STATUS_ERROR;
+  const bool fine = pool.handle == 0 || (objectOf<const Pool>(pool).flags & kFine);
+  return borrow(Region::Kind::Locked, start, bytes, fine) ? answer(out, start) : HSA_STATUS_ERROR;
 }
 
 hsa_status_t hsa_amd_memory_unlock(void* start) {
@@ -129,14 +132,17 @@ hsa_status_t hsa_amd_pointer_info(const void* pointer, hsa_amd_pointer_info_t* o
   return kSuccess;
 }
 
-// Managed memory stays in the host's, so of its attributes only access has an effect.
+// Managed memory stays in the host's, so of its attributes only access and grain have an effect.
 hsa_status_t hsa_amd_svm_attributes_set(void* start, size_t bytes, hsa_amd_svm_attribute_pair_t* attributes,
                                         size_t count) {
-  for (const auto& [attribute, agent] : std::span(attributes, count)) {
+  for (const auto& [attribute, value] : std::span(attributes, count)) {
+    if (attribute == HSA_AMD_SVM_ATTRIB_GLOBAL_FLAG) {
+      addressSpace().setGrain(addressOf(start), bytes, value != HSA_AMD_SVM_GLOBAL_FLAG_COARSE_GRAINED);
+    }
     if (attribute != HSA_AMD_SVM_ATTRIB_AGENT_ACCESSIBLE && attribute != HSA_AMD_SVM_ATTRIB_AGENT_ACCESSIBLE_IN_PLACE)
       continue;
-    if (!isGpu({agent}) || addressSpace().find(addressOf(start), bytes)) continue;
-    if (!borrow(Region::Kind::Managed, start, roundUp(bytes, kPageBytes))) return kInvalidArgument;
+    if (!isGpu({value}) || addressSpace().find(addressOf(start), bytes)) continue;
+    if (!borrow(Region::Kind::Managed, start, roundUp(bytes, kPageBytes), true)) return kInvalidArgument;
   }
   return kSuccess;
 }

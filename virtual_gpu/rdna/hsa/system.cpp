@@ -9,6 +9,7 @@
 
 #include "virtual_gpu/rdna/device/address_space.h"
 #include "virtual_gpu/rdna/device/hardware.h"
+#include "virtual_gpu/rdna/device/model.h"
 #include "virtual_gpu/rdna/hsa/signal.h"
 #include "virtual_gpu/rdna/isa/statement.h"
 
@@ -38,7 +39,7 @@ hsa_amd_event_t eventOf(const Fault& fault) {
           .memory_fault = {kGpuAgent, *fault.address, HSA_AMD_MEMORY_FAULT_PAGE_NOT_PRESENT}};
 }
 
-std::string isaName() { return std::string(kTriple) + "--" + kProcessor; }
+std::string isaName() { return std::string(kTriple) + "--" + model().processor; }
 
 hsa_status_t answerText(void* out, const std::string& text) {
   std::memcpy(out, text.c_str(), text.size() + 1);
@@ -72,6 +73,11 @@ using namespace rdna;
 hsa_status_t hsa_init() {
   if (!__builtin_cpu_supports("x86-64-v3")) {
     std::fputs("rdna: the simulator needs a processor with AVX2\n", stderr);
+    return HSA_STATUS_ERROR;
+  }
+  static const std::optional<std::string> mistake = readSettings();
+  if (mistake) {
+    std::fprintf(stderr, "rdna: %s\n", mistake->c_str());
     return HSA_STATUS_ERROR;
   }
   initializeDisassembler();
@@ -129,13 +135,14 @@ hsa_status_t hsa_iterate_agents(hsa_status_t (*visit)(hsa_agent_t, void*), void*
 }
 
 hsa_status_t hsa_agent_get_info(hsa_agent_t agent, hsa_agent_info_t attribute, void* out) {
-  constexpr uint32_t kNavi31 = 0x744c, kMegahertz = kClockHertz / 1'000'000;
+  constexpr uint32_t kMegahertz = kClockHertz / 1'000'000;
   static std::array<uint32_t, 2> flushRegisters;
   switch (static_cast<int>(attribute)) {
     case HSA_AGENT_INFO_DEVICE: return answer(out, isGpu(agent) ? HSA_DEVICE_TYPE_GPU : HSA_DEVICE_TYPE_CPU);
-    case HSA_AGENT_INFO_NAME: return answerText(out, kProcessor);
-    case HSA_AMD_AGENT_INFO_PRODUCT_NAME: return answerText(out, std::string("Simulated ") + kProcessor);
-    case HSA_AMD_AGENT_INFO_UUID: return answerText(out, "GPU-0000000000001100");
+    case HSA_AGENT_INFO_NAME: return answerText(out, model().processor);
+    case HSA_AMD_AGENT_INFO_PRODUCT_NAME: return answerText(out, std::string("Simulated ") + model().processor);
+    case HSA_AMD_AGENT_INFO_UUID:
+      return answerText(out, std::string("GPU-000000000000") + (model().processor + std::strlen("gfx")));
     case HSA_AGENT_INFO_PROFILE: return answer(out, HSA_PROFILE_BASE);
     case HSA_AGENT_INFO_VERSION_MAJOR:
     case HSA_AGENT_INFO_VERSION_MINOR: return answer<uint16_t>(out, 1);
@@ -146,7 +153,7 @@ hsa_status_t hsa_agent_get_info(hsa_agent_t agent, hsa_agent_info_t attribute, v
     case HSA_AGENT_INFO_CACHE_SIZE: return answer(out, std::array<uint32_t, 4>{32 << 10, 6 << 20, 0, 0});
     case HSA_AGENT_INFO_EXTENSIONS: return answer(out, std::array<uint8_t, 128>{});
     case HSA_AGENT_INFO_QUEUE_MAX_SIZE: return answer<uint32_t>(out, 4096);
-    case HSA_AMD_AGENT_INFO_CHIP_ID: return answer(out, kNavi31);
+    case HSA_AMD_AGENT_INFO_CHIP_ID: return answer(out, model().chipId);
     case HSA_AMD_AGENT_INFO_COMPUTE_UNIT_COUNT:
     case HSA_AMD_AGENT_INFO_COOPERATIVE_COMPUTE_UNIT_COUNT: return answer(out, kComputeUnits);
     case HSA_AMD_AGENT_INFO_NUM_SIMDS_PER_CU: return answer(out, kSimdsPerComputeUnit);
@@ -172,7 +179,7 @@ hsa_status_t hsa_agent_get_info(hsa_agent_t agent, hsa_agent_info_t attribute, v
 }
 
 hsa_status_t hsa_agent_iterate_isas(hsa_agent_t agent, hsa_status_t (*visit)(hsa_isa_t, void*), void* data) {
-  return isGpu(agent) ? visit(handleOf<hsa_isa_t>(kProcessor), data) : kSuccess;
+  return isGpu(agent) ? visit(handleOf<hsa_isa_t>(&model()), data) : kSuccess;
 }
 
 hsa_status_t hsa_isa_get_info_alt(hsa_isa_t, hsa_isa_info_t attribute, void* out) {
@@ -183,7 +190,7 @@ hsa_status_t hsa_isa_get_info_alt(hsa_isa_t, hsa_isa_info_t attribute, void* out
   }
 }
 
-// All memory is coherent, and every packet is timed.
+// Every dispatch starts with empty caches, and every packet is timed.
 hsa_status_t hsa_amd_coherency_set_type(hsa_agent_t, hsa_amd_coherency_type_t) { return kSuccess; }
 hsa_status_t hsa_amd_profiling_set_profiler_enabled(hsa_queue_t*, int) { return kSuccess; }
 hsa_status_t hsa_amd_profiling_async_copy_enable(bool) { return kSuccess; }

@@ -1,15 +1,17 @@
-// Branches, calls, barriers, messages, hardware registers, and registers indexed by M0.
-#include <atomic>
-
+// Branches, calls, messages, hardware registers, and registers indexed by M0.
+#include "virtual_gpu/rdna/device/model.h"
 #include "virtual_gpu/rdna/fault.h"
 #include "virtual_gpu/rdna/isa/opcodes.h"
 
 namespace rdna {
 
 Mode::Mode(uint32_t bits) : bits_(bits) {
-  constexpr uint32_t kModelled = 0xff | kClampNanToZero | kIeee;
-  if ((bits & ~kModelled) != 0 || !(bits & kIeee)) refuse("the MODE", hex(bits));
+  const uint32_t required = model().hasIeeeAndClampModes ? kIeee : 0;
+  const uint32_t optional = model().hasIeeeAndClampModes ? 0xff | kClampNanToZero : 0xff;
+  if ((bits & ~optional) != required) refuse("the MODE", hex(bits));
 }
+
+bool Mode::clampsNanToZero() const { return (bits_ & kClampNanToZero) != 0 || !model().hasIeeeAndClampModes; }
 
 namespace {
 
@@ -22,6 +24,7 @@ int64_t branchDistance(Statement& statement) {
 
 template <ScalarRegister kTested, bool kIfSet>
 Action bindConditionalBranch(Statement& statement) {
+  statement.footprint().reads(Operand::scalar(kTested));
   return [distance = branchDistance(statement)](Wave& wave) {
     if ((wave.sgpr[kTested] != 0) == kIfSet) wave.pc += distance;
   };
@@ -48,11 +51,13 @@ void addBranches(Opcodes& table) {
       });
   table.add(
       "s_swappc_b64", +[](Statement& statement) -> Action {
+        statement.footprint().unit = Footprint::Unit::Other;  // A callee reads its link without s_wait_alu.
         const Operand link = statement.destination(), target = statement.source(Type::U64);
         return [=](Wave& wave) { wave.writeScalar(link, std::exchange(wave.pc, wave.readScalar(target))); };
       });
   table.add(
       "s_call_b64", +[](Statement& statement) -> Action {
+        statement.footprint().unit = Footprint::Unit::Other;
         const Operand link = statement.destination();
         return [link, distance = branchDistance(statement)](Wave& wave) {
           wave.writeScalar(link, std::exchange(wave.pc, wave.pc + distance));
@@ -60,30 +65,15 @@ void addBranches(Opcodes& table) {
       });
 }
 
-// For instructions whose operands change nothing here.
-void addWithoutOperands(Opcodes& table, std::initializer_list<std::string_view> names, void (*action)(Wave&)) {
-  for (const std::string_view name : names) {
-    table.add(name, [action](Statement& statement) -> Action {
-      statement.ignoreRest();
-      return action;
-    });
-  }
-}
-
 void doNothing(Wave&) {}
 
-void addWaits(Opcodes& table) {
-  // Each instruction completes before the next begins, so there is nothing to wait for or to schedule.
+void addScheduling(Opcodes& table) {
+  // Each instruction completes before the next begins, and neither instructions nor scalar loads are cached.
   addWithoutOperands(table,
-                     {"s_nop", "v_nop", "s_clause", "s_delay_alu", "s_waitcnt", "s_waitcnt_depctr", "s_waitcnt_vmcnt",
-                      "s_waitcnt_lgkmcnt", "s_waitcnt_expcnt", "s_set_inst_prefetch_distance", "s_setprio", "s_wakeup",
-                      "s_icache_inv", "s_dcache_inv", "s_gl1_inv"},
+                     {"s_nop", "v_nop", "s_clause", "s_delay_alu", "s_set_inst_prefetch_distance", "s_setprio",
+                      "s_wakeup", "s_icache_inv", "s_dcache_inv"},
                      doNothing);
-  // The host may still let a load pass an earlier store, which these forbid.
-  addWithoutOperands(table, {"s_waitcnt_vscnt", "s_wait_idle", "buffer_gl0_inv", "buffer_gl1_inv"},
-                     [](Wave&) { std::atomic_thread_fence(std::memory_order_seq_cst); });
   addWithoutOperands(table, {"s_sleep"}, [](Wave& wave) { wave.notePolling(); });
-  addWithoutOperands(table, {"s_barrier"}, [](Wave& wave) { wave.state = Wave::State::AtBarrier; });
   addWithoutOperands(table, {"s_endpgm"}, [](Wave& wave) { wave.state = Wave::State::Ended; });
 }
 
@@ -97,7 +87,8 @@ Action bindTrap(Statement& statement) {
 Action bindMessage(Statement& statement) {
   constexpr uint16_t kDeallocateVgprs = 3;
   statement.skipOperand();
-  if (statement.immediate() != kDeallocateVgprs) refuse("the message", hex(statement.immediate()));
+  if (statement.immediate() != kDeallocateVgprs || model().generation == Generation::Rdna2)
+    refuse("the message", hex(statement.immediate()));
   return doNothing;
 }
 
@@ -107,6 +98,7 @@ Action bindMessageWithReply(Statement& statement) {
   const auto message = static_cast<uint8_t>(statement.immediate());
   statement.skipOperand();
   if (message != kGetRealTime) refuse("the message", hex(message));
+  statement.footprint().uses(kMessagePipe);
   return [to](Wave& wave) {
     wave.writeScalar(to, clockTicks() / (kClockHertz / kRealTimeHertz));
     wave.notePolling();
@@ -115,7 +107,14 @@ Action bindMessageWithReply(Statement& statement) {
 
 // The bits of a hardware register that s_getreg or s_setreg names.
 struct HardwareField {
-  enum Register : unsigned { kMode = 1, kHardwareId = 23, kShaderCycles = 29 };
+  enum Register : unsigned {
+    kMode = 1,
+    kFlatScratchLow = 20,
+    kFlatScratchHigh = 21,
+    kHardwareId = 23,
+    kShaderCycles = 29,
+    kShaderCyclesHigh = 30
+  };
 
   unsigned id, offset, width;
 
@@ -126,19 +125,30 @@ struct HardwareField {
   }
 
   uint32_t read(const Wave& wave) const {
-    constexpr uint32_t kCycleMask = (1 << 20) - 1;
+    const unsigned cycleBits = model().shaderCycleBits;
     switch (id) {
       case kMode: return bitField(wave.mode.bits(), offset, width);
       case kHardwareId: return bitField(wave.hardwareId, offset, width);
-      case kShaderCycles: return bitField<uint32_t>(clockTicks() & kCycleMask, offset, width);
+      case kShaderCycles: return bitField(bitField(clockTicks(), 0, cycleBits), offset, width);
+      case kShaderCyclesHigh:
+        if (cycleBits == 32) return bitField(clockTicks() >> 32, offset, width);
+        [[fallthrough]];
       default: refuse("reading hardware register", std::to_string(id));
     }
   }
 
   void write(Wave& wave, uint32_t value) const {
-    if (id != kMode) refuse("writing hardware register", std::to_string(id));
-    const uint32_t mask = bitField(~0U, 0, width) << offset;
-    wave.mode = Mode((wave.mode.bits() & ~mask) | (value << offset & mask));
+    const auto merged = [&](uint64_t old, unsigned start) {
+      const uint64_t mask = uint64_t{bitField(~0U, 0, width) << offset} << start;
+      return (old & ~mask) | (uint64_t{value} << offset << start & mask);
+    };
+    if (id == kMode) {
+      wave.mode = Mode(merged(wave.mode.bits(), 0));
+    } else if ((id == kFlatScratchLow || id == kFlatScratchHigh) && !model().setsUpFlatScratch) {
+      wave.flatScratch = merged(wave.flatScratch, id == kFlatScratchHigh ? 32 : 0);
+    } else {
+      refuse("writing hardware register", std::to_string(id));
+    }
   }
 };
 
@@ -187,7 +197,7 @@ Action bindIndexedMove(Statement& statement) {
 
 void addControl(Opcodes& table) {
   addBranches(table);
-  addWaits(table);
+  addScheduling(table);
   table.add("s_trap", bindTrap);
   table.add("s_sendmsg", bindMessage);
   table.add("s_sendmsg_rtn_b32", bindMessageWithReply);

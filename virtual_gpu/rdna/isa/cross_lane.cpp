@@ -68,6 +68,7 @@ Action bindSwizzle(Statement& statement) {
   const Operand to = statement.destination(), from = statement.source();
   const unsigned pattern = statement.immediate();
   statement.flag("offset");
+  statement.footprint().uses(kLdsPipe);
   if (pattern >= kRotateMode) refuse("the rotating and FFT modes of", statement.mnemonic());
   const LaneShuffle shuffle = shuffleBy([&](unsigned lane) {
     if (pattern >= kQuadMode) return (lane & ~3U) | (pattern >> lane % 4 * 2 & 3);
@@ -81,6 +82,7 @@ template <bool kBackward>
 Action bindPermute(Statement& statement) {
   const Operand to = statement.destination(), address = statement.source(), from = statement.source();
   const auto offset = static_cast<uint32_t>(statement.number("offset").value_or(0));
+  statement.footprint().uses(kLdsPipe);
   return [=](Wave& wave) {
     const auto partner = [&](unsigned lane) { return (wave.vgpr[address.index][lane] + offset) / 4 % kLanes; };
     if constexpr (kBackward) {
@@ -117,6 +119,7 @@ Action bindSwap(Statement& statement) {
 
 Action bindSwapHalves(Statement& statement) {
   const Operand a = statement.destinationOrHalf(), b = statement.destinationOrHalf();
+  for (const Operand& half : {a, b}) statement.footprint().writes(half, half.part);
   const unsigned aShift = a.part == Operand::Part::High ? 16 : 0, bShift = b.part == Operand::Part::High ? 16 : 0;
   return [=](Wave& wave) {
     forEachLane(wave.exec(), [&](unsigned lane) {

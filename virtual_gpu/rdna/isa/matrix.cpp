@@ -1,5 +1,5 @@
-// WMMA: D = A * B + C on matrices of 16 by 16, whatever EXEC holds. Lane n has row n of A and column n of B, and
-// lanes 16 to 31 must repeat them. Register r of C and D has row 2r in the low lanes, and row 2r + 1 in the high.
+// WMMA: D = A * B + C on matrices of 16 by 16, whatever EXEC holds. Lanes n and n + 16 have row n of A, and column n
+// of B, C and D.
 #include <cstring>
 
 #include "virtual_gpu/rdna/fault.h"
@@ -10,6 +10,31 @@ namespace {
 
 constexpr unsigned kOrder = 16;
 constexpr unsigned kSumRegisters = kOrder * kOrder / kLanes;
+
+// Where a row or a column has one of its elements.
+struct Place {
+  unsigned firstLane;
+  unsigned bit;  // Counted through the operand's registers.
+};
+
+// Both halves of the wave have all of a factor. They take turns with the rows of a sum, each of which has a whole
+// register: op_sel chooses the half for one of 16 bits.
+struct Rdna3Layout {
+  static constexpr bool kRepeatsFactors = true, kSelectsHalf = true;
+  static constexpr Place ofFactor(unsigned k, unsigned bits) { return {0, k * bits}; }
+  static constexpr Place ofSum(unsigned row, unsigned) { return {row % 2 * kOrder, row / 2 * 32}; }
+};
+
+// The halves of the wave take turns with 64 bits of a factor, or with eight elements if that is less. Each has eight
+// rows of a sum, packed.
+struct Rdna4Layout {
+  static constexpr bool kRepeatsFactors = false, kSelectsHalf = false;
+  static constexpr Place ofFactor(unsigned k, unsigned bits) {
+    const unsigned run = std::min(64 / bits, 8U);
+    return {k / run % 2 * kOrder, (k / run / 2 * run + k % run) * bits};
+  }
+  static constexpr Place ofSum(unsigned row, unsigned bits) { return {row / 8 * kOrder, row % 8 * bits}; }
+};
 
 // Doubles hold every product exactly, and every sum of integers.
 using Factor = std::array<std::array<double, kOrder>, kOrder>;  // By k, then by lane.
@@ -28,34 +53,38 @@ constexpr ElementFormat kIntegerElements = {kBits, [](uint32_t field, bool isSig
                                                               : static_cast<int32_t>(field);
                                             }};
 
-template <const ElementFormat& kFormat>
+template <class Layout, const ElementFormat& kFormat>
 Factor readFactor(const Wave& wave, const Operand& operand, bool isSigned) {
   Factor factor;
   for (unsigned k = 0; k < kOrder; ++k) {
-    const Lanes& word = wave.vgpr[operand.index + k * kFormat.bits / 32];
-    if (std::memcmp(word.data(), word.data() + kOrder, sizeof word / 2) != 0) {
+    const auto [firstLane, bit] = Layout::ofFactor(k, kFormat.bits);
+    const Lanes& word = wave.vgpr[operand.index + bit / 32];
+    if (Layout::kRepeatsFactors && std::memcmp(word.data(), word.data() + kOrder, sizeof word / 2) != 0) {
       throw Fault{"lanes 16 to 31 of a matrix operand do not repeat lanes 0 to 15"};
     }
     for (unsigned n = 0; n < kOrder; ++n) {
-      factor[k][n] = kFormat.value(bitField(word[n], k * kFormat.bits % 32, kFormat.bits), isSigned);
+      factor[k][n] = kFormat.value(bitField(word[firstLane + n], bit % 32, kFormat.bits), isSigned);
     }
   }
   return factor;
 }
 
-template <const ElementFormat& kFormat, class Sum>
+template <class Layout, const ElementFormat& kFormat, class Sum>
 Action bindMultiplyAccumulate(Statement& statement) {
   constexpr bool kInteger = std::is_integral_v<Sum>;
   const Operand d = statement.destination(), a = statement.source(), b = statement.source();
   const Operand c = statement.source(kTypeOf<Sum>);
   const uint32_t signs = kInteger ? statement.mask("neg_lo") : 0;
   const bool clamp = kInteger && statement.flag("clamp");
-  const unsigned shift = sizeof(Sum) == 2 && hasLane(statement.mask("op_sel"), 2) ? 16 : 0;
+  const unsigned selected = Layout::kSelectsHalf && sizeof(Sum) == 2 && hasLane(statement.mask("op_sel"), 2) ? 16 : 0;
   return [=](Wave& wave) {
-    const Factor rows = readFactor<kFormat>(wave, a, signs & 1), columns = readFactor<kFormat>(wave, b, signs & 2);
+    const Factor rows = readFactor<Layout, kFormat>(wave, a, signs & 1);
+    const Factor columns = readFactor<Layout, kFormat>(wave, b, signs & 2);
     std::array<Lanes, kSumRegisters> results;
+    if constexpr (sizeof(Sum) == 2) std::copy_n(&wave.vgpr[d.index], d.words, results.begin());
     for (unsigned row = 0; row < kOrder; ++row) {
-      const unsigned r = row / 2, firstLane = row % 2 * kOrder;
+      const auto [firstLane, bit] = Layout::ofSum(row, kWidth<Sum>);
+      const unsigned r = bit / 32, shift = bit % 32 + selected;
       std::array<double, kOrder> sums;
       for (unsigned n = 0; n < kOrder; ++n) {
         sums[n] = fromBits<Sum>(c.isVector() ? wave.vgpr[c.index + r][firstLane + n] >> shift : wave.readScalar(c));
@@ -68,24 +97,29 @@ Action bindMultiplyAccumulate(Statement& statement) {
         if constexpr (kInteger) {
           result = clamp ? saturated<int32_t>(sums[n]) : static_cast<int64_t>(sums[n]);
         } else {
-          const uint32_t otherHalf = sizeof(Sum) == 2 ? wave.vgpr[d.index + r][firstLane + n] & ~(0xffffU << shift) : 0;
+          const uint32_t otherHalf = sizeof(Sum) == 2 ? result & ~(0xffffU << shift) : 0;
           result = uint32_t{bitsOf(static_cast<Sum>(sums[n]))} << shift | otherHalf;
         }
       }
     }
-    std::ranges::copy(results, &wave.vgpr[d.index]);
+    std::copy_n(results.begin(), d.words, &wave.vgpr[d.index]);
   };
+}
+
+template <class Layout>
+void addProductsIn(Opcodes& table) {
+  table.add("v_wmma_f32_16x16x16_f16", bindMultiplyAccumulate<Layout, kFloatElements<Half>, float>);
+  table.add("v_wmma_f32_16x16x16_bf16", bindMultiplyAccumulate<Layout, kFloatElements<Bfloat>, float>);
+  table.add("v_wmma_f16_16x16x16_f16", bindMultiplyAccumulate<Layout, kFloatElements<Half>, Half>);
+  table.add("v_wmma_bf16_16x16x16_bf16", bindMultiplyAccumulate<Layout, kFloatElements<Bfloat>, Bfloat>);
+  table.add("v_wmma_i32_16x16x16_iu8", bindMultiplyAccumulate<Layout, kIntegerElements<8>, int32_t>);
+  table.add("v_wmma_i32_16x16x16_iu4", bindMultiplyAccumulate<Layout, kIntegerElements<4>, int32_t>);
 }
 
 }  // namespace
 
-void addMatrix(Opcodes& table) {
-  table.add("v_wmma_f32_16x16x16_f16", bindMultiplyAccumulate<kFloatElements<Half>, float>);
-  table.add("v_wmma_f32_16x16x16_bf16", bindMultiplyAccumulate<kFloatElements<Bfloat>, float>);
-  table.add("v_wmma_f16_16x16x16_f16", bindMultiplyAccumulate<kFloatElements<Half>, Half>);
-  table.add("v_wmma_bf16_16x16x16_bf16", bindMultiplyAccumulate<kFloatElements<Bfloat>, Bfloat>);
-  table.add("v_wmma_i32_16x16x16_iu8", bindMultiplyAccumulate<kIntegerElements<8>, int32_t>);
-  table.add("v_wmma_i32_16x16x16_iu4", bindMultiplyAccumulate<kIntegerElements<4>, int32_t>);
-}
+void addMatrix(Opcodes& table) { addProductsIn<Rdna3Layout>(table); }
+
+void addRdna4Matrix(Opcodes& table) { addProductsIn<Rdna4Layout>(table); }
 
 }  // namespace rdna

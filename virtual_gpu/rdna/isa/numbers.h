@@ -139,6 +139,20 @@ T maximum(T a, T b) {
   return extreme<true>(a, b);
 }
 
+// IEEE 754-2019's minimumNumber and maximumNumber, in which any NaN loses.
+template <bool kGreater, class T>
+T extremeNumber(T a, T b) {
+  if (isNan(a)) return isNan(b) ? quieted(a) : b;
+  return isNan(b) ? a : extreme<kGreater>(a, b);
+}
+
+// Its minimum and maximum, in which any NaN wins.
+template <bool kGreater, class T>
+T extremeOrNan(T a, T b) {
+  if (isSignalling(a) || isSignalling(b)) return extreme<kGreater>(a, b);
+  return isNan(a) ? a : isNan(b) ? b : extreme<kGreater>(a, b);
+}
+
 template <class T, class Wide>
 T saturated(Wide value) {
   return static_cast<T>(std::clamp<Wide>(value, std::numeric_limits<T>::min(), std::numeric_limits<T>::max()));

@@ -14,6 +14,7 @@ enum ScalarRegister : uint16_t {
   kGeneralScalarRegisters = 106,
   kVcc = 106,
   kVccHigh = 107,
+  kTrap = 108,  // ttmp0 to ttmp15.
   kM0 = 125,
   kExec = 126,
   kExecHigh = 127,
@@ -58,6 +59,7 @@ struct Operand {
   uint16_t index = 0;
   bool absolute = false;
   bool negate = false;
+  bool signExtends = false;  // The field that SDWA selects.
   Part part = Part::Whole;
   uint64_t bits = 0;
 

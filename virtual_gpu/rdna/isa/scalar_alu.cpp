@@ -24,6 +24,7 @@ void addScalarOpcode(Opcodes& table, std::string_view name, const ScalarOpcode& 
       operands.sources[i] = opcode.sources[i] == Type::Flag ? Operand::scalar(kScc)
                             : statement.operandsLeft() != 0 ? statement.source(opcode.sources[i])
                                                             : operands.destination;
+      statement.footprint().reads(operands.sources[i]);
     }
     return [kernel = opcode.kernel, operands](Wave& wave) { kernel(wave, operands); };
   });
@@ -75,6 +76,9 @@ void addScalarArithmetic(Opcodes& t) {
   addScalar(t, "s_mulk_i32", [](int16_t k, uint32_t old) { return old * k; });
   addScalar(t, "s_mul_hi_u32", [](uint32_t a, uint32_t b) -> uint32_t { return uint64_t{a} * b >> 32; });
   addScalar(t, "s_mul_hi_i32", [](int32_t a, int32_t b) -> int32_t { return int64_t{a} * b >> 32; });
+  addScalar(t, "s_add_nc_u64", [](uint64_t a, uint64_t b) { return a + b; });
+  addScalar(t, "s_sub_nc_u64", [](uint64_t a, uint64_t b) { return a - b; });
+  addScalar(t, "s_mul_u64", [](uint64_t a, uint64_t b) { return a * b; });
   addScalar(t, "s_abs_i32", [](uint32_t a) { return flagNonzero(magnitudeOf(a)); });
   addScalar(t, "s_absdiff_i32", [](uint32_t a, uint32_t b) { return flagNonzero(magnitudeOf(a - b)); });
   addScalar(t, "s_lshl1_add_u32", [](uint32_t a, uint32_t b) { return flagCarry((uint64_t{a} << 1) + b); });

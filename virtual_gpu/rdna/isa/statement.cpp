@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "virtual_gpu/rdna/device/hardware.h"
+#include "virtual_gpu/rdna/device/model.h"
 #include "virtual_gpu/rdna/fault.h"
 
 // llvm-c/Target.h declares these too, among those of every other target.
@@ -110,6 +111,7 @@ Operand parseRegisters(std::string_view text) {
 
 Operand parseOperand(std::string_view text, Type type) {
   if (const auto named = parseNamed(text)) return *named;
+  if (text.starts_with("ttmp") && text.back() != ']') return Operand::scalar(kTrap + parseInteger(text.substr(4)));
   if (removePrefix(text, "lit(")) removeSuffix(text, ")");  // A literal that could have been an inline constant.
   return text[0] == '-' || isDigit(text[0]) ? Operand::constant(parseConstant(text, type)) : parseRegisters(text);
 }
@@ -120,6 +122,10 @@ Operand parseOperandOrHalf(std::string_view text, Type type) {
   Operand operand = parseOperand(text, type);
   operand.part = part;
   return operand;
+}
+
+Operand orDiscarded(const Operand& destination) {
+  return destination.kind == Operand::Kind::Constant ? Operand::scalar(kDiscarded) : destination;
 }
 
 }  // namespace
@@ -133,7 +139,8 @@ void initializeDisassembler() {
 Disassembly disassemble(std::span<const std::byte> code) {
   static std::mutex mutex;
   const std::lock_guard lock(mutex);
-  static const LLVMDisasmContextRef context = LLVMCreateDisasmCPU(kTriple, kProcessor, nullptr, 0, nullptr, nullptr);
+  static const LLVMDisasmContextRef context = LLVMCreateDisasmCPUFeatures(
+      kTriple, model().processor, model().disassemblerFeatures, nullptr, 0, nullptr, nullptr);
   char text[256] = "";
   auto* bytes = reinterpret_cast<uint8_t*>(const_cast<std::byte*>(code.data()));
   const size_t size = LLVMDisasmInstruction(context, bytes, code.size(), 0, text, sizeof text);
@@ -144,12 +151,19 @@ void refuse(std::string_view what, std::string_view name) {
   throw Fault{"the simulator does not implement " + std::string(what) + " " + std::string(name)};
 }
 
-Statement::Statement(std::string_view text, uint32_t firstWord)
-    : firstWord_(firstWord), mnemonic_(text.substr(0, text.find(' '))) {
+Statement::Statement(std::string_view text, uint32_t firstWord, Footprint& footprint)
+    : firstWord_(firstWord), footprint_(footprint), mnemonic_(text.substr(0, text.find(' '))) {
+  if (mnemonic_.starts_with("s_")) footprint.unit = Footprint::Unit::ScalarAlu;
+  if (mnemonic_.starts_with("v_")) footprint.unit = Footprint::Unit::VectorAlu;
   operands_ = split(text.substr(mnemonic_.size()), ',');
-  for (const std::string_view suffix : {"_dpp", "_e64", "_e32"}) removeSuffix(mnemonic_, suffix);
+  for (const std::string_view suffix : {"_dpp", "_sdwa", "_e64", "_e32"}) removeSuffix(mnemonic_, suffix);
   if (operands_.empty()) return;
   modifiers_ = split(operands_.back(), ' ');
+  // Some instructions have modifiers and no operand. A colon in an operand comes after a bracket.
+  if (modifiers_.front().find(':') < modifiers_.front().find('[')) {
+    operands_.pop_back();
+    return;
+  }
   operands_.back() = modifiers_.front();
   modifiers_.erase(modifiers_.begin());
 }
@@ -164,22 +178,29 @@ Operand Statement::sourceWithSigns(Type type) {
   const bool negativeNumber = text.size() > 1 && text[0] == '-' && isDigit(text[1]);
   const bool negate = removePrefix(text, "neg(") ? removeSuffix(text, ")") : !negativeNumber && removePrefix(text, "-");
   const bool absolute = removePrefix(text, "|") && removeSuffix(text, "|");
+  const bool signExtends = removePrefix(text, "sext(") && removeSuffix(text, ")");
   Operand operand = parseOperandOrHalf(text, type);
+  operand.signExtends = signExtends;
   operand.negate = negate;
   operand.absolute = absolute;
   return operand;
 }
 
-Operand Statement::source(Type type) { return parseOperand(nextOperand(), type); }
-
-Operand Statement::destination() {
-  const Operand operand = source();
-  return operand.kind == Operand::Kind::Constant ? Operand::scalar(kDiscarded) : operand;
+Operand Statement::source(Type type, Operand::Part part) {
+  const Operand operand = parseOperand(nextOperand(), type);
+  footprint_.reads(operand, part);
+  return operand;
 }
 
-Operand Statement::destinationOrHalf() { return parseOperandOrHalf(nextOperand(), Type::B32); }
+Operand Statement::destination(Operand::Part part) {
+  const Operand operand = orDiscarded(parseOperand(nextOperand(), Type::B32));
+  footprint_.writes(operand, part);
+  return operand;
+}
 
-std::optional<std::string_view> Statement::take(std::string_view name) {
+Operand Statement::destinationOrHalf() { return orDiscarded(parseOperandOrHalf(nextOperand(), Type::B32)); }
+
+std::optional<std::string_view> Statement::word(std::string_view name) {
   for (auto modifier = modifiers_.begin(); modifier != modifiers_.end(); ++modifier) {
     std::string_view value = *modifier;
     if (removePrefix(value, name) && (value.empty() || removePrefix(value, ":"))) {
@@ -191,13 +212,13 @@ std::optional<std::string_view> Statement::take(std::string_view name) {
 }
 
 std::optional<int64_t> Statement::number(std::string_view name) {
-  const auto value = take(name);
+  const auto value = word(name);
   return value ? std::optional(parseInteger(*value)) : std::nullopt;
 }
 
 std::vector<unsigned> Statement::list(std::string_view name) {
   std::vector<unsigned> values;
-  if (auto text = take(name); text && removePrefix(*text, "[") && removeSuffix(*text, "]")) {
+  if (auto text = word(name); text && removePrefix(*text, "[") && removeSuffix(*text, "]")) {
     for (const std::string_view item : split(*text, ',')) values.push_back(parseInteger(item));
   }
   return values;

@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "virtual_gpu/rdna/isa/footprint.h"
 #include "virtual_gpu/rdna/isa/operand.h"
 
 namespace rdna {
@@ -26,21 +27,26 @@ Disassembly disassemble(std::span<const std::byte> code);
 // Hands out operands in order and modifiers by name. What it cannot read, it refuses with a Fault.
 class Statement {
  public:
-  Statement(std::string_view text, uint32_t firstWord);
+  Statement(std::string_view text, uint32_t firstWord, Footprint& footprint);
 
   // Without the suffix that names the encoding.
   std::string_view mnemonic() const { return mnemonic_; }
   // The low half of the first word, where SOPP, SOPK and DS instructions keep their immediate.
   uint16_t immediate() const { return static_cast<uint16_t>(firstWord_); }
 
+  Footprint& footprint() { return footprint_; }
+
   size_t operandsLeft() const { return operands_.size() - next_; }
+  // These add the operand, or that part of it, to the footprint.
+  Operand source(Type type = Type::B32, Operand::Part part = Operand::Part::Whole);
+  Operand destination(Operand::Part part = Operand::Part::Whole);
+  // These leave that to the caller, since modifiers may choose the half.
   Operand sourceWithSigns(Type type);  // May be negated, absolute, or half of a register.
-  Operand source(Type type = Type::B32);
-  Operand destination();
   Operand destinationOrHalf();
   void skipOperand() { ++next_; }
 
-  bool flag(std::string_view name) { return take(name).has_value(); }
+  bool flag(std::string_view name) { return word(name).has_value(); }
+  std::optional<std::string_view> word(std::string_view name);
   std::optional<int64_t> number(std::string_view name);
   std::vector<unsigned> list(std::string_view name);
   // A list of zeros and ones, as bits; those that the text does not give come from `otherwise`.
@@ -52,9 +58,9 @@ class Statement {
 
  private:
   std::string_view nextOperand();
-  std::optional<std::string_view> take(std::string_view name);
 
   uint32_t firstWord_;
+  Footprint& footprint_;
   std::string_view mnemonic_;
   std::vector<std::string_view> operands_;
   std::vector<std::string_view> modifiers_;

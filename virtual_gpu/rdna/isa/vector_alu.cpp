@@ -3,12 +3,12 @@
 #include <xmmintrin.h>
 
 #include "virtual_gpu/rdna/isa/lane_shuffle.h"
+#include "virtual_gpu/rdna/isa/vector_source.h"
 
 namespace rdna {
 namespace {
 
 using Form = VectorOpcode::Form;
-using Staging = std::array<Lanes, 2>;
 
 // Makes the host round as the wave does, for as long as it lives.
 class RoundingScope {
@@ -25,69 +25,12 @@ class RoundingScope {
   bool directed_;
 };
 
-template <class T, class Function>
-void transformAs(Lanes* words, Function function) {
-  for (unsigned lane = 0; lane < kLanes; ++lane) lanes::store(words, lane, function(lanes::load<T>(words, lane)));
-}
-
-template <class Function>
-void transformFloats(Type type, Lanes* words, Function function) {
-  if (type == Type::F16) transformAs<Half>(words, function);
-  if (type == Type::F32) transformAs<float>(words, function);
-  if (type == Type::F64) transformAs<double>(words, function);
-}
-
-void flushDenormals(Type type, Lanes* words) {
-  transformFloats(type, words, [](auto value) { return flushed(value); });
-}
-
 void clampToUnit(Type type, Lanes* words, bool nanToZero) {
   transformFloats(type, words, [nanToZero]<class T>(T value) {
     if (isNan(value)) return nanToZero ? fromBits<T>(0) : value;
     return fromBits<T>(isNegative(value) ? 0 : std::min(bitsOf(value), Format<T>::kOne));
   });
 }
-
-struct Source {
-  Operand operand;
-  Type type = Type::None;
-  bool high = false;     // A 16-bit value comes from the high half.
-  bool widened = false;  // An f16 stands for an f32 parameter.
-
-  const Lanes* fetch(const Wave& wave, Staging& staging) const {
-    if (operand.isVector() && !isModified(wave)) return &wave.vgpr[operand.index];
-    copy(wave, staging);
-    if (isModified(wave)) modify(wave, staging);
-    return staging.data();
-  }
-
-  bool isModified(const Wave& wave) const {
-    return high || widened || operand.absolute || operand.negate || wave.mode.flushesInput(type);
-  }
-
-  void copy(const Wave& wave, Staging& staging) const {
-    if (operand.isVector()) {
-      staging[0] = wave.vgpr[operand.index];
-      if (wordsOf(type) == 2) staging[1] = wave.vgpr[operand.index + 1];
-      return;
-    }
-    const uint64_t value = wave.readScalar(operand);
-    if (type == Type::Flag) {
-      for (unsigned lane = 0; lane < kLanes; ++lane) staging[0][lane] = hasLane(value, lane);
-      return;
-    }
-    staging[0].fill(static_cast<uint32_t>(value));
-    if (wordsOf(type) == 2) staging[1].fill(value >> 32);
-  }
-
-  void modify(const Wave& wave, Staging& staging) const {
-    const uint32_t sign = is16Bit(type) ? 0x8000 : 0x8000'0000;
-    const uint32_t cleared = operand.absolute ? sign : 0, flipped = operand.negate ? sign : 0, shift = high ? 16 : 0;
-    for (uint32_t& word : staging[wordsOf(type) - 1]) word = (word >> shift & ~cleared) ^ flipped;
-    if (wave.mode.flushesInput(type)) flushDenormals(type, staging.data());
-    if (widened) transformAs<Half>(staging.data(), [](Half value) { return static_cast<float>(value); });
-  }
-};
 
 // One application of an opcode's function to all lanes.
 struct Operation {
@@ -98,7 +41,14 @@ struct Operation {
   Operand flagDestination;
   bool toHighHalf = false;
   bool clamp = false;
+  std::optional<SdwaField> field;
   std::optional<LaneShuffle> dpp;
+
+  void declare(Footprint& footprint) const {
+    using enum Operand::Part;
+    for (unsigned i = 0; i < sourceCount; ++i) footprint.reads(sources[i].operand, sources[i].part());
+    footprint.writes(destination, !is16Bit(opcode.result) || field ? Whole : toHighHalf ? High : Low);
+  }
 
   // Returns the lanes to write.
   LaneMask compute(const Wave& wave, LaneResults& results) const {
@@ -120,12 +70,14 @@ struct Operation {
       opcode.kernel(words, results, clamp);
     }
     if (wave.mode.flushesOutput(opcode.result)) flushDenormals(opcode.result, results.words.data());
-    if (clamp) clampToUnit(opcode.result, results.words.data(), wave.mode.bits() & Mode::kClampNanToZero);
+    if (clamp) clampToUnit(opcode.result, results.words.data(), wave.mode.clampsNanToZero());
     return written;
   }
 
   void commit(Wave& wave, LaneResults& results, LaneMask written) const {
-    if (is16Bit(opcode.result)) {
+    if (field) {
+      field->insert(results.words[0], wave.vgpr[destination.index]);
+    } else if (is16Bit(opcode.result)) {
       const Lanes& old = wave.vgpr[destination.index];
       const uint32_t shift = toHighHalf ? 16 : 0, kept = toHighHalf ? 0xffff : 0xffff'0000;
       for (unsigned lane = 0; lane < kLanes; ++lane) {
@@ -180,11 +132,13 @@ void readSources(Statement& statement, Operation& operation) {
   }
   const bool mixed = opcode.form == Form::Mixed || opcode.form == Form::MixedToHigh;
   const uint32_t halves = mixed ? statement.mask("op_sel_hi") : 0;
-  const HalfSelection selection{opcode.form == Form::Packed ? 0 : statement.mask("op_sel"), 0};
+  const HalfSelection selection{
+      opcode.form == Form::Packed ? 0 : statement.mask("op_sel", opcode.form == Form::ScalarOfHigh), 0};
   for (unsigned& i = operation.sourceCount; i < kMaxSources && opcode.sources[i] != Type::None; ++i) {
     sources[i] =
         selection.apply(readSource(statement, operation, hasLane(halves, i) ? Type::F16 : opcode.sources[i]), i);
     sources[i].widened = hasLane(halves, i);
+    sources[i].field = SdwaField::ofSource(statement, i);
   }
   operation.toHighHalf = opcode.form == Form::MixedToHigh ||
                          operation.destination.usesHighHalf(hasLane(selection.high, operation.sourceCount));
@@ -195,17 +149,22 @@ Operation readOperation(const VectorOpcode& opcode, Statement& statement) {
   if (opcode.form == Form::DotWithSigns) operation.opcode.constant = statement.mask("neg_lo");
   if (opcode.result != Type::Flag) operation.destination = statement.destinationOrHalf();
   if (opcode.setsFlag) {
-    operation.flagDestination = opcode.form == Form::WritesExec ? Operand::scalar(kExec) : statement.destination();
+    operation.flagDestination = opcode.form == Form::WritesExec ? Operand::scalar(kExec)
+                                : opcode.form == Form::Scalar   ? Operand::scalar(kScc)
+                                                                : statement.destination();
   }
   readSources(statement, operation);
   const bool floating = opcode.result == Type::F16 || opcode.result == Type::F32 || opcode.result == Type::F64;
   operation.clamp = (floating || opcode.saturates) && statement.flag("clamp");
+  operation.field = SdwaField::ofDestination(statement);
   operation.dpp = parseDpp(statement);
   return operation;
 }
 
 // Both read their sources before either writes.
-std::function<void(Wave&)> together(const Operation& first, const Operation& second) {
+std::function<void(Wave&)> together(const Operation& first, const Operation& second, Footprint& footprint) {
+  first.declare(footprint);
+  second.declare(footprint);
   return [first, second](Wave& wave) {
     LaneResults firstResults, secondResults;
     const LaneMask firstWritten = first.compute(wave, firstResults),
@@ -215,11 +174,22 @@ std::function<void(Wave&)> together(const Operation& first, const Operation& sec
   };
 }
 
+std::function<void(Wave&)> inOneLane(const Operation& operation) {
+  return [operation](Wave& wave) {
+    LaneResults results;
+    operation.compute(wave, results);
+    if (operation.opcode.setsFlag) return wave.writeScalar(operation.flagDestination, results.flag[0]);
+    wave.writeScalar(operation.destination, results.words[0][0]);
+  };
+}
+
 }  // namespace
 
 std::function<void(Wave&)> bindVector(const VectorOpcode& opcode, Statement& statement) {
   const Operation operation = readOperation(opcode, statement);
   if (opcode.form != Form::Packed) {
+    operation.declare(statement.footprint());
+    if (opcode.form == Form::Scalar || opcode.form == Form::ScalarOfHigh) return inOneLane(operation);
     return [operation](Wave& wave) {
       LaneResults results;
       operation.commit(wave, results, operation.compute(wave, results));
@@ -231,12 +201,13 @@ std::function<void(Wave&)> bindVector(const VectorOpcode& opcode, Statement& sta
     part.toHighHalf = toHighHalf;
     return part;
   };
-  return together(half(HalfSelection::ofLow(statement), false), half(HalfSelection::ofHigh(statement), true));
+  return together(half(HalfSelection::ofLow(statement), false), half(HalfSelection::ofHigh(statement), true),
+                  statement.footprint());
 }
 
 std::function<void(Wave&)> bindDual(const VectorOpcode& xOpcode, Statement& x, const VectorOpcode& yOpcode,
                                     Statement& y) {
-  return together(readOperation(xOpcode, x), readOperation(yOpcode, y));
+  return together(readOperation(xOpcode, x), readOperation(yOpcode, y), x.footprint());
 }
 
 }  // namespace rdna

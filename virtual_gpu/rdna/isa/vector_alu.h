@@ -46,6 +46,8 @@ struct VectorOpcode {
     MixedToHigh,   // As Mixed, and the result goes to the high half.
     DotOfPairs,    // The first two operands each give two parameters.
     DotWithSigns,  // The last parameter has a bit for each operand whose elements are signed.
+    Scalar,        // One lane, whatever EXEC holds. The result goes to a scalar register, or to SCC.
+    ScalarOfHigh,  // As Scalar, from the high half of the source.
   };
 
   void (*kernel)(const LaneSources&, LaneResults&, bool clamp);

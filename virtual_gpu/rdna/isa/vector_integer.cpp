@@ -166,14 +166,23 @@ int32_t sumOfProducts(uint32_t a, uint32_t b, uint32_t signs) {
 }
 
 template <unsigned kBits>
-void addIntegerDots(Opcodes& t, std::string_view mixedName, std::string_view unsignedName) {
+void addIntegerDots(Opcodes& t, std::string_view mixedName, std::string_view signedName,
+                    std::string_view unsignedName) {
   t.add(mixedName, lanewise([](uint32_t a, uint32_t b, int32_t c, uint32_t signs) {
                      return Exact<int32_t>{int64_t{c} + sumOfProducts<kBits>(a, b, signs)};
                    }).as(VectorOpcode::Form::DotWithSigns));
+  t.add(signedName, lanewise([](uint32_t a, uint32_t b, int32_t c) {
+          return Exact<int32_t>{int64_t{c} + sumOfProducts<kBits>(a, b, 3)};
+        }));
   t.add(unsignedName, lanewise([](uint32_t a, uint32_t b, uint32_t c) {
           return Exact<uint32_t>{int64_t{c} + sumOfProducts<kBits>(a, b, 0)};
         }));
 }
+
+template <class Element, class Sum>
+constexpr VectorOpcode kDotOfIntegerPairs = lanewise([](Element a0, Element a1, Element b0, Element b1, Sum c) {
+                                              return Exact<Sum>{int64_t{a0} * b0 + int64_t{a1} * b1 + c};
+                                            }).as(VectorOpcode::Form::DotOfPairs);
 
 template <unsigned kBits>
 constexpr VectorOpcode kSumOfDifferences =
@@ -186,8 +195,11 @@ void addVectorInteger(Opcodes& table) {
   addProducts(table);
   addBits(table);
   add16Bit(table);
-  addIntegerDots<8>(table, "v_dot4_i32_iu8", "v_dot4_u32_u8");
-  addIntegerDots<4>(table, "v_dot8_i32_iu4", "v_dot8_u32_u4");
+  addIntegerDots<8>(table, "v_dot4_i32_iu8", "v_dot4_i32_i8", "v_dot4_u32_u8");
+  addIntegerDots<4>(table, "v_dot8_i32_iu4", "v_dot8_i32_i4", "v_dot8_u32_u4");
+  table.alias("v_dot4c_i32_i8", "v_dot4_i32_i8");
+  table.add("v_dot2_i32_i16", kDotOfIntegerPairs<int16_t, int32_t>);
+  table.add("v_dot2_u32_u16", kDotOfIntegerPairs<uint16_t, uint32_t>);
   table.add("v_sad_u8", kSumOfDifferences<8>);
   table.add("v_sad_u16", kSumOfDifferences<16>);
   table.add("v_sad_u32", kSumOfDifferences<32>);

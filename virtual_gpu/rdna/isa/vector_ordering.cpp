@@ -36,39 +36,52 @@ void addComparisons(Opcodes& table, std::string_view type) {
   }
 }
 
-template <class T>
+template <class T, T kMin(T, T), T kMax(T, T)>
 T median(T a, T b, T c) {
   if constexpr (!std::is_integral_v<T>) {
-    if (isNan(a) || isNan(b) || isNan(c)) return minimum(minimum(a, b), c);
+    if (isNan(a) || isNan(b) || isNan(c)) return kMin(kMin(a, b), c);
   }
-  return maximum(minimum(a, b), minimum(maximum(a, b), c));
+  return kMax(kMin(a, b), kMin(kMax(a, b), c));
 }
 
-template <class T>
-void addExtremes(Opcodes& table, std::string_view type) {
-  const VectorOpcode least = lanewise([](T a, T b) { return minimum(a, b); });
-  const VectorOpcode greatest = lanewise([](T a, T b) { return maximum(a, b); });
-  table.add(spell("v_min", type), least);
-  table.add(spell("v_max", type), greatest);
+// The words of which the mnemonics are made. There may be no median.
+struct ExtremeNames {
+  std::string_view min, max, median;
+};
+
+template <class T, T kMin(T, T), T kMax(T, T)>
+void addExtremes(Opcodes& table, ExtremeNames names, std::string_view type) {
+  const auto add = [&](std::string_view first, std::string_view second, const VectorOpcode& opcode) {
+    table.add(spell("v_", spell(first, second), type), opcode);
+  };
+  const VectorOpcode least = lanewise([](T a, T b) { return kMin(a, b); });
+  const VectorOpcode greatest = lanewise([](T a, T b) { return kMax(a, b); });
+  add(names.min, "", least);
+  add(names.max, "", greatest);
   if constexpr (sizeof(T) == 2) {
-    table.add(spell("v_pk_min", type), least.as(VectorOpcode::Form::Packed));
-    table.add(spell("v_pk_max", type), greatest.as(VectorOpcode::Form::Packed));
+    add("pk_", names.min, least.as(VectorOpcode::Form::Packed));
+    add("pk_", names.max, greatest.as(VectorOpcode::Form::Packed));
   }
   if constexpr (sizeof(T) <= 4) {
-    table.add(spell("v_min3", type), lanewise([](T a, T b, T c) { return minimum(minimum(a, b), c); }));
-    table.add(spell("v_max3", type), lanewise([](T a, T b, T c) { return maximum(maximum(a, b), c); }));
-    table.add(spell("v_med3", type), lanewise([](T a, T b, T c) { return median(a, b, c); }));
+    add(names.min, "3", lanewise([](T a, T b, T c) { return kMin(kMin(a, b), c); }));
+    add(names.max, "3", lanewise([](T a, T b, T c) { return kMax(kMax(a, b), c); }));
+    if (!names.median.empty())
+      add(names.median, "3", lanewise([](T a, T b, T c) { return median<T, kMin, kMax>(a, b, c); }));
   }
   if constexpr (sizeof(T) == 4 || std::is_same_v<T, Half>) {
-    table.add(spell("v_minmax", type), lanewise([](T a, T b, T c) { return maximum(minimum(a, b), c); }));
-    table.add(spell("v_maxmin", type), lanewise([](T a, T b, T c) { return minimum(maximum(a, b), c); }));
+    add(names.min, names.max, lanewise([](T a, T b, T c) { return kMax(kMin(a, b), c); }));
+    add(names.max, names.min, lanewise([](T a, T b, T c) { return kMin(kMax(a, b), c); }));
   }
 }
 
 template <class T>
 void addOrdered(Opcodes& table, std::string_view type) {
   addComparisons<T>(table, type);
-  addExtremes<T>(table, type);
+  addExtremes<T, minimum, maximum>(table, {"min", "max", "med"}, type);
+  if constexpr (!std::is_integral_v<T>) {
+    addExtremes<T, extremeNumber<false>, extremeNumber<true>>(table, {"min", "max", "med"}, spell("_num", type));
+    addExtremes<T, extremeOrNan<false>, extremeOrNan<true>>(table, {"minimum", "maximum"}, type);
+  }
 }
 
 }  // namespace

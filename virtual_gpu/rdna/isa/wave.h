@@ -8,8 +8,11 @@
 #include <span>
 
 #include "virtual_gpu/rdna/device/address_space.h"
+#include "virtual_gpu/rdna/device/caches.h"
 #include "virtual_gpu/rdna/device/hardware.h"
 #include "virtual_gpu/rdna/isa/operand.h"
+#include "virtual_gpu/rdna/isa/scoreboard.h"
+#include "virtual_gpu/rdna/isa/sgpr_hazards.h"
 
 namespace rdna {
 
@@ -39,6 +42,7 @@ class Mode {
   explicit Mode(uint32_t bits);
 
   uint32_t bits() const { return bits_; }
+  bool clampsNanToZero() const;
   Rounding rounding(Type type) const { return static_cast<Rounding>(field(kRoundingField, type, 0)); }
   bool flushesInput(Type type) const { return !(field(kDenormalField, type, 3) & 1); }
   bool flushesOutput(Type type) const { return !(field(kDenormalField, type, 3) & 2); }
@@ -65,10 +69,17 @@ struct Wave {
   State state;
   int turnLeft;
   uint32_t hardwareId;
+  uint64_t barriersSignalled, barriersAwaited;
   MemoryView* memory;
+  Caches* caches;  // Null if memory is coherent.
+  unsigned computeUnit;
   std::span<std::byte> lds;
   std::byte* scratch;  // Lane after lane.
   uint32_t scratchBytesPerLane;
+  uint64_t scratchAddress;
+  uint64_t flatScratch;  // The register, which must hold that address.
+  SgprHazards sgprHazards;
+  Scoreboard scoreboard;
   std::array<Lanes, kVectorRegisters> vgpr;
 
   LaneMask exec() const { return sgpr[kExec]; }
