@@ -2,6 +2,7 @@
 
 #include <elf.h>
 
+#include <charconv>
 #include <cstring>
 
 #include "virtual_gpu/rdna/device/model.h"
@@ -57,6 +58,17 @@ class ElfFile {
     return {start, strnlen(start, all.size() - offset)};
   }
 
+  // Empty if there is no such section.
+  std::string_view contentsOf(std::string_view name) const {
+    const auto all = sections();
+    if (header_.e_shstrndx >= all.size()) return {};
+    for (const Elf64_Shdr& section : all) {
+      if (string(all[header_.e_shstrndx], section.sh_name) != name) continue;
+      return {reinterpret_cast<const char*>(bytes(section.sh_offset, section.sh_size).data()), section.sh_size};
+    }
+    return {};
+  }
+
  private:
   std::span<const std::byte> file_;
   Elf64_Ehdr header_;
@@ -109,10 +121,24 @@ CodeObject::Symbols link(const ElfFile& elf, const Region& image) {
   return symbols;
 }
 
+// clang has written all the s_wait_alu that RDNA 4 needs only since version 21. HIP 6.3 builds its own kernels with an
+// older one, so no program could run if such code were held to the rules.
+bool predatesSgprHazards(const ElfFile& elf) {
+  constexpr std::string_view kCompiler = "clang version ";
+  constexpr unsigned kFirstAware = 21;
+  const std::string_view comment = elf.contentsOf(".comment");
+  const size_t found = comment.find(kCompiler);
+  if (found == std::string_view::npos) return false;
+  unsigned version = kFirstAware;
+  std::from_chars(comment.begin() + found + kCompiler.size(), comment.end(), version);
+  return version < kFirstAware;
+}
+
 }  // namespace
 
 CodeObject::CodeObject(std::span<const std::byte> file) {
   const ElfFile elf(file);
+  checksSgprHazards_ = model().hasSgprHazards && !predatesSgprHazards(elf);
   const auto segments = elf.loadedSegments();
   image_ = addressSpace().allocate(Region::Kind::Device, imageSize(segments));
   try {

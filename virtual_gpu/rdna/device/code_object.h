@@ -36,6 +36,8 @@ class CodeObject {
 
   const Symbols& symbols() const { return symbols_; }
   bool holds(uint64_t address) const { return image_.holds(address, 1); }
+  // Whether the waves that run this code are held to the rules for s_wait_alu.
+  bool checksSgprHazards() const { return checksSgprHazards_; }
   std::string kernelName(uint64_t descriptor) const;
 
   // Throws a Fault if there is no instruction there that the simulator knows.
@@ -54,6 +56,7 @@ class CodeObject {
 
   Region image_;
   Symbols symbols_;
+  bool checksSgprHazards_;
   uint64_t textStart_ = 0;
   std::vector<std::atomic<const Instruction*>> decoded_;  // One for each word of the text.
   std::mutex mutex_;

@@ -119,7 +119,7 @@ void WorkGroup::releaseBarrier() {
 
 void WorkGroup::runTurn(Wave& wave, uint64_t& instructions) {
   CodeObject& code = *launch_.code;
-  const bool hasSgprHazards = model().hasSgprHazards;
+  const bool checksSgprHazards = code.checksSgprHazards();
   uint64_t address = wave.pc;
   try {
     for (wave.turnLeft = Wave::kTurn; wave.turnLeft > 0 && wave.state == Wave::State::Running; --wave.turnLeft) {
@@ -127,7 +127,7 @@ void WorkGroup::runTurn(Wave& wave, uint64_t& instructions) {
       const Instruction& instruction = code.instructionAt(address);
       wave.pc += instruction.bytes;
       wave.scoreboard.issue(instruction.footprint);
-      if (hasSgprHazards) wave.sgprHazards.issue(instruction.footprint);
+      if (checksSgprHazards) wave.sgprHazards.issue(instruction.footprint);
       instruction.execute(wave);
       ++instructions;
     }
