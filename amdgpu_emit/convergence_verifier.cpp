@@ -83,8 +83,9 @@ void ConvergenceVerifier::check(llvm::MachineFunction& function, llvm::StringRef
   for (MachineBasicBlock& block : function) {
     for (MachineInstr& instruction : block.instrs()) {
       MachineBasicBlock* home = before.homes.lookup(instruction.peekDebugInstrNum());
-      const bool isBallot = isFirst && takeBallotMark(instruction);
-      if (!home && !isBallot && !isCrossLane(instruction)) continue;
+      // A number also survives folding: v_readlane of a constant becomes a plain move, which may go anywhere.
+      const bool isBallot = isFirst ? takeBallotMark(instruction) : home && instruction.isCompare();
+      if (!isBallot && !isCrossLane(instruction)) continue;
 
       // One that is new must be a replacement, such as an addition that has absorbed a DPP move.
       const bool isInPlace = isFirst || (home ? mayMove(home, &block) : before.blocksWithCrossLane.contains(&block));

@@ -159,6 +159,32 @@ TEST(ConvergenceVerifier, LeavesNoMarkInTheCode) {
               testing::Not(HasSubstr("pcsection")));
 }
 
+// The high half is found to be a constant only after selection, and then leaves the loop.
+TEST(ConvergenceVerifier, AllowsAMoveOfWhatWasFoldedToAConstant) {
+  const Generated generated = generate(CodeGenerator(), R"(
+      define amdgpu_kernel void @k(ptr addrspace(1) %out) {
+      entry:
+        %lane = call i32 @llvm.amdgcn.workitem.id.x()
+        %own = getelementptr i64, ptr addrspace(1) %out, i32 %lane
+        br label %loop
+      loop:
+        %sum = phi i64 [ 0, %entry ], [ %next, %loop ]
+        %value = load volatile i32, ptr addrspace(1) %own
+        %wide = zext i32 %value to i64
+        %inverse = xor i64 %wide, -1
+        %read = call i64 @llvm.amdgcn.readlane.i64(i64 %inverse, i32 5)
+        %next = add i64 %sum, %read
+        store volatile i64 %next, ptr addrspace(1) %own
+        %again = icmp ugt i32 %value, 9
+        br i1 %again, label %loop, label %done
+      done:
+        ret void
+      })",
+                                       "gfx1201");
+  EXPECT_EQ(generated.errors, "");
+  EXPECT_EQ(generated.assembly.find("v_readlane"), generated.assembly.rfind("v_readlane")) << generated.assembly;
+}
+
 // The inline assembly takes every register, so the allocator rematerialises the move where it may.
 TEST(ConvergenceVerifier, AllowsAMoveIfTheKernelNeverDiverges) {
   auto branchingOn = [](std::string_view value) {
