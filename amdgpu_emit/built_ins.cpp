@@ -136,7 +136,8 @@ Value* storeHalf(Call& call) {
   return call.CreateStore(half, call.CreateGEP(call.getHalfTy(), call[2], call[1]));
 }
 
-// An atomic's arguments start with its pointer, scope and semantics.
+// An atomic's arguments start with its pointer, scope and semantics. Global memory may be the host's, so LLVM uses a
+// compare-and-swap loop wherever the hardware's own instruction would not cross PCIe.
 template <AtomicRMWInst::BinOp op>
 Value* modify(Call& call) {
   return call.CreateAtomicRMW(op, call[0], call[3], {}, call.order(2), call.scope(1));
@@ -232,7 +233,6 @@ Lower findLowering(llvm::StringRef name) {
       {"AtomicUMax", modify<AtomicRMWInst::UMax>},
       {"AtomicSMin", modify<AtomicRMWInst::Min>},
       {"AtomicSMax", modify<AtomicRMWInst::Max>},
-      // In global memory LLVM makes this a compare-and-swap loop, since PCIe does not carry the hardware's own.
       {"AtomicFAddEXT", modify<AtomicRMWInst::FAdd>},
 
       {"IsNan", isOfClass<llvm::fcNan>},

@@ -74,6 +74,18 @@ TEST(Quality, AConversionWaitsForATranscendental) {
   }
 }
 
+// Any global address may be in pinned or managed memory.
+TEST(Quality, AtomicsThatPcieLacksAreLoops) {
+  for (const char* operation : {"min.s32", "max.u32", "and.b32", "or.b32", "xor.b32", "inc.u32", "add.f32"}) {
+    for (const auto& [architecture, scope] : {std::pair("gfx1030", "gpu"), {"gfx1100", "gpu"}, {"gfx1201", "sys"}}) {
+      const std::string assembly =
+          assemblyOf({.body = format("atom.global.{}.{} %r0, [%own], %r1;", scope, operation)}, architecture);
+      EXPECT_THAT(assembly, HasSubstr("global_atomic_cmpswap"));
+      EXPECT_EQ(occurrences(assembly, "_atomic_"), occurrences(assembly, "_atomic_cmpswap")) << assembly;
+    }
+  }
+}
+
 TEST(Quality, TheRoundingInExpfNeedsNoComparison) {
   std::string body = "cvt.sat.f32.f32 %r0, %r0; fma.rm.f32 %r0, %r0, 0f437C0000, 0f4B400001;";
   EXPECT_THAT(assemblyOf({.body = body}), Not(HasSubstr("v_cmp")));
