@@ -58,6 +58,11 @@ Reach Addressing::locate(Wave& wave, unsigned bytes, Access access, LanePointers
     return reach;
   }
   reach.global = wave.exec();
+  if (space == Space::Global && wave.exec() != 0) {
+    if (const Region* region = locateInOneRegion(wave, displacement, bytes, access, pointers)) {
+      return {wave.exec(), region->fineGrained ? wave.exec() : 0};
+    }
+  }
   const Region* region = nullptr;
   forEachLane(wave.exec(), [&](unsigned lane) {
     const uint64_t base = wave.readLane(perLane, lane), address = base + displacement;
@@ -89,6 +94,23 @@ bool Addressing::locateInLds(const Wave& wave, uint32_t displacement, unsigned b
     pointers[lane] = wave.lds.data() + address;
   }
   return uint64_t{highest} + bytes <= wave.lds.size();
+}
+
+// Likewise. Returns null unless all lanes fall in the first one's region.
+const Region* Addressing::locateInOneRegion(Wave& wave, uint64_t displacement, unsigned bytes, Access access,
+                                            LanePointers& __restrict pointers) const {
+  const uint64_t first = wave.readLane(perLane, std::countr_zero(wave.exec())) + displacement;
+  const Region& region = wave.memory->reach(first, bytes, access);
+  const Lanes &low = wave.vgpr[perLane.index], &high = wave.vgpr[perLane.index + perLane.words - 1];
+  const uint64_t highBits = perLane.words > 1 ? ~uint64_t{0} : 0, last = region.size - bytes;
+  const uintptr_t contents = reinterpret_cast<uintptr_t>(region.contents);
+  LaneMask outside = 0;
+  for (unsigned lane = 0; lane < kLanes; ++lane) {
+    const uint64_t place = (low[lane] | (uint64_t{high[lane]} << 32 & highBits)) + displacement - region.start;
+    outside |= LaneMask{place > last} << lane;
+    pointers[lane] = reinterpret_cast<std::byte*>(contents + place);
+  }
+  return (outside & wave.exec()) == 0 ? &region : nullptr;
 }
 
 // The buffer interleaves the lanes' words. So its base and the scalar offset count the bytes of a whole wave, and the

@@ -40,6 +40,8 @@ struct Addressing {
 
  private:
   bool locateInLds(const Wave& wave, uint32_t displacement, unsigned bytes, LanePointers& __restrict pointers) const;
+  const Region* locateInOneRegion(Wave& wave, uint64_t displacement, unsigned bytes, Access access,
+                                  LanePointers& __restrict pointers) const;
   void locateInBuffer(const Wave& wave, unsigned bytes, LanePointers& pointers) const;
 };
 

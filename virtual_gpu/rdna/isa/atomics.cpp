@@ -139,14 +139,6 @@ void addAtomicsOfWidth(Opcodes& t, std::string_view width) {
             atomic([](Float old, Float expected, Float data) { return old == expected ? data : old; }));
 }
 
-template <class T>
-uint32_t sumOfPairs(uint32_t a, uint32_t b) {
-  const auto sum = [&](unsigned shift) -> uint32_t {
-    return T(fromBits<T>(a >> shift) + fromBits<T>(b >> shift)).bits;
-  };
-  return sum(0) | sum(16) << 16;
-}
-
 }  // namespace
 
 void addAtomics(Opcodes& table) {
@@ -169,14 +161,6 @@ void addRdna4Atomics(Opcodes& t) {
   addFloat("max_num", atomic([](float old, float data) { return extremeNumber<true>(old, data); }));
   addAtomic(t, "", "min_num", "_f64", atomic([](double old, double data) { return extremeNumber<false>(old, data); }));
   addAtomic(t, "", "max_num", "_f64", atomic([](double old, double data) { return extremeNumber<true>(old, data); }));
-  addAtomic(t, "pk_add", "pk_add", "_f16",
-            atomic([](uint32_t old, uint32_t data) { return sumOfPairs<Half>(old, data); }));
-  addAtomic(t, "pk_add", "pk_add", "_bf16",
-            atomic([](uint32_t old, uint32_t data) { return sumOfPairs<Bfloat>(old, data); }));
-  addAtomic(t, "sub_clamp", "sub_clamp", "_u32",
-            atomic([](uint32_t old, uint32_t data) { return old < data ? 0 : old - data; }));
-  addAtomic(t, "cond_sub", "cond_sub", "_u32",
-            atomic([](uint32_t old, uint32_t data) { return old < data ? old : old - data; }));
 }
 
 }  // namespace rdna

@@ -16,19 +16,20 @@ std::string nameOfFirst(ScalarSet registers) {
 }
 
 void RegisterSet::add(const Operand& operand, Operand::Part part) {
-  const auto set = [this](unsigned bit) { words_[bit / 64] |= uint64_t{1} << bit % 64; };
   for (unsigned index = operand.index; index < operand.index + operand.words; ++index) {
-    if (operand.kind == Operand::Kind::Scalar && index <= kExecHigh) set(index);
-    if (operand.isVector() && part != Operand::Part::High) set(kFirstVectorBit + 2 * index);
-    if (operand.isVector() && part != Operand::Part::Low) set(kFirstVectorBit + 2 * index + 1);
+    const auto set = [index](Bits& bits) { bits[index / 64] |= uint64_t{1} << index % 64; };
+    if (operand.kind == Operand::Kind::Scalar && index <= kExecHigh) set(scalars_);
+    if (operand.isVector() && part != Operand::Part::High) set(lows_);
+    if (operand.isVector() && part != Operand::Part::Low) set(highs_);
   }
 }
 
 std::string RegisterSet::nameOfFirstSharedWith(const RegisterSet& other) const {
   if (const ScalarSet shared = scalars() & other.scalars()) return nameOfFirst(shared);
-  size_t i = kFirstVectorBit / 64;
-  while (i + 1 < words_.size() && (words_[i] & other.words_[i]) == 0) ++i;
-  return "v" + std::to_string((i * 64 + std::countr_zero(words_[i] & other.words_[i]) - kFirstVectorBit) / 2);
+  const Bits shared = (lows_ & other.lows_) | (highs_ & other.highs_);
+  unsigned index = 0;
+  while (index + 1 < kVectorRegisters && !(shared[index / 64] >> index % 64 & 1)) ++index;
+  return "v" + std::to_string(index);
 }
 
 }  // namespace rdna

@@ -1,8 +1,6 @@
 // What the checks for missing waits know about an instruction.
 #pragma once
 
-#include <array>
-#include <bit>
 #include <cstdint>
 #include <string>
 
@@ -20,24 +18,25 @@ class RegisterSet {
  public:
   void add(const Operand& operand, Operand::Part part);
 
-  ScalarSet scalars() const { return ScalarSet{words_[1]} << 64 | words_[0]; }
+  ScalarSet scalars() const { return ScalarSet{scalars_[1]} << 64 | scalars_[0]; }
   std::string nameOfFirstSharedWith(const RegisterSet& other) const;
 
   bool intersects(const RegisterSet& other) const {
-    uint64_t shared = 0;
-    for (size_t i = 0; i < words_.size(); ++i) shared |= words_[i] & other.words_[i];
-    return shared != 0;
+    return __builtin_reduce_or((scalars_ & other.scalars_) | (lows_ & other.lows_) | (highs_ & other.highs_)) != 0;
   }
 
   RegisterSet& operator|=(const RegisterSet& other) {
-    for (size_t i = 0; i < words_.size(); ++i) words_[i] |= other.words_[i];
+    scalars_ |= other.scalars_;
+    lows_ |= other.lows_;
+    highs_ |= other.highs_;
     return *this;
   }
 
  private:
-  static constexpr unsigned kFirstVectorBit = kWidth<ScalarSet>;
+  // One of the host's vector registers, since every instruction pays for an intersection.
+  using Bits = uint64_t __attribute__((vector_size(kVectorRegisters / 8)));
 
-  std::array<uint64_t, (kFirstVectorBit + 2 * kVectorRegisters) / 64> words_{};
+  Bits scalars_{}, lows_{}, highs_{};
 };
 
 // The paths by which results come back some time after their instruction. All but the last keep their order.

@@ -98,6 +98,8 @@ void addRdna2(Opcodes& table) {
   for (const auto& [stem, original] : kOldStems) table.aliasAll(stem, original);
   for (const auto& [name, original] : kOldNames) table.alias(name, original);
   table.add("s_waitcnt", bindOldWait);
+  // HIP sets the global wave sync's count before a cooperative launch. All that could read the count is refused.
+  addWithoutOperands(table, {"ds_gws_init"}, [](Wave&) {});
   table.add("s_memtime", bindReadClock<kClockHertz>);
   table.add("s_memrealtime", bindReadClock<kRealTimeHertz>);
 }

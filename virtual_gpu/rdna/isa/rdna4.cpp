@@ -43,6 +43,7 @@ Action bindPrefetch(Statement& statement) {
 
 void addRdna4(Opcodes& table) {
   for (const auto& [name, original] : kNewNames) table.alias(name, original);
+  table.alias("s_waitcnt", "s_wait_idle");  // Its operand is ignored.
   addScalarFloats(table);
   addRdna4Atomics(table);
   addRdna4Matrix(table);

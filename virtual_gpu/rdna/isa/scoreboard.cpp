@@ -1,5 +1,7 @@
 #include "virtual_gpu/rdna/isa/scoreboard.h"
 
+#include <bit>
+
 #include "virtual_gpu/rdna/device/model.h"
 #include "virtual_gpu/rdna/fault.h"
 

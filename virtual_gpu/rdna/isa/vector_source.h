@@ -39,7 +39,7 @@ struct Source {
     return high ? Operand::Part::High : Operand::Part::Low;
   }
 
-  const Lanes* fetch(const Wave& wave, Staging& staging) const {
+  [[gnu::always_inline]] const Lanes* fetch(const Wave& wave, Staging& staging) const {
     if (operand.isVector() && !isModified(wave)) return &wave.vgpr[operand.index];
     copy(wave, staging);
     if (isModified(wave)) modify(wave, staging);
@@ -50,7 +50,7 @@ struct Source {
     return high || widened || field || operand.absolute || operand.negate || wave.mode.flushesInput(type);
   }
 
-  void copy(const Wave& wave, Staging& staging) const {
+  [[gnu::always_inline]] void copy(const Wave& wave, Staging& staging) const {
     if (operand.isVector()) {
       staging[0] = wave.vgpr[operand.index];
       if (wordsOf(type) == 2) staging[1] = wave.vgpr[operand.index + 1];

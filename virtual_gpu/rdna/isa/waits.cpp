@@ -30,7 +30,7 @@ Action waitForPipes(unsigned count) {
   return [count](Wave& wave) { (wave.scoreboard.await(kCounted, count), ...); };
 }
 
-// Only a count of zero tells a wave that some store has arrived, but any may order them.
+// Stores complete at once.
 Action waitForStores(unsigned) {
   return [](Wave&) { orderHostAccesses(); };
 }
