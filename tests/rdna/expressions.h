@@ -51,9 +51,23 @@ using UShort2 = uint16_t __attribute__((ext_vector_type(2)));
   X(saturateU32, uint32_t, __builtin_elementwise_sub_sat(a, b)) \
   X(saturatePacked, Short2, __builtin_bit_cast(uint32_t, __builtin_elementwise_sub_sat(a.yx, b))) \
   X(packedIntegers, UShort2, __builtin_bit_cast(uint32_t, __builtin_elementwise_max(a * b + c, a >> 3))) \
+  X(extremesF32, float, __builtin_elementwise_minimum(__builtin_elementwise_maximumnum(a, b), c) + 0.0f) \
+  X(bytes, uint32_t, ((a >> 8 & 0xff) * (b >> 16) & 0xffff) | (int8_t(c >> 16) + a) << 16) \
   X(median, int32_t, __builtin_elementwise_min(__builtin_elementwise_max(a, -1000), 77777)) \
   X(extremes, uint32_t, __builtin_elementwise_max(__builtin_elementwise_min(a, b), c))
 // clang-format on
+
+// How the probe `reread` reads a word that another thread has changed.
+enum class Reread : uint8_t {
+  Plainly,
+  AfterGroupFence,
+  AfterDeviceFence,
+  AtGroupScope,
+  AtDeviceScope,
+  AfterOwnStore,
+  AfterOwnAtomic,
+  UntilItChanges
+};
 
 // Values travel in the low bits of 64.
 template <class T>

@@ -10,9 +10,14 @@
   }                                                                \
   AMD_FN uint64_t name##Value(uint64_t a, uint64_t b, uint64_t c)
 
+// In the second kernel a group has one thread, so that the compiler can use the scalar ALU.
 #define EXPRESSION(name, T, value)                                                                      \
   PROBE(name) {                                                                                         \
     return [](T a, T b, T c) { return toWord(value); }(fromWord<T>(a), fromWord<T>(b), fromWord<T>(c)); \
+  }                                                                                                     \
+  KERNEL(1) name##Uniform(const uint64_t* in, uint64_t* out) {                                          \
+    const int i = blockIdx.x;                                                                           \
+    out[i] = name##Value(in[3 * i], in[3 * i + 1], in[3 * i + 2]);                                      \
   }
 RDNA_EXPRESSIONS(EXPRESSION)
 
@@ -34,25 +39,26 @@ RDNA_EXPRESSIONS(EXPRESSION)
     return result;                                                                                       \
   }
 
-IN_MODE(sumF16, uint32_t, "v_add_f16 %0.l, %1.l, %2.l")
+// Only RDNA 3's assembler names the halves of registers.
+#if defined(__GFX11__)
+#define LOW(name) #name ".l"
+#else
+#define LOW(name) #name
+#endif
+
+// clang-format off
+IN_MODE(sumF16, uint32_t, "v_add_f16 " LOW(%0) ", " LOW(%1) ", " LOW(%2))
+IN_MODE(halfOfFloat, uint32_t, "v_cvt_f16_f32 " LOW(%0) ", %1")
+// clang-format on
 IN_MODE(sumF32, uint32_t, "v_add_f32 %0, %1, %2")
 IN_MODE(sumF64, uint64_t, "v_add_f64 %0, %1, %2")
 IN_MODE(productF32, uint32_t, "v_mul_f32 %0, %1, %2")
 IN_MODE(floatOfU32, uint32_t, "v_cvt_f32_u32 %0, %1")
-IN_MODE(halfOfFloat, uint32_t, "v_cvt_f16_f32 %0.l, %1")
 
 ASSEMBLY(minimum, uint32_t, "v_min_f32 %0, %1, %2")
 ASSEMBLY(clampedSum, uint32_t, "v_add_f32 %0, %1, %2 clamp")
-ASSEMBLY(halfKeepsHigh, uint32_t, "v_add_f16 %0.l, %1.l, 1.0")
-ASSEMBLY(highHalves, uint32_t, "v_add_f16 %0.h, %1.h, %2.l")
-ASSEMBLY(accumulatesHigh, uint32_t, "v_fmac_f16 %0.h, %1.l, %2.h")
-ASSEMBLY(choosesHalf, uint32_t, "s_mov_b32 s40, -1\nv_cndmask_b16 %0.h, %1.l, %2.h, s40")
-ASSEMBLY(swapsHalves, uint32_t, "v_swap_b16 %0.l, %0.h")
-ASSEMBLY(selectsHalves, uint32_t, "v_mad_u16 %0.h, %1.h, %2.l, 1")
 ASSEMBLY(packedConstant, uint32_t, "v_pk_add_f16 %0, %1, 1.0")
 ASSEMBLY(permuteBytes, uint32_t, "v_perm_b32 %0, %1, %2, %0")
-ASSEMBLY(dotSigned, uint32_t, "v_dot4_i32_iu8 %0, %1, %2, %0 neg_lo:[1,0,0] clamp")
-ASSEMBLY(dotHalves, uint32_t, "v_dot2acc_f32_f16 %0, %1, %2")
 ASSEMBLY(reciprocal, uint32_t, "v_rcp_f32 %0, %1")
 ASSEMBLY(toInteger, uint32_t, "v_cvt_i32_f32 %0, %1")
 ASSEMBLY(signedLiteral, uint64_t, "v_ashrrev_i64 %0, 4, 0x80000000")
@@ -66,16 +72,7 @@ ASSEMBLY(unknownOpcode, uint32_t, "v_cubeid_f32 %0, %1, %2, %0")
 ASSEMBLY(unknownModifier, uint32_t, "v_add_f32 %0, %1, %2 mul:2")
 ASSEMBLY(invalidWord, uint32_t, ".long 0xbfff0000")
 ASSEMBLY(trap, uint32_t, "s_trap 2")
-ASSEMBLY(readLds, uint32_t, "ds_load_b32 %0, %1")
-ASSEMBLY(readScratch, uint32_t, "scratch_load_b32 %0, %1, off")
-
-PROBE(dualSwap) {
-  uint32_t x, y;
-  asm volatile("v_dual_mov_b32 v20, v21 :: v_dual_mov_b32 v21, v20"
-               : "={v20}"(x), "={v21}"(y)
-               : "0"(int(a)), "1"(int(b)));
-  return uint64_t{x} << 32 | y;
-}
+ASSEMBLY(readLds, uint32_t, "ds_read_b32 %0, %1")
 
 PROBE(readInactive) { return threadIdx.x % 2 ? __builtin_amdgcn_ds_bpermute(int(a) * 4, int(b)) : 99; }
 
@@ -83,13 +80,20 @@ extern "C" __device__ double __ocml_sin_f64(double);
 PROBE(sineF64) { return toWord(__ocml_sin_f64(fromWord<double>(a))); }
 
 PROBE(readAddress) { return *reinterpret_cast<volatile uint32_t*>(a); }
-PROBE(writeAddress) { return *reinterpret_cast<volatile uint32_t*>(a) = b; }
+PROBE(readScratch) {
+  volatile uint32_t words[4] = {};
+  return words[a];
+}
+PROBE(writeAddress) {
+  *reinterpret_cast<volatile uint32_t*>(a) = b;
+  return *reinterpret_cast<volatile uint32_t*>(a);
+}
 PROBE(addAtAddress) { return atomicAdd(reinterpret_cast<uint32_t*>(a), uint32_t(b)); }
 
 PROBE(elapsed) {
-  const uint64_t start = __builtin_amdgcn_s_sendmsg_rtnl(0x83);
+  const uint64_t start = __builtin_readsteadycounter();
   uint64_t now = start;
-  while (now - start < a) now = __builtin_amdgcn_s_sendmsg_rtnl(0x83);
+  while (now - start < a) now = __builtin_readsteadycounter();
   return now - start;
 }
 
@@ -138,30 +142,13 @@ PROBE(arriveAndWait) {
   return *counter;
 }
 
-// A[row][k] = row - k and B[k][column] = k + 2 * column, and C is 1. Gives register a of D. Lanes add b to their row.
-template <class Element, class Multiply>
-AMD_FN int64_t matrixProduct(uint64_t a, uint64_t b, Multiply multiply) {
-  using Elements = Element __attribute__((ext_vector_type(16)));
-  Elements row, column;
-  for (int k = 0; k < 16; ++k) {
-    row[k] = int(threadIdx.x % 16 + b) - k;
-    column[k] = k + 2 * int(threadIdx.x % 16);
-  }
-  return int32_t(multiply(row, column)[a]);
+// Each coordinate has a byte of the result.
+KERNEL(1024) coordinates(const uint64_t*, uint64_t* out) {
+  const uint64_t values[] = {threadIdx.x, threadIdx.y, threadIdx.z, blockIdx.x, blockIdx.y, blockIdx.z};
+  uint64_t index = 0, packed = 0;
+  for (const uint64_t value : values) index = index * 3 + value, packed = packed << 8 | value;
+  out[index] = packed;
 }
 
-PROBE(matrixF16) {
-  return matrixProduct<Half>(a, b, [](auto row, auto column) {
-    using Sums = float __attribute__((ext_vector_type(8)));
-    return __builtin_amdgcn_wmma_f32_16x16x16_f16_w32(row, column, Sums(1));
-  });
-}
-
-PROBE(matrixI8) {
-  return matrixProduct<int8_t>(a, b, [](auto row, auto column) {
-    using Words = int __attribute__((ext_vector_type(4)));
-    using Sums = int __attribute__((ext_vector_type(8)));
-    return __builtin_amdgcn_wmma_i32_16x16x16_iu8_w32(true, __builtin_bit_cast(Words, row), false,
-                                                      __builtin_bit_cast(Words, column), Sums(1), false);
-  });
-}
+#include "check_probes.h"
+#include "generation_probes.h"

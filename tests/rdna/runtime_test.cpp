@@ -11,14 +11,6 @@ using testing::HasSubstr;
 
 constexpr size_t kPage = 4096;
 
-uint64_t addressOf(const void* pointer) { return reinterpret_cast<uint64_t>(pointer); }
-
-uint32_t* allocate(const char* function, size_t bytes) {
-  uint32_t* memory = nullptr;
-  must(function, &memory, bytes, 1U);  // hipMalloc ignores the flags.
-  return memory;
-}
-
 void* createStream() {
   constexpr unsigned kNonBlocking = 1;
   void* stream = nullptr;
@@ -30,11 +22,13 @@ TEST(Progress, WavesOfAGroupTakeTurns) { EXPECT_THAT(run("waitForWave", std::vec
 
 TEST(Progress, CooperativeGroupsAreAllResident) {
   constexpr unsigned kThreads = 32 * 64;
+  const size_t faults = faultsSoFar();
   uint32_t* counter = allocate("hipMalloc", 4);
   must("hipMemset", counter, 0, sizeof *counter);
   Launch launch("arriveAndWait", std::vector(kThreads, Inputs{addressOf(counter), kThreads, 1}),
                 {.groupSize = 64, .cooperative = true});
   EXPECT_THAT(launch.results(), Each(kThreads));
+  EXPECT_EQ(faultsSoFar(), faults) << "HIP may launch a kernel of its own first";
 }
 
 TEST(Progress, AKernelThatWaitsForTheHostHoldsUpNoOtherStream) {
@@ -45,6 +39,22 @@ TEST(Progress, AKernelThatWaitsForTheHostHoldsUpNoOtherStream) {
   EXPECT_THAT(other.results(), Each(2));
   std::atomic_ref(*flag).store(7);
   EXPECT_THAT(waiting.results(), Each(7));
+}
+
+TEST(Dispatch, GivesEachThreadItsCoordinates) {
+  constexpr unsigned kSide = 3, kThreads = 729;
+  uint32_t* out = allocate("hipHostMalloc", kThreads * sizeof(uint64_t));
+  void* arguments[] = {&out, &out};
+  must("hipModuleLaunchKernel", probe("coordinates"), kSide, kSide, kSide, kSide, kSide, kSide, 0, nullptr, arguments,
+       nullptr);
+  must("hipDeviceSynchronize");
+  const auto digits = [](uint64_t index) {
+    uint64_t packed = 0;
+    for (unsigned shift = 0; index != 0; shift += 8, index /= kSide) packed |= index % kSide << shift;
+    return packed;
+  };
+  EXPECT_THAT(std::span(reinterpret_cast<uint64_t*>(out), kThreads),
+              testing::ElementsAreArray(tabulate(kThreads, digits)));
 }
 
 TEST(HostMemory, ManagedMemoryHasOneAddress) {
@@ -67,47 +77,19 @@ TEST(HostMemory, LargePageableCopiesComeBack) {
   EXPECT_TRUE(back == values);
 }
 
-class Faults : public testing::Test {
- protected:
-  static void SetUpTestSuite() {
-    must(
-        "hsa_amd_register_system_event_handler",
-        +[](const hsa_amd_event_t* event, void*) {
-          events.push_back(*event);
-          return HSA_STATUS_SUCCESS;
-        },
-        nullptr);
-  }
-
-  // What the simulator prints when the kernel raises its one event.
-  static std::string faultOf(const char* kernel, const std::vector<Inputs>& inputs) {
-    events.clear();
-    testing::internal::CaptureStderr();
-    run(kernel, inputs);
-    const std::string message = testing::internal::GetCapturedStderr();
-    EXPECT_EQ(events.size(), 1) << kernel;
-    EXPECT_THAT(message, HasSubstr(std::string("kernel ") + kernel));
-    return message;
-  }
-
-  static std::string faultOf(const char* kernel, uint64_t a = 0) { return faultOf(kernel, {Inputs{a}}); }
-
-  static inline std::vector<hsa_amd_event_t> events;
-};
-
-TEST_F(Faults, AnAccessMustLieInAnAllocation) {
+TEST(Faults, AnAccessMustLieInAnAllocation) {
   uint32_t* memory = allocate("hipMalloc", kPage);
   EXPECT_EQ(runOne("writeAddress", {addressOf(memory) + kPage - 4, 3}), 3);
   EXPECT_THAT(faultOf("readAddress", addressOf(memory) + kPage - 2), HasSubstr("outside every allocation"));
-  EXPECT_EQ(events.at(0).event_type, HSA_AMD_GPU_MEMORY_FAULT_EVENT);
-  EXPECT_EQ(events.at(0).memory_fault.virtual_address, addressOf(memory) + kPage - 2);
+  EXPECT_EQ(lastEvent().event_type, HSA_AMD_GPU_MEMORY_FAULT_EVENT);
+  EXPECT_EQ(lastEvent().memory_fault.virtual_address, addressOf(memory) + kPage - 2);
   EXPECT_THAT(faultOf("addAtAddress", addressOf(memory) + 2), HasSubstr("not a multiple of 4"));
   EXPECT_THAT(faultOf("writeAddress", 0), HasSubstr("a write of 4 bytes at 0x0"));
   EXPECT_THAT(faultOf("readLds", 0), HasSubstr("0 bytes of LDS"));
   EXPECT_THAT(faultOf("readScratch", 1 << 20), HasSubstr("bytes of scratch"));
 }
 
-TEST_F(Faults, HostMemoryIsReachedOnlyWhileItIsRegistered) {
+TEST(Faults, HostMemoryIsReachedOnlyWhileItIsRegistered) {
   std::vector<uint32_t> memory(kPage, 9);
   EXPECT_THAT(faultOf("readAddress", addressOf(memory.data())), HasSubstr("outside every allocation"));
   void* onDevice = nullptr;
@@ -118,7 +100,7 @@ TEST_F(Faults, HostMemoryIsReachedOnlyWhileItIsRegistered) {
   EXPECT_THAT(faultOf("readAddress", addressOf(onDevice)), HasSubstr("outside every allocation"));
 }
 
-TEST_F(Faults, MappingsShareMemoryAndKeepTheirOwnAccess) {
+TEST(Faults, MappingsShareMemoryAndKeepTheirOwnAccess) {
   constexpr int kPinned = 1, kDevice = 1, kRead = 1, kReadWrite = 3;
   const std::array<int, 8> properties = {kPinned, 0, kDevice};
   const auto allow = [](char* start, int access) {
@@ -139,14 +121,17 @@ TEST_F(Faults, MappingsShareMemoryAndKeepTheirOwnAccess) {
   EXPECT_THAT(faultOf("readAddress", addressOf(start + kPage)), HasSubstr("outside every allocation"));
 }
 
-TEST_F(Faults, WhatIsNotModelledIsRefusedByName) {
+TEST(Faults, WhatIsNotModelledIsRefusedByName) {
   EXPECT_THAT(faultOf("unknownOpcode"), HasSubstr("does not implement the opcode v_cubeid_f32"));
-  EXPECT_EQ(events.at(0).event_type, HSA_AMD_GPU_HW_EXCEPTION_EVENT);
+  EXPECT_EQ(lastEvent().event_type, HSA_AMD_GPU_HW_EXCEPTION_EVENT);
   EXPECT_THAT(faultOf("unknownModifier"), HasSubstr("the modifier mul:2"));
   EXPECT_THAT(faultOf("invalidWord"), HasSubstr("0xbfff0000 starts no valid instruction"));
   EXPECT_THAT(faultOf("trap"), HasSubstr("trapped"));
-  EXPECT_THAT(faultOf("matrixF16", tabulate(32, [](uint64_t lane) { return Inputs{0, lane / 16}; })),
-              HasSubstr("do not repeat"));
+  if (generation() == 2) EXPECT_THAT(faultOf("scratchNotSetUp"), HasSubstr("FLAT_SCRATCH"));
+  if (generation() == 3) {
+    EXPECT_THAT(faultOf("matrixF16", tabulate(32, [](uint64_t lane) { return Inputs{0, lane / 16}; })),
+                HasSubstr("do not repeat"));
+  }
 }
 
 // Each of these starts a fresh process, in which no handler is registered.
@@ -162,6 +147,16 @@ TEST_F(OwnProcess, AFaultThatNoHandlerAcceptsMakesHipFail) {
     std::_Exit(call("hipMalloc", &memory, kPage) != 0 && call("hipMemGetInfo", &free, &total) != 0 ? 0 : 1);
   };
   EXPECT_EXIT(faultAndAllocate(), testing::ExitedWithCode(0), "rdna: fault: kernel readAddress");
+}
+
+TEST_F(OwnProcess, AWrongSettingIsNamed) {
+  const auto start = [](const char* name, const char* value) {
+    setenv(name, value, 1);
+    std::_Exit(call("hipInit", 0) != 0 ? 0 : 1);
+  };
+  EXPECT_EXIT(start("FERRY_AMD_SIM", "gfx90a"), testing::ExitedWithCode(0), "FERRY_AMD_SIM is .gfx90a.*gfx1201");
+  EXPECT_EXIT(start("FERRY_SIM_CACHES", "on"), testing::ExitedWithCode(0),
+              "FERRY_SIM_CACHES is .on.*coherent or stale");
 }
 
 TEST_F(OwnProcess, TheHostCannotReadDeviceMemory) {
