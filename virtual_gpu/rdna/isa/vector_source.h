@@ -35,7 +35,7 @@ struct Source {
   std::optional<SdwaField> field;
 
   Operand::Part part() const {
-    if (!is16Bit(type) || field) return Operand::Part::Whole;
+    if (!is16Bit(type) || field) return operand.part;
     return high ? Operand::Part::High : Operand::Part::Low;
   }
 
