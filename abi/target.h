@@ -56,6 +56,9 @@ struct Target {
     // IGC 2.5 to 2.34 narrows a shuffle of a value that was widened from 16 bits, and moves it to where its result is
     // narrowed again. The lanes that it reads may be off there (intel-graphics-compiler issue 402).
     bool sinksNarrowShuffles = false;
+    // IGC 2.40's PromoteSubByte can promote a comparison twice, if it first meets it through the back edge of a phi of
+    // Bools. A branch on that comparison is then on poison, and all that follows it is deleted.
+    bool poisonsLoopFlags = false;
 
     // The rest are of Intel's CPU runtime for OpenCL, 2026.2.
     //
@@ -89,6 +92,12 @@ struct Target {
 
   bool operator==(const Target&) const = default;
 };
+
+// Those with waves of 32 that LLVM 22 compiles for.
+inline constexpr std::string_view kAmdArchitectures[] = {
+    "gfx1010", "gfx1011", "gfx1012", "gfx1013", "gfx1030", "gfx1031", "gfx1032",
+    "gfx1033", "gfx1034", "gfx1035", "gfx1036", "gfx1100", "gfx1101", "gfx1102",
+    "gfx1103", "gfx1150", "gfx1151", "gfx1152", "gfx1153", "gfx1200", "gfx1201"};
 
 // The families of Intel's GPUs, by the names that `ocloc` takes.
 struct IntelFamily {
@@ -125,7 +134,7 @@ inline std::optional<Target> findTarget(std::string_view name) {
                   .independentWarps = intel->isXeHpcOrLater,
                   .loopHints = true,
                   .dotAndBitInstructions = true};
-    target.bugs = {.negatesForZeroMinus = true, .sinksNarrowShuffles = true};
+    target.bugs = {.negatesForZeroMinus = true, .sinksNarrowShuffles = true, .poisonsLoopFlags = true};
     target.tuning = {.registersPerThread = intel->isXeHpcOrLater ? 64U : 32U,
                      .slowGlobalFences = true,
                      .lacksAccessOffsets = true,

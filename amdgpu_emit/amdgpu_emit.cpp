@@ -15,14 +15,10 @@
 namespace ferry::amdgpu {
 namespace {
 
-constexpr std::string_view kArchitectures[] = {
-    "gfx1010", "gfx1011", "gfx1012", "gfx1013", "gfx1030", "gfx1031", "gfx1032", "gfx1033", "gfx1034", "gfx1035",
-    "gfx1036", "gfx1100", "gfx1101", "gfx1102", "gfx1103", "gfx1150", "gfx1151", "gfx1152", "gfx1200", "gfx1201"};
-
 void requireSupported(const std::string& architecture) {
-  if (std::ranges::count(kArchitectures, architecture) == 0) {
+  if (std::ranges::count(abi::kAmdArchitectures, architecture) == 0) {
     fail(Failure::Unsupported, "Ferry cannot compile for {}: it needs an AMD GPU with waves of 32, one of {}",
-         architecture, llvm::join(llvm::SmallVector<llvm::StringRef>(llvm::ArrayRef(kArchitectures)), ", "));
+         architecture, llvm::join(llvm::SmallVector<llvm::StringRef>(llvm::ArrayRef(abi::kAmdArchitectures)), ", "));
   }
 }
 
@@ -63,7 +59,7 @@ std::string toText(const llvm::Module& module) {
 
 }  // namespace
 
-std::span<const std::string_view> architectures() { return kArchitectures; }
+std::span<const std::string_view> architectures() { return abi::kAmdArchitectures; }
 
 std::string emit(std::span<const uint32_t> spirv, const abi::Target& target, const abi::KernelLayout& layout,
                  const Options& options) {

@@ -1,4 +1,4 @@
-// Hides from IGC two patterns that it gets wrong.
+// Hides from IGC the patterns that it gets wrong.
 #include <algorithm>
 #include <set>
 
@@ -47,6 +47,28 @@ void hideNarrowShuffles(Function& function) {
       shuffle->operands[1] = builder.disguise(shuffle->operands[1]);
     return nullptr;
   });
+}
+
+void widenLoopFlags(Function& function) {
+  for (const auto& block : function.blocks) {
+    if (std::ranges::none_of(block->predecessors, [&](const Block* from) { return from->id >= block->id; })) continue;
+    std::vector<Value> flags;
+    std::ranges::copy_if(block->instructions, std::back_inserter(flags),
+                         [](Value each) { return each->op == Op::Phi && each->type == kBool; });
+    for (Value flag : flags) {
+      Instruction wide{.op = Op::Phi, .type = kI32};
+      for (size_t edge = 0; edge < flag->operands.size(); ++edge) {
+        wide.operands.push_back(beforeEnd(function, block->predecessors[edge], [&](Builder& builder) {
+          return builder.select(flag->operands[edge], builder.i32(1), 0);
+        }));
+      }
+      // The flag keeps its users, and becomes a test of the word.
+      flag->operands = {beforeEnd(function, block.get(), [&](Builder& builder) { return builder.append(wide); }),
+                        function.constant(kI32, 0)};
+      flag->op = Op::Ne;
+    }
+    std::ranges::stable_partition(block->instructions, [](Value each) { return each->op == Op::Phi; });
+  }
 }
 
 }  // namespace ferry::ir::passes

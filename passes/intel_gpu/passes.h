@@ -31,4 +31,7 @@ void hideZeroMinuends(Function& function);
 // For Bugs::sinksNarrowShuffles: hides that a shuffled value has only 16 bits.
 void hideNarrowShuffles(Function& function);
 
+// For Bugs::poisonsLoopFlags: a loop carries each Bool as an i32.
+void widenLoopFlags(Function& function);
+
 }  // namespace ferry::ir::passes

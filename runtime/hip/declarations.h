@@ -35,6 +35,7 @@ using StreamCallback = void (*)(StreamHandle, Result, void*);
   X(kCooperativeLaunchTooLarge, hipErrorCooperativeLaunchTooLarge, 720) \
   X(kNotSupported, hipErrorNotSupported, 801) \
   X(kClockRate, hipDeviceAttributeClockRate, 5) \
+  X(kManagedMemory, hipDeviceAttributeManagedMemory, 24) \
   X(kCooperativeLaunch, hipDeviceAttributeCooperativeLaunch, 10) \
   X(kIntegrated, hipDeviceAttributeIntegrated, 16) \
   X(kL2CacheSize, hipDeviceAttributeL2CacheSize, 19) \
@@ -57,6 +58,7 @@ using StreamCallback = void (*)(StreamHandle, Result, void*);
   X(kAllocationPinned, hipMemAllocationTypePinned, 1) \
   X(kLocationDevice, hipMemLocationTypeDevice, 1) \
   X(kMinimumGranularity, hipMemAllocationGranularityMinimum, 0) \
+  X(kHostDevice, hipCpuDeviceId, -1) \
   X(kAccessNone, hipMemAccessFlagsProtNone, 0) \
   X(kAccessRead, hipMemAccessFlagsProtRead, 1) \
   X(kAccessReadWrite, hipMemAccessFlagsProtReadWrite, 3)
@@ -107,6 +109,7 @@ struct AccessDescription {
   X(hipDeviceGetName, char*, int, int) \
   X(hipDeviceGetPCIBusId, char*, int, int) \
   X(hipDeviceTotalMem, size_t*, int) \
+  X(hipMemGetInfo, size_t*, size_t*) \
   X(hipMalloc, void**, size_t) \
   X(hipMallocManaged, void**, size_t, unsigned) \
   X(hipFree, void*) \
@@ -132,6 +135,7 @@ struct AccessDescription {
   X(hipEventElapsedTime, float*, EventHandle, EventHandle) \
   X(hipMemcpyAsync, void*, const void*, size_t, int, StreamHandle) \
   X(hipMemcpy2DAsync, void*, size_t, const void*, size_t, size_t, size_t, int, StreamHandle) \
+  X(hipMemPrefetchAsync, const void*, size_t, int, StreamHandle) \
   X(hipMemsetD8Async, void*, unsigned char, size_t, StreamHandle) \
   X(hipMemsetD16Async, void*, unsigned short, size_t, StreamHandle) \
   X(hipMemsetD32Async, void*, int, size_t, StreamHandle)

@@ -22,6 +22,8 @@ class Device final : public runtime::Device {
   void free(MemoryKind kind, Address address) override { memory_.free(kind, address); }
   void releaseFreedMemory() override { memory_.releaseIfIdle(); }
 
+  std::optional<uint64_t> freeBytes() override { return memory_.freeBytes(); }
+
   Address registerHostMemory(void* start, uint64_t bytes) override {
     OnDevice current(ordinal_);
     HIP_CALL(hipHostRegister, start, bytes, kRegisterPortable | kRegisterMapped);

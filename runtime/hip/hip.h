@@ -12,4 +12,7 @@ void findDevices(const VendorLibrary& library, Discovery& found);
 // one that Ferry cannot serve.
 abi::Target targetOfAmdGpu(std::string_view gpu, std::string_view architecture, uint32_t waveSize);
 
+// `version` is from hipRuntimeGetVersion.
+bool virtualMemoryWorksIn(int version);
+
 }  // namespace ferry::runtime::hip

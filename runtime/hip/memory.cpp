@@ -62,6 +62,16 @@ Address Memory::allocateNew(MemoryKind kind, uint64_t bytes) {
   return addressOf(start);
 }
 
+std::optional<uint64_t> Memory::freeBytes() {
+  if (stopped()) return std::nullopt;
+  OnDevice current(ordinal_);
+  size_t available = 0, total = 0;
+  HIP_CALL(hipMemGetInfo, &available, &total);
+  std::lock_guard lock(mutex_);
+  for (const auto& [key, address] : kept_) available += key.first == MemoryKind::Device ? key.second : 0;
+  return available;
+}
+
 uint64_t Memory::keptBytes() {
   std::lock_guard lock(mutex_);
   return keptBytes_;

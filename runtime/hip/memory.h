@@ -18,6 +18,8 @@ class Memory {
   Address allocate(MemoryKind kind, uint64_t bytes);
   void free(MemoryKind kind, Address address);
   void releaseIfIdle();
+  // Of the device's own memory, counting what is kept. Nothing once HIP has stopped.
+  std::optional<uint64_t> freeBytes();
 
  private:
   Address reuse(MemoryKind kind, uint64_t bytes);

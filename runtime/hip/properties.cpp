@@ -29,10 +29,9 @@ std::string architectureOf(int ordinal) {
   return properties + kArchitectureOffsetInHip5;
 }
 
-void readVersion(DeviceInfo& info) {
-  constexpr int kMajor = 10'000'000, kMinor = 100'000;
-  int version = 0;
-  HIP_CALL(hipRuntimeGetVersion, &version);
+constexpr int kMajor = 10'000'000, kMinor = 100'000;
+
+void nameVersion(int version, DeviceInfo& info) {
   info.runtime = format("HIP {}.{}", version / kMajor, version % kMajor / kMinor);
   info.compilerVersion = std::to_string(version);
 }
@@ -65,9 +64,14 @@ abi::Target targetOfAmdGpu(std::string_view gpu, std::string_view architecture, 
     fail(Failure::Unsupported, "{} ({}) has only waves of {} lanes; Ferry needs waves of {}, as on gfx1010 and later",
          gpu, architecture, waveSize, abi::kWarpSize);
   }
-  if (!architecture.starts_with("gfx")) fail(Failure::Unsupported, "{} is not an AMD GPU (\"{}\")", gpu, architecture);
+  if (!std::ranges::count(abi::kAmdArchitectures, architecture))
+    fail(Failure::Unsupported, "Ferry cannot compile for {} ({})", gpu, architecture);
   return *abi::findTarget(architecture);
 }
+
+// From HIP 7.0 on, hipMemSetAccess counts a reservation's mappings from its first, whatever address it is given, and so
+// refuses most others (rocm-systems issue 2516). Programs such as llama.cpp have a plain pool to fall back on.
+bool virtualMemoryWorksIn(int version) { return version < 7 * kMajor || version >= 7 * kMajor + 14 * kMinor; }
 
 DeviceInfo readProperties(int ordinal) {
   DeviceInfo info;
@@ -75,7 +79,9 @@ DeviceInfo readProperties(int ordinal) {
   HIP_CALL(hipDeviceGetName, name, sizeof name - 1, ordinal);
   info.name = name;
   info.target = targetOfAmdGpu(info.name, architectureOf(ordinal), attribute(kWaveSize, ordinal));
-  readVersion(info);
+  int version = 0;
+  HIP_CALL(hipRuntimeGetVersion, &version);
+  nameVersion(version, info);
   readPciAddress(ordinal, info);
   HIP_CALL(hipDeviceTotalMem, &info.memoryBytes, ordinal);
   info.multiprocessors = attribute(kMultiprocessorCount, ordinal);
@@ -90,8 +96,9 @@ DeviceInfo readProperties(int ordinal) {
   info.integrated = attribute(kIntegrated, ordinal);
   // Where pages cannot migrate, hipMallocManaged gives host memory, which is slower but behaves the same.
   info.managedMemory = true;
+  info.migratesOnRequest = !info.integrated && attribute(kManagedMemory, ordinal);
   info.cooperativeLaunch = api.hipModuleLaunchCooperativeKernel && attribute(kCooperativeLaunch, ordinal);
-  info.virtualMemoryGranularity = virtualMemoryGranularity(ordinal);
+  if (virtualMemoryWorksIn(version)) info.virtualMemoryGranularity = virtualMemoryGranularity(ordinal);
   return info;
 }
 

@@ -71,6 +71,14 @@ void Queue::copy(Address to, Address from, uint64_t bytes) {
   HIP_CALL(hipMemcpyAsync, pointer(to), pointer(from), bytes, kMemcpyDefault, stream_.get());
 }
 
+// A hint, so a refusal is no error.
+void Queue::prefetch(Address start, uint64_t bytes, bool toHost) {
+  OnDevice current(ordinal_);
+  beforeWork();
+  requireRunning();
+  api.hipMemPrefetchAsync(pointer(start), bytes, toHost ? kHostDevice : ordinal_, stream_.get());
+}
+
 void Queue::copyRows(PitchedAddress to, PitchedAddress from, Extent extent) {
   if (!extent.rowBytes || !extent.rows) return;
   OnDevice current(ordinal_);

@@ -16,6 +16,7 @@ class Queue final : public runtime::Queue {
 
   bool hasRoom() override;
   void copy(Address to, Address from, uint64_t bytes) override;
+  void prefetch(Address start, uint64_t bytes, bool toHost) override;
   void copyRows(PitchedAddress to, PitchedAddress from, Extent extent) override;
   void fill(Address to, uint32_t pattern, uint32_t patternBytes, uint64_t bytes) override;
   void launch(runtime::Kernel& kernel, const Launch& launch) override;

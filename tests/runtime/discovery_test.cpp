@@ -50,6 +50,13 @@ TEST(Targets, OfAmdGpusComeFromTheirArchitectureAndNeedWavesOf32) {
   EXPECT_EQ(hip::targetOfAmdGpu("Radeon", "gfx1010:xnack-", 32), abi::findTarget("gfx1010"));
   EXPECT_THAT(failureOf(Failure::Unsupported, [] { hip::targetOfAmdGpu("Instinct MI210", "gfx90a:sramecc+", 64); }),
               AllOf(HasSubstr("Instinct MI210 (gfx90a)"), HasSubstr("waves of 64")));
+  EXPECT_THAT(failureOf(Failure::Unsupported, [] { hip::targetOfAmdGpu("Radeon", "gfx1399", 32); }),
+              HasSubstr("cannot compile for Radeon (gfx1399)"));
+}
+
+TEST(VirtualMemory, IsNotOfferedWhereHipRefusesASecondMapping) {
+  for (int version : {50'221'153, 60'342'134, 71'400'000}) EXPECT_TRUE(hip::virtualMemoryWorksIn(version)) << version;
+  for (int version : {70'051'831, 70'226'015, 71'300'000}) EXPECT_FALSE(hip::virtualMemoryWorksIn(version)) << version;
 }
 
 TEST(Devices, DescribeThemselves) {

@@ -134,7 +134,9 @@ bool WorkGroup::run(uint64_t& executed) {
     const bool isPair = model().fusesEus() && index + 1 < threads_.size();
     executed += isPair ? runFused(thread, *threads_[++index]) : runAlone(thread);
   }
-  if (group_.liveThreads && executed == before) fault("some threads wait at a barrier that the others never reach");
+  if (group_.liveThreads && executed == before)
+    fault("{} threads wait at a barrier, and the other {} have ended", group_.liveThreads,
+          threads_.size() - group_.liveThreads);
   return group_.liveThreads == 0;
 }
 

@@ -71,6 +71,7 @@ void Thread::execute(const Instruction& instruction) {
 }
 
 void Thread::end() {
+  if (!parked.empty()) fault("some channels are still waiting at a branch's target");
   ended_ = true;
   group_->barrier.releaseIfFull(--group_->liveThreads);
 }
