@@ -43,4 +43,7 @@ void optimise(llvm::Module& module, llvm::TargetMachine& machine, const std::str
 // Replaces each ds_bpermute whose source lanes are constant with DPP, permlane or readlane, where one of those fits.
 void useDirectShuffles(llvm::Module& module);
 
+// LLVM 22 selects `0 - x` as the source modifier `-x` of its user, which gives -0 for x = +0. This hides it from that.
+void keepSignedZeros(llvm::Module& module);
+
 }  // namespace ferry::amdgpu

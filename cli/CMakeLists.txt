@@ -1,6 +1,7 @@
 ferry_library(ferry_capture_reader SOURCES capture/*.cpp USES ferry_abi ferry_support)
 ferry_library(ferry_cli OBJECT SOURCES *.cpp selftest/*.cpp
               USES ferry_capture_reader ferry_compiler_client ferry_frontend ferry_runtime ferry_libraries_common)
+ferry_kernels(ferry_cli NAME selftestKernels SOURCE selftest/kernels.cu USER selftest/workbench.cpp ARCHITECTURE 80)
 set_property(SOURCE main.cpp PROPERTY COMPILE_DEFINITIONS FERRY_VERSION="${PROJECT_VERSION}")
 
 add_executable(ferry)

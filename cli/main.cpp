@@ -112,11 +112,12 @@ class CommandLine {
   }
 
   void addSelftest() {
-    CLI::App& selftest = addCommand(app_, "selftest", "Compare a device with results recorded on an NVIDIA GPU",
-                                    [this] { return runSelftest(operands_); });
+    CLI::App& selftest =
+        addCommand(app_, "selftest", "Check that a device gives NVIDIA's results, and say how fast it is",
+                   [this] { return runSelftest(operands_); });
     addDeviceOption(selftest);
-    selftest.add_option("GROUP", operands_, "Only these groups of instructions");
-    addExamples(selftest, {"ferry selftest > report.txt", "ferry selftest --device intel warp atomic"});
+    selftest.add_option("GROUP", operands_, "Only these groups of tests");
+    addExamples(selftest, {"ferry selftest > report.txt", "ferry selftest --device intel fences figures"});
   }
 
   void addReplay() {

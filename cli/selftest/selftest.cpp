@@ -1,4 +1,4 @@
-// Runs the recorded cases on this machine's device, and reports those whose results differ.
+// Tests this machine's device, reports what differs from the right results, and says how fast it is.
 #include <gnu/libc-version.h>
 #include <sys/utsname.h>
 
@@ -9,6 +9,8 @@
 #include "cli/isolation.h"
 #include "cli/output.h"
 #include "cli/selftest/cases.h"
+#include "cli/selftest/checks.h"
+#include "cli/selftest/figures.h"
 #include "cli/spelling.h"
 #include "support/text.h"
 
@@ -16,27 +18,45 @@ namespace ferry::cli {
 namespace selftest {
 namespace {
 
-struct Outcome {
-  std::string device;
-  std::vector<std::string> faults;  // One for each case; empty if it passed.
+constexpr char kFiguresGroup[] = "figures";
+
+struct Step {
+  std::string group, name;
+  std::function<std::string(Session&)> run;
+  std::string outcome;  // What is wrong, if anything; or a figure.
 };
 
-Outcome runCases(std::span<const Case> cases) {
-  Outcome outcome;
-  ProgressBar bar("Testing", cases.size());
-  auto runCase = [&](Session& session, size_t index) { return run(session, cases[index]); };
-  auto keep = [&](size_t, const std::string& fault) {
-    outcome.faults.push_back(fault);
-    bar.advance();
-  };
-  outcome.device = runIsolated({cases.size(), runCase, keep, std::chrono::seconds(60)});
-  return outcome;
+Step onWorkbench(const char* group, const char* name, std::string (*run)(Workbench&)) {
+  return {group, name, [run](Session& session) {
+            Workbench bench(session);
+            return run(bench);
+          }};
 }
 
-void keepGroups(std::vector<Case>& cases, std::vector<std::string> wanted) {
+std::vector<Step> allSteps(const Bundle& bundle) {
+  std::vector<Step> steps;
+  for (const Case& test : bundle.cases)
+    steps.push_back({test.group, test.name, [&test](Session& session) { return run(session, test); }});
+  for (const Check& check : checks()) steps.push_back(onWorkbench(check.group, check.name, check.run));
+  for (const Figure& figure : figures()) steps.push_back(onWorkbench(kFiguresGroup, figure.name, figure.measure));
+  return steps;
+}
+
+// Returns the device's name.
+std::string runSteps(std::vector<Step>& steps) {
+  ProgressBar bar("Testing", steps.size());
+  auto runStep = [&](Session& session, size_t index) { return steps[index].run(session); };
+  auto keep = [&](size_t index, const std::string& outcome) {
+    steps[index].outcome = outcome;
+    bar.advance();
+  };
+  return runIsolated({steps.size(), runStep, keep, std::chrono::seconds(60)});
+}
+
+void keepGroups(std::vector<Step>& steps, std::vector<std::string> wanted) {
   std::vector<std::string> known;
-  for (const Case& test : cases) {
-    if (known.empty() || known.back() != test.group) known.push_back(test.group);
+  for (const Step& step : steps) {
+    if (known.empty() || known.back() != step.group) known.push_back(step.group);
   }
   for (std::string& group : wanted) {
     group = lowerCase(group);
@@ -44,7 +64,7 @@ void keepGroups(std::vector<Case>& cases, std::vector<std::string> wanted) {
     fail(Failure::InvalidValue, "there is no group named {}{}\nThe groups are: {}", group, suggestion(group, known),
          join(known));
   }
-  std::erase_if(cases, [&](const Case& test) { return !std::ranges::count(wanted, test.group); });
+  std::erase_if(steps, [&](const Step& step) { return !std::ranges::count(wanted, step.group); });
 }
 
 void describeMachine() {
@@ -55,28 +75,36 @@ void describeMachine() {
   listDevices();
 }
 
-}  // namespace
-}  // namespace selftest
-
-int runSelftest(const std::vector<std::string>& groups) {
-  selftest::Bundle bundle = selftest::readBundle();
-  if (!groups.empty()) selftest::keepGroups(bundle.cases, groups);
-  selftest::describeMachine();
-  selftest::Outcome outcome = selftest::runCases(bundle.cases);
-
+// Returns whether all passed.
+bool report(const std::vector<Step>& steps) {
   struct Tally {
     size_t passed = 0, failed = 0;
   } total;
   std::map<std::string, Tally> tallies;
-  say("\nTested:        {}\nCompared with: {}\n", outcome.device, bundle.hardware);
-  for (size_t index = 0; const selftest::Case& test : bundle.cases) {
-    const std::string& fault = outcome.faults[index++];
-    for (Tally* tally : {&total, &tallies[test.group]}) ++(fault.empty() ? tally->passed : tally->failed);
-    if (!fault.empty()) say("FAIL {}: {}: {}", test.group, test.name, fault);
+  for (const Step& step : steps) {
+    if (step.group == kFiguresGroup) continue;
+    for (Tally* tally : {&total, &tallies[step.group]}) ++(step.outcome.empty() ? tally->passed : tally->failed);
+    if (!step.outcome.empty()) say("FAIL {}: {}: {}", step.group, step.name, step.outcome);
   }
-  for (const auto& [group, tally] : tallies) say("{:<12} {} of {}", group, tally.passed, tally.passed + tally.failed);
+  for (const auto& [group, tally] : tallies) say("{:<16} {} of {}", group, tally.passed, tally.passed + tally.failed);
+  for (const Step& step : steps) {
+    if (step.group == kFiguresGroup) say("{:<16} {}", step.name, step.outcome);
+  }
   say("{} passed, {} failed", total.passed, total.failed);
-  return total.failed ? kExitFailure : 0;
+  return total.failed == 0;
+}
+
+}  // namespace
+}  // namespace selftest
+
+int runSelftest(const std::vector<std::string>& groups) {
+  const selftest::Bundle bundle = selftest::readBundle();
+  std::vector<selftest::Step> steps = selftest::allSteps(bundle);
+  if (!groups.empty()) selftest::keepGroups(steps, groups);
+  selftest::describeMachine();
+  const std::string device = selftest::runSteps(steps);
+  say("\nTested:        {}\nCompared with: {}, and with the host\n", device, bundle.hardware);
+  return selftest::report(steps) ? 0 : kExitFailure;
 }
 
 }  // namespace ferry::cli

@@ -2,9 +2,13 @@
 
 import argparse
 import ctypes
+import math
 import os
+import random
+import struct
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
@@ -30,6 +34,28 @@ def check_case(case, counts):
         raise check.CaseError(f"{len(counted)} dispatches were counted, of {launches}")
 
 
+def check_product(model, kernel, pack):
+    """dpas, against sums of small integers. The products are in columns."""
+    lanes, depth, code = 16 if model == "b580" else 8, 32 // len(pack(0)), "i" if kernel == "bytes" else "f"
+    generator = random.Random(kernel)
+    rows, columns = ([[generator.randint(-9, 9) for _ in range(depth)] for _ in range(count)] for count in (8, lanes))
+    driver = LevelZeroDriver(Path(__file__).with_name("products.cl"), f"-DLANES={lanes}")
+    packed = [b"".join(pack(value) for line in side for value in line) for side in (rows, columns)]
+    addresses = dict(zip("abc", map(driver.upload, [*packed, struct.pack(code, 3) * 8 * lanes]), strict=True))
+    arguments = [{"ptr": name} for name in addresses]
+    driver.launch(None, {"kernel": kernel, "grid": [1] * 3, "block": [lanes, 1, 1], "shared": 0, "args": arguments}, addresses)
+    got = struct.unpack(f"{8 * lanes}{code}", driver.download(addresses["c"], 32 * lanes))
+    if list(got) != [3 + math.sumprod(row, column) for column in columns for row in rows]:
+        raise check.CaseError("the product is wrong")
+
+
+PACKERS = {
+    "halves": partial(struct.pack, "e"),
+    "bfloats": lambda value: struct.pack("f", value)[2:],
+    "bytes": partial(struct.pack, "b"),
+}
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model")
@@ -40,13 +66,15 @@ def main():
     with tempfile.NamedTemporaryFile("r") as counts:
         os.environ |= {"FERRY_INTEL_SIM": options.model, "FERRY_SIM_CACHES": "stale", "XE_SIM_COUNTS": counts.name}
         start_driver()
-        for case in chosen:
+        tests = {case.name: partial(check_case, case, counts) for case in chosen}
+        tests |= {kernel: partial(check_product, options.model, kernel, pack) for kernel, pack in PACKERS.items()}
+        for name, test in tests.items():
             try:
-                check_case(case, counts)
+                test()
             except check.CaseError as error:
-                print(f"FAIL {case.name}: {error}")
+                print(f"FAIL {name}: {error}")
                 failed += 1
-    print(f"{len(chosen) - failed} passed, {failed} failed")
+    print(f"{len(tests) - failed} passed, {failed} failed")
     return int(failed > 0)
 
 

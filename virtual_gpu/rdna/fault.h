@@ -2,16 +2,13 @@
 
 #include <cstdint>
 #include <cstdio>
-#include <optional>
 #include <string>
+
+#include "virtual_gpu/common/fault.h"
 
 namespace rdna {
 
-// Thrown when the device cannot go on with a dispatch or a copy.
-struct Fault {
-  std::string message;
-  std::optional<uint64_t> address;  // Of the access, if this is a memory fault.
-};
+using virtual_gpu::Fault;
 
 inline std::string hex(uint64_t value) {
   char text[sizeof "0x0123456789abcdef"];

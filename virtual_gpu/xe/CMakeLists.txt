@@ -1,7 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS model.cpp */*.cpp)
 add_library(xe_device STATIC ${sources})
 ferry_publish_headers(xe_device PUBLIC)
-target_link_libraries(xe_device PUBLIC simulator_common)
+target_link_libraries(xe_device PUBLIC simulator_common PRIVATE simulator_options)
 
 add_library(xe_simulator SHARED attach.cpp imports.cpp)
 target_link_libraries(xe_simulator PRIVATE xe_device ferry_guest)

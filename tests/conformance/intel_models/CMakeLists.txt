@@ -14,6 +14,8 @@ foreach(gpu IN LISTS FERRY_INTEL_MODELS)
                                        SAMPLE --case "lock_then_shuffle|relative_pointer_local|first_warp_barriers")
   ferry_suite(programs.${gpu} COMMAND ${suites}/programs/check --launcher "${launcher}" SAMPLE --case managed_symbols)
   ferry_suite(execution.${gpu} COMMAND ${run} $<TARGET_FILE:test_execution> SAMPLE --gtest_filter=Waiting.*:*Zero*)
+  add_test(NAME selftest.${gpu} COMMAND env FERRY_INTEL_SIM=${gpu} FERRY_SIM_CACHES=stale ${FERRY_BIN_DIR}/ferry selftest
+                                        --device intel-sim reductions layouts fences host_memory printf streams)
   # These kernels poll with volatile loads, which a stale cache would serve for ever.
   add_test(NAME runtime.${gpu} COMMAND env FERRY_INTEL_SIM=${gpu} ${FERRY_BIN_DIR}/ferry run --device intel-sim --
            $<TARGET_FILE:test_runtime> --gtest_filter=-LevelZero.*:CpuDriver.*:HipDeclarations.*)

@@ -1,15 +1,9 @@
 #include "virtual_gpu/rdna/device/dispatch.h"
 
-#include <fcntl.h>
-#include <sched.h>
-#include <unistd.h>
-#include <xmmintrin.h>
-
 #include <cstring>
-#include <ctime>
-#include <list>
-#include <thread>
 
+#include "virtual_gpu/common/counts.h"
+#include "virtual_gpu/common/grid.h"
 #include "virtual_gpu/rdna/device/model.h"
 #include "virtual_gpu/rdna/device/work_group.h"
 #include "virtual_gpu/rdna/fault.h"
@@ -73,121 +67,6 @@ KernelLaunch prepare(CodeObject& code, const hsa_kernel_dispatch_packet_t& packe
   return launch;
 }
 
-unsigned usableCores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-}
-
-uint64_t threadNanoseconds() {
-  timespec time{};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-  return time.tv_sec * uint64_t{1'000'000'000} + time.tv_nsec;
-}
-
-// Starts work-groups in order. A thread whose group takes long starts another beside it, until as many are resident
-// as the GPU holds, since the one may be waiting for the other.
-class Grid {
- public:
-  explicit Grid(const KernelLaunch& launch)
-      : launch_(launch),
-        groups_(uint64_t{launch.groupsAlong(0)} * launch.groupsAlong(1) * launch.groupsAlong(2)),
-        freeSlots_(kComputeUnits * kWavesPerComputeUnit / launch.wavesPerGroup()) {}
-
-  void run() {
-    work(true);
-    for (std::thread& helper : helpers_) helper.join();
-    if (stopped_) throw fault_;
-  }
-
-  uint64_t instructions() const { return instructions_; }
-  uint64_t nanoseconds() const { return nanoseconds_; }
-
- private:
-  // Below this, starting a thread costs more than it saves.
-  static constexpr uint64_t kInstructionsBeforeHelp = 20'000;
-
-  bool groupsLeft() const { return nextGroup_.load(std::memory_order_relaxed) < groups_; }
-
-  bool startNext(WorkGroup& group) {
-    const uint64_t number = nextGroup_++;
-    if (number < groups_) group.start(number);
-    return number < groups_;
-  }
-
-  bool takeSlot() {
-    uint32_t free = freeSlots_;
-    while (free != 0 && !freeSlots_.compare_exchange_weak(free, free - 1)) continue;
-    return free != 0;
-  }
-
-  void recruit() {
-    const uint64_t wanted = std::min<uint64_t>(usableCores() - 1, groups_ - std::min(groups_, nextGroup_.load()));
-    try {
-      while (helpers_.size() < wanted) helpers_.emplace_back([this] { work(false); });
-    } catch (const std::system_error&) {
-      return;  // The threads that there are will do.
-    }
-  }
-
-  void runGroups(bool mayRecruit, uint64_t& executed) {
-    MemoryView memory;
-    std::list<WorkGroup> resident;
-    for (bool progressed = false; !stopped_;) {
-      if (!progressed && groupsLeft() && takeSlot() && !startNext(resident.emplace_back(launch_, memory)))
-        resident.pop_back();
-      if (resident.empty()) return;
-      progressed = false;
-      for (auto group = resident.begin(); group != resident.end() && !stopped_;) {
-        const bool ended = group->run(executed);
-        progressed |= ended;
-        group = ended && !startNext(*group) ? resident.erase(group) : std::next(group);
-      }
-      if (mayRecruit && executed > kInstructionsBeforeHelp) {
-        recruit();
-        mayRecruit = false;
-      }
-    }
-  }
-
-  void work(bool mayRecruit) {
-    _mm_setcsr(_MM_MASK_MASK);  // A thread inherits the application's rounding and flushing.
-    const uint64_t start = threadNanoseconds();
-    uint64_t executed = 0;
-    try {
-      runGroups(mayRecruit, executed);
-    } catch (const Fault& fault) {
-      stop(fault);
-    } catch (const std::bad_alloc&) {
-      stop({"the host has no memory for a work-group"});
-    }
-    instructions_ += executed;
-    nanoseconds_ += threadNanoseconds() - start;
-  }
-
-  void stop(const Fault& fault) {
-    if (!stopped_.exchange(true)) fault_ = fault;
-  }
-
-  const KernelLaunch& launch_;
-  const uint64_t groups_;
-  std::atomic<uint64_t> nextGroup_ = 0;
-  std::atomic<uint32_t> freeSlots_;
-  std::atomic<bool> stopped_ = false;
-  Fault fault_;
-  std::vector<std::thread> helpers_;
-  std::atomic<uint64_t> instructions_ = 0;
-  std::atomic<uint64_t> nanoseconds_ = 0;
-};
-
-// Several processes may append to the file at once.
-int openCounts() {
-  const char* path = std::getenv("RDNA_SIM_COUNTS");
-  if (path == nullptr) return -1;
-  const int file = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
-  if (file < 0) std::fprintf(stderr, "rdna: cannot write the counts to %s: %s\n", path, std::strerror(errno));
-  return file;
-}
-
 }  // namespace
 
 KernelDescriptor KernelDescriptor::at(uint64_t address) {
@@ -197,14 +76,14 @@ KernelDescriptor KernelDescriptor::at(uint64_t address) {
 }
 
 void dispatch(CodeObject& code, const hsa_kernel_dispatch_packet_t& packet, const hsa_queue_t& queue, uint64_t id) {
-  static const int counts = openCounts();
+  static const virtual_gpu::Counts counts("RDNA_SIM_COUNTS");
   try {
     const KernelLaunch launch = prepare(code, packet, queue, id);
-    Grid grid(launch);
+    const uint64_t groups = uint64_t{launch.groupsAlong(0)} * launch.groupsAlong(1) * launch.groupsAlong(2);
+    virtual_gpu::Grid<KernelLaunch, WorkGroup, MemoryView> grid(
+        launch, groups, kComputeUnits * kWavesPerComputeUnit / launch.wavesPerGroup());
     grid.run();
-    if (counts < 0) return;
-    dprintf(counts, "%s %lu %lu\n", code.kernelName(packet.kernel_object).c_str(), grid.instructions(),
-            grid.nanoseconds());
+    if (counts) counts.add(code.kernelName(packet.kernel_object), grid.instructions(), grid.nanoseconds());
   } catch (Fault& fault) {
     fault.message = "kernel " + code.kernelName(packet.kernel_object) + ": " + fault.message;
     throw;
