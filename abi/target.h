@@ -53,6 +53,8 @@ struct Target {
   struct Bugs {
     // IGC, from 1.0.12504 to 2.40 at least, makes `0 - x` a negation, which gives -0 for x = +0.
     bool negatesForZeroMinus = false;
+    // In IGC 2.40, floor and ceil of a double give +0 where they should give -0.
+    bool roundsToPositiveZero = false;
     // IGC 2.5 to 2.34 narrows a shuffle of a value that was widened from 16 bits, and moves it to where its result is
     // narrowed again. The lanes that it reads may be off there (intel-graphics-compiler issue 402).
     bool sinksNarrowShuffles = false;
@@ -134,7 +136,10 @@ inline std::optional<Target> findTarget(std::string_view name) {
                   .independentWarps = intel->isXeHpcOrLater,
                   .loopHints = true,
                   .dotAndBitInstructions = true};
-    target.bugs = {.negatesForZeroMinus = true, .sinksNarrowShuffles = true, .poisonsLoopFlags = true};
+    target.bugs = {.negatesForZeroMinus = true,
+                   .roundsToPositiveZero = true,
+                   .sinksNarrowShuffles = true,
+                   .poisonsLoopFlags = true};
     target.tuning = {.registersPerThread = intel->isXeHpcOrLater ? 64U : 32U,
                      .slowGlobalFences = true,
                      .lacksAccessOffsets = true,

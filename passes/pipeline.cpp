@@ -117,6 +117,8 @@ constexpr Pass kPipeline[] = {
     // After the last simplify, which may find more zeros and narrow values.
     {"hide-zero-minuends", plain<hideZeroMinuends>, LockStep, LockStep, where<&Bugs::negatesForZeroMinus>},
     {"hide-narrow-shuffles", plain<hideNarrowShuffles>, LockStep, LockStep, where<&Bugs::sinksNarrowShuffles>},
+    // After emulation, which leaves none.
+    {"rounding-signs", plain<restoreSignsOfRoundings>, LockStep, LockStep, where<&Bugs::roundsToPositiveZero>},
     // After the last pass that makes a loop.
     {"widen-loop-flags", plain<widenLoopFlags>, LockStep, LockStep, where<&Bugs::poisonsLoopFlags>},
     // After the passes that build loops or ask which branches are uniform.

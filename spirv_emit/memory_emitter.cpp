@@ -159,16 +159,19 @@ void MemoryEmitter::acquire(const ir::Access& access) {
   if (access.order >= Order::Acquire && access.order != Order::Release) fence(Order::Acquire, access.scope);
 }
 
-// A strong global access must pass the caches that other blocks do not share. Cache controls do that best, since IGC
-// makes an atomic load or store a read-modify-write. Without them, volatile is all that there is for the sizes that
-// have no atomics. It is enough for shared memory.
+// A strong global access must pass the caches that other blocks do not share. Volatile is enough for shared memory,
+// and is all that there is for the sizes that have no atomics. IGC makes an atomic load or store a read-modify-write,
+// which may fault in the host's memory or undo the host's own write. So cache controls serve for that, where they
+// exist.
 bool MemoryEmitter::isAtomic(const ir::Access& access, ir::Type type) {
-  bool result = isStrongAndGlobal(access) && !target_.has.cacheControls && (type.bits() == 32 || type.bits() == 64);
+  const bool mayMeetHost = access.scope == ir::Scope::System && target_.has.cacheControls;
+  const bool result = isStrongAndGlobal(access) && !mayMeetHost && (type.bits() == 32 || type.bits() == 64);
   if (result && type.bits() == 64) module_.require(spv::Capability::Int64Atomics);
   return result;
 }
 
-// A block's threads share their caches.
+// A block's threads share their caches. IGC 2.40 drops the controls when it merges two accesses, so a fence must still
+// see to L1.
 Id MemoryEmitter::pointerPastCaches(const ir::Access& access, Id address, ir::Type pointee, bool isStore) {
   Id result = pointer(access, address, pointee);
   if (isStrongAndGlobal(access) && target_.has.cacheControls && access.scope != ir::Scope::Block)
@@ -203,8 +206,7 @@ Id MemoryEmitter::load(const ir::Instruction& load, std::span<const Id> operands
     result = cast(result, bits, load.type);
   } else {
     // An Intel GPU may serve a volatile load from its L1 cache; a fence empties that.
-    if (isStrongAndGlobal(access) && !target_.has.coherentVolatileLoads && !target_.has.cacheControls)
-      fence(Order::Acquire, access.scope);
+    if (isStrongAndGlobal(access) && !target_.has.coherentVolatileLoads) fence(Order::Acquire, access.scope);
     Id from = pointerPastCaches(access, operands[0], load.type, false);
     result = module_.value(spv::Op::OpLoad, module_.type(load.type), {from, memoryOperands(access, load.type).words});
   }
@@ -225,6 +227,7 @@ void MemoryEmitter::store(const ir::Instruction& store, std::span<const Id> oper
   } else {
     Id to = pointerPastCaches(access, operands[0], type, true);
     module_.code(spv::Op::OpStore, {to, operands[1], memoryOperands(access, type).words});
+    if (isStrongAndGlobal(access) && target_.has.cacheControls) fence(Order::Release, access.scope);
   }
 }
 

@@ -148,7 +148,7 @@ Place orderedPlace(Lowering& in, unsigned index, Order otherwise) {
   // PTX calls the cache operators hints, but these pass L1 on NVIDIA's GPUs, and programs count on that. Before 2.1,
   // CUB waits for another block with `ld.cg`.
   bool isVolatile = in.has("volatile") || in.has("cv") || in.has("wt");
-  if (in.has("cg") && place.access.space == ir::Space::Global) otherwise = Order::Relaxed;
+  if (in.has("cg") && place.access.space != ir::Space::Shared) otherwise = Order::Relaxed;
   if (place.access.space == ir::Space::Local || place.access.space == ir::Space::Param || place.access.invariant)
     return place;
   place.access.lockFree = in.frame().isSystemCall();

@@ -1,4 +1,4 @@
-// Hides from IGC the patterns that it gets wrong.
+// Works around what IGC gets wrong.
 #include <algorithm>
 #include <set>
 
@@ -38,6 +38,14 @@ void hideZeroMinuends(Function& function) {
         difference->operands[index] = disguiseFloat(builder, difference->operands[index]);
     }
     return nullptr;
+  });
+}
+
+void restoreSignsOfRoundings(Function& function) {
+  rewrite(function, [&](Builder& builder, Value rounding) -> Value {
+    if (rounding->op != Op::FRound || rounding->type != kF64) return nullptr;
+    Value sign = builder.bitAnd(builder.asInteger(rounding->operands[0]), builder.i64(uint64_t{1} << 63));
+    return builder.bitcast(kF64, builder.bitOr(builder.asInteger(builder.append(*rounding)), sign));
   });
 }
 

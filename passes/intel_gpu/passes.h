@@ -28,6 +28,9 @@ void keepSums(Function& function, const abi::Target& target);
 // For Bugs::negatesForZeroMinus: hides each minuend that is +0, or that may be.
 void hideZeroMinuends(Function& function);
 
+// For Bugs::roundsToPositiveZero: gives each f64 that is rounded to an integer its sign again.
+void restoreSignsOfRoundings(Function& function);
+
 // For Bugs::sinksNarrowShuffles: hides that a shuffled value has only 16 bits.
 void hideNarrowShuffles(Function& function);
 

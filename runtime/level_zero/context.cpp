@@ -30,6 +30,7 @@ Context::Memory Context::allocate(MemoryKind kind, uint64_t bytes) const {
   ze_device_mem_alloc_desc_t onDevice{ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC, extension};
   ze_host_mem_alloc_desc_t onHost{ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC, extension};
   Memory memory(nullptr, Free{handle()});
+  if (kind == MemoryKind::Managed && bytes <= properties_.largestManagedOnHost) kind = MemoryKind::Host;
   switch (kind) {
     case MemoryKind::Device:
       ZE_CALL(zeMemAllocDevice, handle(), &onDevice, bytes, kAlignment, device_, Into(memory));

@@ -1,6 +1,5 @@
 #include "runtime/level_zero/event.h"
 
-#include <limits>
 #include <utility>
 
 #include "support/numbers.h"
@@ -49,22 +48,21 @@ void EventSupply::recycle(EventBatch* batch) {
   free_.push_back(batch);
 }
 
-bool Event::finished() {
-  if (finished_) return true;
-  ze_result_t result = api.zeEventQueryStatus(handle());
-  if (result == ZE_RESULT_NOT_READY) {
-    context_->checkStatus();
-    return false;
-  }
-  context_->checkWait(result, "zeEventQueryStatus");
-  return finished_ = true;
+void Event::settle(ze_result_t result, const char* call) {
+  if (result == ZE_RESULT_NOT_READY) return context_->checkStatus();
+  context_->checkWait(result, call);
+  finished_ = true;
 }
 
+bool Event::finished() {
+  if (!finished_) settle(api.zeEventQueryStatus(handle()), "zeEventQueryStatus");
+  return finished_;
+}
+
+// In slices, since the driver notices a fault only on this event's own engine, which may be waiting for another.
 void Event::wait() {
-  if (finished_) return;
-  context_->checkWait(api.zeEventHostSynchronize(handle(), std::numeric_limits<uint64_t>::max()),
-                      "zeEventHostSynchronize");
-  finished_ = true;
+  constexpr uint64_t kSliceNanoseconds = 200'000'000;
+  while (!finished_) settle(api.zeEventHostSynchronize(handle(), kSliceNanoseconds), "zeEventHostSynchronize");
 }
 
 double Event::millisecondsSince(runtime::Event& earlier) {

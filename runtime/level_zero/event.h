@@ -27,6 +27,9 @@ class Event final : public runtime::Event {
  private:
   friend class EventSupply;
 
+  // Acts on the result of a query or a wait.
+  void settle(ze_result_t result, const char* call);
+
   const Context* context_ = nullptr;
   const EventBatch* batch_ = nullptr;
   Owned<ze_event_handle_t, &Api::zeEventDestroy> handle_;

@@ -22,7 +22,7 @@ constexpr Family kFamilies[] = {
     // Arc A-series, Flex.
     {ipVersionOf(12, 55), "\x4f\x56", {"dg2", OnRequest, false}},
     // Data Center GPU Max.
-    {ipVersionOf(12, 60), "\x0b", {"pvc", IfCompilerChooses}},
+    {ipVersionOf(12, 60), "\x0b", {"pvc", IfCompilerChooses, true, false}},
     // Meteor Lake, Arrow Lake.
     {ipVersionOf(12, 70), "\x7d", {"mtl", OnRequest, false}},
     // Arc B-series.

@@ -18,6 +18,7 @@ struct IntelGpu {
   LargeRegisterFile largeRegisterFile = LargeRegisterFile::NotByOption;
   // Before Xe-HPC the driver says that one work-group can be resident, whatever the kernel.
   bool knowsOccupancy = true;
+  bool atomicsWorkInHostMemory = true;  // Among the GPU's own threads.
 
   // Its messages have cache controls, which those of Tiger Lake's data port lack.
   bool hasLoadStoreCache() const { return target != "spirv" && target != "tgllp"; }

@@ -94,6 +94,10 @@ void readMemory(ze_device_handle_t device, ze_context_handle_t context, Properti
   info.managedMemory = access.sharedSingleDeviceAllocCapabilities & ZE_MEMORY_ACCESS_CAP_FLAG_RW;
   result.reachesSystemMemory = access.sharedSystemAllocCapabilities & ZE_MEMORY_ACCESS_CAP_FLAG_RW;
 
+  if (!result.reachesSystemMemory && !info.integrated && result.gpu.target != "spirv" &&
+      result.gpu.atomicsWorkInHostMemory)
+    result.largestManagedOnHost = kLargePageBytes;
+
   // The page size grows with the allocation, so only multiples of the largest suit every size. A driver that
   // has no virtual memory may still answer, with a page as large as the request.
   size_t pageBytes = 0;

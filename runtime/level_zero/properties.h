@@ -20,6 +20,9 @@ struct Properties {
   bool mapsMemoryTwice = false;
   bool reachesSystemMemory = false;  // All of the process's, so that there is nothing to do to register some.
   bool importsHostMemory = false;
+  // A discrete GPU's driver moves every managed allocation to the GPU at each launch, and back when the host faults on
+  // it. Until then a system call cannot use it. So one of up to this size is host memory instead.
+  uint64_t largestManagedOnHost = 0;
 };
 
 // Throws, with the reason, for a device that cannot run Ferry's kernels.

@@ -86,6 +86,11 @@ TEST(Quality, AtomicsThatPcieLacksAreLoops) {
   }
 }
 
+TEST(Quality, Rdna4AddsFloatsAtomicallyInOneInstruction) {
+  EXPECT_THAT(assemblyOf({.body = "atom.global.add.f32 %r0, [%own], %r1;"}, "gfx1201"),
+              HasSubstr("global_atomic_add_f32"));
+}
+
 TEST(Quality, TheRoundingInExpfNeedsNoComparison) {
   std::string body = "cvt.sat.f32.f32 %r0, %r0; fma.rm.f32 %r0, %r0, 0f437C0000, 0f4B400001;";
   EXPECT_THAT(assemblyOf({.body = body}), Not(HasSubstr("v_cmp")));

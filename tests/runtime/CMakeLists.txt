@@ -3,7 +3,8 @@ set(kernel_dir ${PROJECT_BINARY_DIR}/tests/runtime_kernels)
 file(MAKE_DIRECTORY ${kernel_dir})
 set(source ${CMAKE_CURRENT_SOURCE_DIR}/kernels.cl)
 set(clang ${CMAKE_C_COMPILER} --no-default-config -cl-std=CL2.0 -O2)
-foreach(kernel IN ITEMS add ids reverse large_arguments large_private wait_for_flag meet narrow irreducible double)
+foreach(kernel IN ITEMS add ids reverse large_arguments large_private wait_for_flag meet narrow irreducible double
+                        many_sums)
   string(TOUPPER ${kernel} macro)
   set(stem ${kernel_dir}/${kernel})
   add_custom_command(

@@ -1,3 +1,5 @@
+#include <regex>
+
 #include "tests/runtime/fixture.h"
 
 namespace ferry::runtime {
@@ -80,6 +82,15 @@ TEST_F(Kernels, OfACooperativeLaunchAllRunAtOnce) {
   Address arrived = upload(Words(blocks)), out = upload(Words(blocks));
   launch(*queue, kernel("meet"), {.grid = {blocks}, .cooperative = true}, {out, arrived, blocks});
   EXPECT_THAT(download(out, blocks), Each(blocks));
+}
+
+TEST_F(Kernels, ThatWouldSpillGetTheLargeRegisterFile) {
+  const auto isLarge = [&](const char* name) {
+    return std::regex_search(kernel(name).nativeBinary(), std::regex("grf_count: +256"));
+  };
+  // Later GPUs have twice the bytes in their usual one.
+  EXPECT_EQ(isLarge("many_sums"), device().info().target.name == "dg2");
+  EXPECT_FALSE(isLarge("add"));
 }
 
 TEST_F(Kernels, ReloadFromTheirNativeBinary) {

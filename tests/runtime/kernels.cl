@@ -102,6 +102,19 @@ KERNEL(Arguments a) {
   OUT[THREAD] = sum;
 }
 
+#elif defined MANY_SUMS
+// Each thread keeps 48 values through a loop, which is more than an Arc A-series thread's usual registers hold.
+KERNEL(Arguments a) {
+  global uint16* own = (global uint16*)a.out + 3 * THREAD;
+  uint16 x = own[0], y = own[1], z = own[2];
+  for (uint step = 0; step < a.count; ++step) {
+    x += y * z.s123456789abcdef0;
+    y += z * x.s123456789abcdef0;
+    z += x * y.s123456789abcdef0;
+  }
+  own[0] = x, own[1] = y, own[2] = z;
+}
+
 #elif defined DOUBLE
 KERNEL(Arguments a) { ((global double*)a.out)[THREAD] *= 1.5; }
 #endif

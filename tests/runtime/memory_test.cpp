@@ -1,3 +1,6 @@
+#include <sys/mman.h>
+
+#include "support/descriptor.h"
 #include "tests/runtime/fixture.h"
 
 namespace ferry::runtime {
@@ -33,6 +36,15 @@ TEST_F(Memory, OfTheApplicationIsRegisteredForCopiesAndWhereItCanBeForKernels) {
   queue->synchronize();
   device().unregisterHostMemory(words.data());
   EXPECT_THAT(words, Each(8));
+}
+
+TEST_F(Memory, ThatIsManagedAndSmallServesSystemCallsAfterAKernel) {
+  const Address words = allocate(32 * 4, MemoryKind::Managed);
+  queue->fill(words, 4, 4, 32 * 4);
+  launch(*queue, kernel("add"), {.threads = 32}, {words, words, 32});
+  queue->synchronize();
+  const Descriptor file(memfd_create("words", MFD_CLOEXEC));
+  EXPECT_EQ(write(file.get(), pointer(words), 32 * 4), 32 * 4);
 }
 
 TEST_F(Memory, ThatIsFreeShrinksByWhatIsAllocated) {

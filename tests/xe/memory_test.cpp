@@ -74,6 +74,16 @@ TEST_F(Groups, RunSideBySideAndAStaleLineLastsUntilItIsInvalidated) {
   EXPECT_EQ(valueSeen(kGroupIndex, kInvalidate + load("r10", "r2")), 7U);
 }
 
+TEST_F(Eu, SpinningOnAStaleLineFaults) {
+  options().staleCaches = true;
+  // The second address is the first with a bit set that the page tables ignore, and the cache does not.
+  put<uint64_t>(2, {kData});
+  put<uint64_t>(3, {kData | uint64_t{1} << 48});
+  put<uint32_t>(4, {1});
+  EXPECT_THAT(faultOf("again:" + load("r10", "r2") + store("r3", "r4") + "\n(W) jmpi again"),
+              HasSubstr("spins on a stale cache line"));
+}
+
 TEST_F(Groups, OnFusedEusHaveAThreadWaitForTheOneBehindIt) {
   launch.threads = 2;
   EXPECT_EQ(valueSeen(kThreadIndex, load("r10", "r2")), model().fusesEus() ? 0U : 7U);

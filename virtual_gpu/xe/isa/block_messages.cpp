@@ -11,6 +11,7 @@ constexpr uint32_t kWordBytes = 4;
 void moveBlock(Thread& thread, const Message& message, const Surface& surface, uint32_t start, uint32_t bytes,
                bool writes, uint32_t mask) {
   DataCache& cache = thread.group().cache;
+  surface.checkStart(start);
   for (uint32_t offset = 0; offset < bytes; offset += kWordBytes) {
     if (!bit(mask, offset / kWordBytes % message.instruction().lanes)) continue;
     const auto address = surface.locate(start + offset, kWordBytes);

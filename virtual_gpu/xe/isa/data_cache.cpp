@@ -1,5 +1,7 @@
 #include "virtual_gpu/xe/isa/data_cache.h"
 
+#include "virtual_gpu/xe/fault.h"
+
 namespace xe {
 namespace {
 
@@ -48,9 +50,14 @@ uint64_t DataCache::load(uint64_t address, unsigned bytes, bool bypass) {
     const unsigned half = bytes / 2;
     return load(address, half, bypass) | load(address + half, half, bypass) << 8 * half;
   }
-  if (!holdsLines_ || bypass) return loadElement(memory_.translate(address, bytes, Access::Read), bytes);
-  return loadElement(reinterpret_cast<const std::byte*>(fill(address / kLineBytes).data()) + address % kLineBytes,
-                     bytes);
+  const uint64_t current = loadElement(memory_.translate(address, bytes, Access::Read), bytes);
+  if (!holdsLines_ || bypass) return current;
+  const uint64_t cached =
+      loadElement(reinterpret_cast<const std::byte*>(fill(address / kLineBytes).data()) + address % kLineBytes, bytes);
+  constexpr uint32_t kStaleReadsOfASpin = 1 << 20;
+  if (cached != current && ++staleReads_ == kStaleReadsOfASpin)
+    fault("it spins on a stale cache line, at {:#x}", address);
+  return cached;
 }
 
 void DataCache::store(uint64_t address, unsigned bytes, uint64_t value) {

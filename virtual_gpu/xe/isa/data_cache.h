@@ -19,7 +19,10 @@ class DataCache {
   void store(uint64_t address, unsigned bytes, uint64_t value);
 
   void evict(uint64_t address) { lines_.erase(address / kLineBytes); }
-  void invalidate() { lines_.clear(); }
+  void invalidate() {
+    lines_.clear();
+    staleReads_ = 0;
+  }
 
  private:
   static constexpr uint64_t kLineBytes = 64;
@@ -30,6 +33,7 @@ class DataCache {
   MemoryView& memory_;
   const bool holdsLines_ = options().staleCaches;
   std::unordered_map<uint64_t, Line> lines_;
+  uint32_t staleReads_ = 0;
 };
 
 // An aligned element is moved in one piece, since other cores and the host may be using it.

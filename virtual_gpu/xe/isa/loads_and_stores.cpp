@@ -165,6 +165,7 @@ void Transfer::operator()(Thread& thread) const {
     const unsigned lane = std::countr_zero(left);
     const uint64_t address = addresses[lane];
     if (needsAlignment_ && address & (elementBytes_ - 1)) throw Fault{format("{:#x} is misaligned", address), address};
+    if (surface.isScratch) surface.checkStart(address);
     if (atomic_) {
       olds[lane] = update(thread, surface, address, message_.secondPayload().offset + lane * slotBytes_);
       continue;

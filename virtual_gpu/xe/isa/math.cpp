@@ -111,15 +111,22 @@ struct Opening {
 
 bool isOrdinary(Extended value) { return std::isfinite(value) && value != 0; }
 
+// The estimate is rounded only once. For a divisor of all ones, the refinement cannot mend one that is too low.
+template <class Real>
 Opening openDivision(Extended a, Extended b) {
-  return isOrdinary(a) && isOrdinary(b) ? Opening{1 / b, false} : Opening{a / b, true};
+  if (!isOrdinary(a) || !isOrdinary(b)) return {a / b, true};
+  int exponent = 0;
+  const Real estimate = 1 / static_cast<Real>(std::frexp(b, &exponent));
+  return {std::ldexp(Extended{estimate}, -exponent), false};
 }
 
-Opening openSquareRoot(Extended a, Extended) {
-  return isOrdinary(a) && a > 0 ? Opening{1 / std::sqrt(a), false} : Opening{std::sqrt(a), true};
+template <class Real>
+Opening openSquareRoot(Extended a) {
+  return isOrdinary(a) && a > 0 ? Opening{roundFraction<Real>(1 / std::sqrt(a)), false} : Opening{std::sqrt(a), true};
 }
 
-template <size_t kCount, Opening open(Extended, Extended)>
+// Of a division if it has two sources, and else of a square root.
+template <size_t kCount>
 Action bindOpening(Instruction& instruction) {
   prepareAlu(instruction, kCount);
   return inDomain<kFloats>(instruction, [&]<class Real>(Real) -> Action {
@@ -129,8 +136,9 @@ Action bindOpening(Instruction& instruction) {
       Lanes<Extended> results;
       uint32_t earlyOuts = 0;
       for (unsigned lane = 0; lane < instruction.lanes; ++lane) {
-        const auto [value, isFinal] = open(a[lane], b[lane]);
-        results[lane] = roundFraction<Real>(value);
+        const auto [value, isFinal] =
+            kCount == 2 ? openDivision<Real>(a[lane], b[lane]) : openSquareRoot<Real>(a[lane]);
+        results[lane] = value;
         earlyOuts |= uint32_t{isFinal} << lane;
       }
       const uint32_t mask = thread.executing(instruction);
@@ -150,8 +158,8 @@ void addMath(Opcodes& table) {
   table.add("math.log", function<1>([](double a) { return std::log2(a); }));
   table.add("math.sin", function<1>([](double a) { return std::sin(a); }));
   table.add("math.cos", function<1>([](double a) { return std::cos(a); }));
-  table.add("math.invm", bindOpening<2, openDivision>);
-  table.add("math.rsqtm", bindOpening<1, openSquareRoot>);
+  table.add("math.invm", bindOpening<2>);
+  table.add("math.rsqtm", bindOpening<1>);
   table.add("madm", bindMacroStep);
 }
 

@@ -130,7 +130,8 @@ void Scoreboard::checkDistances(const Instruction& instruction, uint32_t channel
   }
 }
 
-void Scoreboard::issue(const Instruction& instruction, uint32_t channels) {
+void Scoreboard::issue(const Instruction& instruction, uint32_t active) {
+  const uint32_t channels = instruction.noMask ? ~0U : active;
   const Usage& usage = instruction.usage;
   const Waits& waits = instruction.waits;
   // To take a token is to wait for its last holder.
@@ -138,8 +139,8 @@ void Scoreboard::issue(const Instruction& instruction, uint32_t channels) {
   if (waits.distance) awaitDistance(instruction);
 
   if (((usage.read.registers & beingWritten_) | (usage.written.registers & (beingRead_ | beingWritten_))).any())
-    checkTokens(instruction, channels);
-  checkDistances(instruction, channels);
+    checkTokens(instruction, active);
+  checkDistances(instruction, active);
 
   if (usage.pipe) {
     const uint64_t turn = ++issued_[static_cast<size_t>(*usage.pipe)];

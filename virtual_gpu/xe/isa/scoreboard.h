@@ -50,8 +50,9 @@ class Scoreboard {
   void reset();
   // IGC counts on a jump to take longer than the in-order pipes do.
   void drainPipes() { retired_ = issued_; }
-  // `channels` are those that the instruction may touch. Throws a Fault that names the register and its last user.
-  void issue(const Instruction& instruction, uint32_t channels);
+  // `active` is the execution mask: the arms of a branch may share a register without a wait. Throws a Fault that names
+  // the register and its last user.
+  void issue(const Instruction& instruction, uint32_t active);
 
  private:
   static constexpr unsigned kTokens = 32, kPipes = 4, kUnits = static_cast<unsigned>(Unit::DataPort) + 1;

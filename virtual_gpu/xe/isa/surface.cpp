@@ -35,8 +35,8 @@ Surface Surface::fromHeap(const Thread& thread, uint64_t heap, uint32_t handle) 
   return describedAt(thread, heap + (handle & ~lowBits(6)));
 }
 
-void Surface::refuseOutsideScratch(uint64_t offset) const {
-  fault("{:#x} is outside the thread's {} bytes of scratch", offset, bytes);
+void Surface::checkStart(uint64_t offset) const {
+  if (isScratch && offset >= bytes) fault("{:#x} is outside the thread's {} bytes of scratch", offset, bytes);
 }
 
 }  // namespace xe

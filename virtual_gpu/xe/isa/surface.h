@@ -17,15 +17,13 @@ struct Surface {
   // `handle` is an extended descriptor.
   static Surface fromHeap(const Thread& thread, uint64_t heap, uint32_t handle);
 
-  // Nothing if the bytes are outside a buffer: a load of them gives 0, and a store is dropped.
+  // Nothing if the bytes are outside it: a load of them gives 0, and a store is dropped.
   std::optional<uint64_t> locate(uint64_t offset, uint32_t count) const {
-    if (offset <= bytes - count && count <= bytes) return base + offset;
-    if (isScratch) refuseOutsideScratch(offset);
-    return std::nullopt;
+    return count <= bytes && offset <= bytes - count ? std::optional(base + offset) : std::nullopt;
   }
 
- private:
-  [[noreturn]] void refuseOutsideScratch(uint64_t offset) const;
+  // In scratch, that is a fault for a message's first element. IGC rounds the blocks that it reloads up.
+  void checkStart(uint64_t offset) const;
 };
 
 }  // namespace xe

@@ -60,7 +60,7 @@ void Thread::execute(const Instruction& instruction) {
     const Usage& usage = instruction.usage;
     if (((usage.read.registers | usage.written.registers) & absentRegisters_).any())
       fault("the thread has only {} registers", group_->launch.registers());
-    scoreboard_.issue(instruction, instruction.noMask ? ~0U : active);
+    scoreboard_.issue(instruction, active);
     instruction.execute(*this);
   } catch (Fault& fault) {
     fault.message = format("`{}`: {}", instruction.text, fault.message);
