@@ -51,6 +51,9 @@ struct Target {
 
   // Miscompilations that Ferry works around.
   struct Bugs {
+    // The divergence analyses of IGC 2.40 and of Intel's CPU runtime 2026.2 can miss the join of a divergent branch
+    // that has a loop, or a loop's exit, in one arm. A phi of uniform values there then gives all lanes the same one.
+    bool missesSyncDependences = false;
     // IGC, from 1.0.12504 to 2.40 at least, makes `0 - x` a negation, which gives -0 for x = +0.
     bool negatesForZeroMinus = false;
     // In IGC 2.40, floor and ceil of a double give +0 where they should give -0.
@@ -58,6 +61,9 @@ struct Target {
     // IGC 2.5 to 2.34 narrows a shuffle of a value that was widened from 16 bits, and moves it to where its result is
     // narrowed again. The lanes that it reads may be off there (intel-graphics-compiler issue 402).
     bool sinksNarrowShuffles = false;
+    // IGC 2.40 folds a shuffle from a constant lane into its user. Where 32 lanes take two instructions, and the user's
+    // result replaces the shuffled value, the second then reads what the first has written.
+    bool overwritesShuffledValues = false;
     // IGC 2.40's PromoteSubByte can promote a comparison twice, if it first meets it through the back edge of a phi of
     // Bools. A branch on that comparison is then on poison, and all that follows it is deleted.
     bool poisonsLoopFlags = false;
@@ -75,9 +81,6 @@ struct Target {
     // It threads jumps past a state machine's switch. That gives the loop several entries, which its vectoriser
     // refuses.
     bool threadsJumpsIntoLoops = false;
-    // Its divergence analysis can miss the join of a divergent branch that has a loop in one arm. A phi of uniform
-    // values there then gives all lanes the first one's.
-    bool missesSyncDependences = false;
     // It does not take a call for convergent because the callee is. So jump threading can copy the call into the two
     // arms of a divergent branch, and each copy then sees only some of the lanes.
     bool duplicatesConvergentCalls = false;
@@ -136,9 +139,11 @@ inline std::optional<Target> findTarget(std::string_view name) {
                   .independentWarps = intel->isXeHpcOrLater,
                   .loopHints = true,
                   .dotAndBitInstructions = true};
-    target.bugs = {.negatesForZeroMinus = true,
+    target.bugs = {.missesSyncDependences = true,
+                   .negatesForZeroMinus = true,
                    .roundsToPositiveZero = true,
                    .sinksNarrowShuffles = true,
+                   .overwritesShuffledValues = !intel->isXeHpcOrLater,
                    .poisonsLoopFlags = true};
     target.tuning = {.registersPerThread = intel->isXeHpcOrLater ? 64U : 32U,
                      .slowGlobalFences = true,
@@ -150,11 +155,11 @@ inline std::optional<Target> findTarget(std::string_view name) {
     target.has = {.loopHints = name == "cpu"};
     target.tuning = {.vectorisesLanes = name == "cpu", .wantsWordLocals = true};
     // Portable SPIR-V may be given to that runtime too.
-    target.bugs = {.misreadsLocalId = true,
+    target.bugs = {.missesSyncDependences = true,
+                   .misreadsLocalId = true,
                    .dropsEarlyExitThreads = true,
                    .speculatesLocalLoads = true,
                    .threadsJumpsIntoLoops = true,
-                   .missesSyncDependences = true,
                    .duplicatesConvergentCalls = true};
   } else {
     return std::nullopt;

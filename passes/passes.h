@@ -39,4 +39,8 @@ void accessLocalsInWords(Function& function);
 // parameter.
 void layOutMemory(Function& function, const abi::Target& target);
 
+// Where a phi is divergent only because lanes come by different edges, makes its operands visibly divergent: see
+// Bugs::missesSyncDependences.
+void markDivergentPhis(Function& function);
+
 }  // namespace ferry::ir::passes

@@ -116,7 +116,7 @@ constexpr Pass kPipeline[] = {
 
     // After the last simplify, which may find more zeros and narrow values.
     {"hide-zero-minuends", plain<hideZeroMinuends>, LockStep, LockStep, where<&Bugs::negatesForZeroMinus>},
-    {"hide-narrow-shuffles", plain<hideNarrowShuffles>, LockStep, LockStep, where<&Bugs::sinksNarrowShuffles>},
+    {"hide-shuffled-values", hideShuffledValues, LockStep, LockStep, where<&Bugs::sinksNarrowShuffles>},
     // After emulation, which leaves none.
     {"rounding-signs", plain<restoreSignsOfRoundings>, LockStep, LockStep, where<&Bugs::roundsToPositiveZero>},
     // After the last pass that makes a loop.

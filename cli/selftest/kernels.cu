@@ -8,7 +8,9 @@ extern "C" __attribute__((device)) int vprintf(const char*, const char*);
 constexpr unsigned kAllLanes = ~0U;
 
 DEVICE unsigned threadInBlock() { return __nvvm_read_ptx_sreg_tid_x(); }
-DEVICE unsigned threadInGrid() { return __nvvm_read_ptx_sreg_ctaid_x() * __nvvm_read_ptx_sreg_ntid_x() + threadInBlock(); }
+DEVICE unsigned threadInGrid() {
+  return __nvvm_read_ptx_sreg_ctaid_x() * __nvvm_read_ptx_sreg_ntid_x() + threadInBlock();
+}
 DEVICE unsigned threadsInGrid() { return __nvvm_read_ptx_sreg_nctaid_x() * __nvvm_read_ptx_sreg_ntid_x(); }
 DEVICE unsigned lane() { return threadInBlock() % 32; }
 
@@ -31,30 +33,31 @@ KERNEL scanShorts(const unsigned short* in, unsigned short* out) {
 // The lanes with odd inputs, and those with even ones, each vote among themselves.
 KERNEL voteApart(const unsigned* in, unsigned* votes) {
   const unsigned value = in[threadInGrid()], odd = __nvvm_vote_ballot_sync(kAllLanes, value & 1);
-  votes[threadInGrid()] = value & 1 ? __nvvm_vote_ballot_sync(odd, value & 2) : ~__nvvm_vote_ballot_sync(~odd, value & 4);
+  votes[threadInGrid()] =
+      value & 1 ? __nvvm_vote_ballot_sync(odd, value & 2) : ~__nvvm_vote_ballot_sync(~odd, value & 4);
 }
 
 // One warp multiplies 16 rows of A by 8 columns of B. Each of those is 32 bytes, and ldmatrix loads them.
-#define MULTIPLY(name, Sum, constraint, instruction)                                                                   \
-  KERNEL name(const unsigned* rowsThenColumns, Sum* products) {                                                        \
-    SHARED __attribute__((aligned(16))) unsigned words[24][8];                                                         \
-    for (unsigned index = lane(); index < 24 * 8; index += 32) words[index / 8][index % 8] = rowsThenColumns[index];   \
-    __syncthreads();                                                                                                   \
-    unsigned a[4], b[2];                                                                                               \
-    asm volatile("ldmatrix.sync.aligned.m8n8.x4.b16 {%0, %1, %2, %3}, [%4];"                                           \
-                 : "=r"(a[0]), "=r"(a[1]), "=r"(a[2]), "=r"(a[3])                                                      \
-                 : "l"(&words[lane() % 16][lane() / 16 * 4])                                                           \
-                 : "memory");                                                                                          \
-    asm volatile("ldmatrix.sync.aligned.m8n8.x2.b16 {%0, %1}, [%2];"                                                   \
-                 : "=r"(b[0]), "=r"(b[1])                                                                              \
-                 : "l"(&words[16 + lane() % 8][lane() / 8 % 2 * 4])                                                    \
-                 : "memory");                                                                                          \
-    Sum d[4] = {};                                                                                                     \
-    asm volatile(instruction " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"                        \
-                 : constraint(d[0]), constraint(d[1]), constraint(d[2]), constraint(d[3])                              \
-                 : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]));                                  \
-    for (unsigned index = 0; index < 4; ++index)                                                                       \
-      products[(lane() / 4 + index / 2 * 8) * 8 + lane() % 4 * 2 + index % 2] = d[index];                              \
+#define MULTIPLY(name, Sum, constraint, instruction)                                                                 \
+  KERNEL name(const unsigned* rowsThenColumns, Sum* products) {                                                      \
+    SHARED __attribute__((aligned(16))) unsigned words[24][8];                                                       \
+    for (unsigned index = lane(); index < 24 * 8; index += 32) words[index / 8][index % 8] = rowsThenColumns[index]; \
+    __syncthreads();                                                                                                 \
+    unsigned a[4], b[2];                                                                                             \
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4.b16 {%0, %1, %2, %3}, [%4];"                                         \
+                 : "=r"(a[0]), "=r"(a[1]), "=r"(a[2]), "=r"(a[3])                                                    \
+                 : "l"(&words[lane() % 16][lane() / 16 * 4])                                                         \
+                 : "memory");                                                                                        \
+    asm volatile("ldmatrix.sync.aligned.m8n8.x2.b16 {%0, %1}, [%2];"                                                 \
+                 : "=r"(b[0]), "=r"(b[1])                                                                            \
+                 : "l"(&words[16 + lane() % 8][lane() / 8 % 2 * 4])                                                  \
+                 : "memory");                                                                                        \
+    Sum d[4] = {};                                                                                                   \
+    asm volatile(instruction " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"                      \
+                 : constraint(d[0]), constraint(d[1]), constraint(d[2]), constraint(d[3])                            \
+                 : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]));                                \
+    for (unsigned index = 0; index < 4; ++index)                                                                     \
+      products[(lane() / 4 + index / 2 * 8) * 8 + lane() % 4 * 2 + index % 2] = d[index];                            \
   }
 
 MULTIPLY(multiplyHalves, float, "+f", "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32")

@@ -53,10 +53,6 @@ void splitLongBlocks(Function& function);
 // a loop reducible: see Bugs::threadsJumpsIntoLoops.
 void hideLoopStates(Function& function);
 
-// Where a phi is divergent only because lanes come by different edges, makes its operands visibly divergent: see
-// Bugs::missesSyncDependences.
-void markDivergentPhis(Function& function);
-
 // Keeps each load of local memory within it, even on a path that no thread takes: see Bugs::speculatesLocalLoads.
 void clampLocalLoads(Function& function);
 

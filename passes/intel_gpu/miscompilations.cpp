@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <set>
 
+#include "ir/analysis/uniformity.h"
 #include "ir/fold.h"
 #include "passes/intel_gpu/passes.h"
 #include "passes/rewrite.h"
@@ -49,10 +50,19 @@ void restoreSignsOfRoundings(Function& function) {
   });
 }
 
-void hideNarrowShuffles(Function& function) {
+void hideShuffledValues(Function& function, const abi::Target& target) {
+  const ControlFlow control(function);
+  const Uniformity uniformity(control);
+  std::vector<bool> isAtRisk(function.instructionCount());
+  for (Value shuffle : function.instructions()) {
+    if (shuffle->op != Op::Shuffle) continue;
+    // A uniform lane may become a constant, once its loop is unrolled.
+    const bool isBroadcast = uniformity.ofValue(shuffle->operands[2], shuffle->block->id) != Divergence::PerLane;
+    isAtRisk[shuffle->id] = (isBroadcast && target.bugs.overwritesShuffledValues) ||
+                            upperBound(function, shuffle->operands[1]) <= UINT16_MAX;
+  }
   rewrite(function, [&](Builder& builder, Value shuffle) -> Value {
-    if (shuffle->op == Op::Shuffle && upperBound(function, shuffle->operands[1]) <= UINT16_MAX)
-      shuffle->operands[1] = builder.disguise(shuffle->operands[1]);
+    if (isAtRisk[shuffle->id]) shuffle->operands[1] = builder.disguise(shuffle->operands[1]);
     return nullptr;
   });
 }

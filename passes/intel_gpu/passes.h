@@ -31,8 +31,9 @@ void hideZeroMinuends(Function& function);
 // For Bugs::roundsToPositiveZero: gives each f64 that is rounded to an integer its sign again.
 void restoreSignsOfRoundings(Function& function);
 
-// For Bugs::sinksNarrowShuffles: hides that a shuffled value has only 16 bits.
-void hideNarrowShuffles(Function& function);
+// For Bugs::sinksNarrowShuffles and overwritesShuffledValues: gives a shuffle an opaque copy of a value that has only
+// 16 bits, or that it broadcasts.
+void hideShuffledValues(Function& function, const abi::Target& target);
 
 // For Bugs::poisonsLoopFlags: a loop carries each Bool as an i32.
 void widenLoopFlags(Function& function);

@@ -35,7 +35,9 @@ class Selftest(FerryTest):
     def test_checks_what_only_hardware_can_show_and_gives_figures(self):
         groups = ("reductions", "layouts", "cublas", "fences", "host_memory", "printf", "streams", "figures")
         report = self.ferry("selftest", *groups, FERRY_DEVICE="amd-sim", FERRY_SIM_CACHES="stale").stdout
-        self.assertRegex(report, r"Device to host +[\d.]+ GB/s(.|\n)*GEMM in f16 +[\d.]+ GFLOP/s.*\n15 passed, 0 failed")
+        self.assertRegex(
+            report, r"Device to host +[\d.]+ GB/s(.|\n)*GEMM in f16 +[\d.]+ GFLOP/s.*\n15 passed, 0 failed"
+        )
 
     def test_a_wrong_group_gets_the_right_ones(self):
         self.assertRegex(self.ferry("selftest", "Wrap", status=1).stderr, r"did you mean warp\?\n.*integer")

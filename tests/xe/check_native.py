@@ -43,7 +43,9 @@ def check_product(model, kernel, pack):
     packed = [b"".join(pack(value) for line in side for value in line) for side in (rows, columns)]
     addresses = dict(zip("abc", map(driver.upload, [*packed, struct.pack(code, 3) * 8 * lanes]), strict=True))
     arguments = [{"ptr": name} for name in addresses]
-    driver.launch(None, {"kernel": kernel, "grid": [1] * 3, "block": [lanes, 1, 1], "shared": 0, "args": arguments}, addresses)
+    driver.launch(
+        None, {"kernel": kernel, "grid": [1] * 3, "block": [lanes, 1, 1], "shared": 0, "args": arguments}, addresses
+    )
     got = struct.unpack(f"{8 * lanes}{code}", driver.download(addresses["c"], 32 * lanes))
     if list(got) != [3 + math.sumprod(row, column) for column in columns for row in rows]:
         raise check.CaseError("the product is wrong")
@@ -61,7 +63,9 @@ def main():
     parser.add_argument("model")
     parser.add_argument("--case", default="", metavar="REGEX")
     options = parser.parse_args()
-    chosen = [case for case in cases.find(SUITE / "cases", options.case) if (options.model, case.name[-3:]) != ("a770", "f64")]
+    chosen = [
+        case for case in cases.find(SUITE / "cases", options.case) if (options.model, case.name[-3:]) != ("a770", "f64")
+    ]
     failed = 0
     with tempfile.NamedTemporaryFile("r") as counts:
         os.environ |= {"FERRY_INTEL_SIM": options.model, "FERRY_SIM_CACHES": "stale", "XE_SIM_COUNTS": counts.name}

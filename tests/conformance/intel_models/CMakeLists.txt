@@ -7,6 +7,10 @@ foreach(gpu IN LISTS FERRY_INTEL_MODELS)
   list(JOIN run " " launcher)
   ferry_suite(instructions.${gpu} COMMAND ${run} ${python} ${suites}/instructions/check --jobs 1 SAMPLE --sample 80)
   ferry_suite(random_cuda.${gpu} COMMAND ${run} ${python} ${suites}/random_cuda/check --jobs 1 SAMPLE --count 10)
+  # IGC 2.40 miscompiles these unless Ferry works around it.
+  foreach(seed IN ITEMS 266 342)
+    add_test(NAME random_cuda.${gpu}.${seed} COMMAND ${run} ${python} ${suites}/random_cuda/check --jobs 1 --seed ${seed} --count 1)
+  endforeach()
   ferry_suite(driver_api.${gpu} COMMAND ${run} ${suites}/driver_api/check --jobs 1 --case "^(?!.*/one_handle_mapped_twice)"
                                 SAMPLE --case "^(init_device/a|launch/(co|printf_f|trap)|memory/reg|stream_event/[a-h])")
   ferry_suite(programs.compiler.${gpu} COMMAND ${suites}/programs/check --cases ${suites}/programs/compiler --timeout 60

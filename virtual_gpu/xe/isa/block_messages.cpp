@@ -5,8 +5,6 @@
 namespace xe {
 namespace {
 
-constexpr uint32_t kWordBytes = 4;
-
 // Word i moves if lane i, modulo the count of lanes, is in `mask`.
 void moveBlock(Thread& thread, const Message& message, const Surface& surface, uint32_t start, uint32_t bytes,
                bool writes, uint32_t mask) {

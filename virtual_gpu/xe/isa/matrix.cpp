@@ -10,7 +10,7 @@
 namespace xe {
 namespace {
 
-constexpr unsigned kDepth = 8, kMaxRows = 8, kWordBytes = 4;
+constexpr unsigned kDepth = 8, kMaxRows = 8;
 
 double floatIn(uint32_t word, Type type, unsigned index) {
   const auto half = static_cast<uint16_t>(word >> 16 * index);

@@ -143,7 +143,7 @@ To toInteger(From value, bool saturate, bool rounds) {
   if constexpr (kIsInteger<From>) {
     return static_cast<To>(saturate ? std::clamp<Wide>(value, kLeast, kGreatest) : value);
   } else {
-    const double whole = rounds ? std::nearbyint(value) : std::trunc(value), limit = 2.0 * (kGreatest / 2 + 1);
+    const double whole = rounds ? std::nearbyint(value) : std::trunc(value), limit = 2.0 * ((kGreatest >> 1) + 1);
     return std::isnan(whole) ? 0 : whole >= limit ? kGreatest : whole <= kLeast ? kLeast : static_cast<To>(whole);
   }
 }

@@ -6,7 +6,7 @@
 namespace xe {
 
 inline constexpr unsigned kMaxLanes = 32;
-inline constexpr uint32_t kMaxRegisters = 256, kMaxRegisterBytes = 64;
+inline constexpr uint32_t kMaxRegisters = 256, kMaxRegisterBytes = 64, kWordBytes = 4;
 
 // Where each kind starts.
 enum RegisterFile : uint32_t {

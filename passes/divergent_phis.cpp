@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "ir/analysis/uniformity.h"
-#include "passes/cpu/passes.h"
+#include "passes/passes.h"
 #include "passes/rewrite.h"
 
 namespace ferry::ir::passes {
