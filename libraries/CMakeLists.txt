@@ -67,7 +67,7 @@ endforeach()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS cudnn/*.cpp)
 ferry_library(ferry_cudnn OBJECT SOURCES ${sources} USES ferry_libraries_common)
-ferry_stand_in(cudnn 9 VERSIONED EXPORTS cudnn* USES ferry_cudnn ferry_products cublas_12)
+ferry_stand_in(cudnn 9 VERSIONED EXPORTS cudnn* USES ferry_cudnn ferry_products cublas_13)
 ferry_kernels(ferry_cudnn NAME convolutionKernels SOURCE cudnn/convolution/kernels/kernels.cu
               USER cudnn/convolution/launcher.cpp ARCHITECTURE 80)
 ferry_kernels(ferry_cudnn NAME cudnnLayerKernels SOURCE cudnn/layers/kernels/kernels.cu USER cudnn/layers/launch.cpp
