@@ -1,4 +1,4 @@
-// Expected values follow the pseudocode of IGC's vISA reference, and of the Programmer's Reference Manual for Arc.
+// Expected values follow the pseudocode of IGC's vISA reference.
 #include <cmath>
 #include <random>
 

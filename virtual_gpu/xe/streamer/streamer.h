@@ -1,4 +1,4 @@
-// The command streamer. Commands and their fields have the names of Intel's Programmer's Reference Manual, volume 2a.
+// The command streamer. Commands and their fields have Intel's names, as the headers of its compute-runtime give them.
 #pragma once
 
 #include <atomic>
