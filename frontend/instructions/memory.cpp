@@ -30,7 +30,6 @@ ir::Type accessedType(const Lowering& in) {
 
 void lowerLoad(Lowering& in) {
   Place from = orderedPlace(in, 1, Order::Weak);
-  from.access.invariant |= in.has("nc") || in.mnemonic() == "ldu";
   ir::Value value = in.load(accessedType(in), from.address, from.access);
   in.results(0, in.vectorLength() > 1 ? in.elements(value) : std::vector{value});
 }
@@ -55,7 +54,6 @@ void forEachHalf(Lowering& in, Place place, Access access) {
 
 void lowerWideLoad(Lowering& in) {
   Place from = orderedPlace(in, 1, Order::Weak);
-  from.access.invariant |= in.has("nc");
   std::vector<ir::Value> values;
   forEachHalf(in, from, [&](const Place& half, unsigned, unsigned count) {
     for (ir::Value value : in.elements(in.load(in.type().held.vector(count), half.address, half.access)))
@@ -148,6 +146,8 @@ Place orderedPlace(Lowering& in, unsigned index, Order otherwise) {
   // PTX calls the cache operators hints, but these pass L1 on NVIDIA's GPUs, and programs count on that. Before 2.1,
   // CUB waits for another block with `ld.cg`.
   bool isVolatile = in.has("volatile") || in.has("cv") || in.has("wt");
+  if (in.has("nc") && (isVolatile || orderOf(in, otherwise) != Order::Weak)) in.invalid("`.nc` is only for weak loads");
+  place.access.invariant |= in.has("nc") || in.mnemonic() == "ldu";
   if (in.has("cg") && place.access.space != ir::Space::Shared) otherwise = Order::Relaxed;
   if (place.access.space == ir::Space::Local || place.access.space == ir::Space::Param || place.access.invariant)
     return place;
