@@ -28,6 +28,7 @@ TEST(Quality, UniformInvariantLoadsAreScalarEvenAfterAStore) {
   };
   EXPECT_EQ(vectorLoads("ld.global.b32 %r1, [%at+4];"), 2);
   EXPECT_EQ(vectorLoads("ld.global.nc.b32 %r1, [%at+4];"), 1);
+  EXPECT_EQ(vectorLoads("ld.global.nc.cg.b32 %r1, [%at+4];"), 1);
   EXPECT_EQ(vectorLoads("ld.const.b32 %r1, [table+4];"), 1);
 }
 

@@ -79,6 +79,16 @@ TEST(Diagnostics, NoModifierIsIgnored) {
   }
 }
 
+TEST(Diagnostics, ANonCoherentLoadCannotBeStrong) {
+  for (const char* order : {"volatile", "acquire.gpu"}) {
+    const std::string text = format(
+        ".version 9.0\n.target sm_100\n.address_size 64\n"
+        ".entry k() {{ .reg .b64 %d; ld.{}.global.nc.v4.b64 {{%d, %d, %d, %d}}, [%d]; }}",
+        order);
+    EXPECT_THAT(errorOf([&] { translate(text); }).what(), HasSubstr("`.nc` is only for weak loads"));
+  }
+}
+
 TEST(Diagnostics, ACallMustFitItsFunction) {
   EXPECT_THAT(loadError(kernelWith("call f, (%d0);", ".func f(.reg .b32 x) { ret; }\n")).what(),
               HasSubstr("the call does not fit the declaration of 'f'"));
