@@ -49,9 +49,8 @@ class LevelZeroLauncher:
     # Values of ze_structure_type_t.
     CONTEXT, QUEUE, EVENT_POOL, EVENT, HOST_MEMORY, MODULE, KERNEL = 0x0D, 0x0E, 0x10, 0x11, 0x16, 0x1B, 0x1D
     ASYNCHRONOUS, HOST_VISIBLE, HOST_SCOPE, ALL_MEMORY = 2, 1, 4, 7
-    SPIRV, OPENCL_C = 0, 3  # Formats of a module. The second is Intel's extension.
 
-    def __init__(self, source: Path, options: str = "") -> None:
+    def __init__(self, spirv: Path, options: str = "") -> None:
         self.loader = ctypes.CDLL(str(VENDOR / "libze_loader.so.1"))
         one = byref(ctypes.c_uint32(1))
         driver = self.create("zeDriverGet", one)
@@ -64,10 +63,9 @@ class LevelZeroLauncher:
         event = self.description(self.EVENT, "3I", 0, self.HOST_SCOPE, 0)
         self.done = self.create("zeEventCreate", self.create("zeEventPoolCreate", context, pool, 0, None), event)
 
-        code = ctypes.create_string_buffer(source.read_bytes())
-        form = self.OPENCL_C if source.suffix == ".cl" else self.SPIRV
+        code = ctypes.create_string_buffer(spirv.read_bytes())
         flags = ctypes.create_string_buffer(f"-ze-fp32-correctly-rounded-divide-sqrt {options}".encode())
-        module = self.description(self.MODULE, "INPPP", form, len(code) - 1, *map(ctypes.addressof, (code, flags)), 0)
+        module = self.description(self.MODULE, "INPPP", 0, len(code) - 1, *map(ctypes.addressof, (code, flags)), 0)
         self.module = c_void_p()
         self.call("zeModuleCreate", context, device, module, byref(self.module), None)
 
@@ -115,9 +113,9 @@ class LevelZeroLauncher:
 class LevelZeroDriver:
     """Runs a case's native build on a GPU through Level Zero alone, in place of the suite's Driver."""
 
-    def __init__(self, source: Path, options: str = "") -> None:
+    def __init__(self, spirv: Path) -> None:
         # As runtime/level_zero builds Ferry's kernels.
-        self.launcher = LevelZeroLauncher(source, f"-ze-opt-greater-than-4GB-buffer-required {options}")
+        self.launcher = LevelZeroLauncher(spirv, "-ze-opt-greater-than-4GB-buffer-required")
 
     def call(self, name: str, *_: object) -> None:
         if name != "cuModuleLoadData":  # The module is built already.

@@ -88,8 +88,7 @@ TEST_F(Kernels, ThatWouldSpillGetTheLargeRegisterFile) {
   const auto isLarge = [&](const char* name) {
     return std::regex_search(kernel(name).nativeBinary(), std::regex("grf_count: +256"));
   };
-  // Later GPUs have twice the bytes in their usual one.
-  EXPECT_EQ(isLarge("many_sums"), device().info().target.name == "dg2");
+  EXPECT_EQ(isLarge("many_sums"), onIntelGpu());
   EXPECT_FALSE(isLarge("add"));
 }
 

@@ -6,6 +6,7 @@ import math
 import os
 import random
 import struct
+import subprocess
 import sys
 import tempfile
 from functools import partial
@@ -34,12 +35,22 @@ def check_case(case, counts):
         raise check.CaseError(f"{len(counted)} dispatches were counted, of {launches}")
 
 
+def load_products(lanes):
+    source = Path(__file__).with_name("products.cl")
+    command = [INTEL_DRIVER / "ocloc", "compile", "-file", source, "-spv_only", "-output_no_suffix", "-output", "built"]
+    command += ["-device", "bmg" if lanes == 16 else "dg2", "-options", f"-DLANES={lanes}"]
+    libraries = {"LD_LIBRARY_PATH": f"{INTEL_DRIVER}:{INTEL_DRIVER.parent.parent / 'cxx'}"}
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.run(command, cwd=folder, env=libraries, check=True, capture_output=True)
+        return LevelZeroDriver(Path(folder, "built.spv"))
+
+
 def check_product(model, kernel, pack):
     """dpas, against sums of small integers. The products are in columns."""
     lanes, depth, code = 16 if model == "b580" else 8, 32 // len(pack(0)), "i" if kernel == "bytes" else "f"
     generator = random.Random(kernel)
     rows, columns = ([[generator.randint(-9, 9) for _ in range(depth)] for _ in range(count)] for count in (8, lanes))
-    driver = LevelZeroDriver(Path(__file__).with_name("products.cl"), f"-DLANES={lanes}")
+    driver = load_products(lanes)
     packed = [b"".join(pack(value) for line in side for value in line) for side in (rows, columns)]
     addresses = dict(zip("abc", map(driver.upload, [*packed, struct.pack(code, 3) * 8 * lanes]), strict=True))
     arguments = [{"ptr": name} for name in addresses]
