@@ -11,6 +11,9 @@
 
 namespace ferry::abi {
 
+// WMMA on AMD's GPUs, and XMX on Intel's. Xe2 and Xe3 have Xe-HPC's.
+enum class MatrixUnit : uint8_t { None, Rdna3, Rdna4, XeHpg, XeHpc };
+
 struct Target {
   enum class Format : uint8_t { Spirv, AmdCodeObject };
 
@@ -28,6 +31,7 @@ struct Target {
     bool maxWorkGroupSize = false;           // SPV_INTEL_kernel_attributes.
     bool dotAndBitInstructions = false;      // The extensions that devicelib/intel_gpu uses.
     bool steadyCounter = false;              // Kernels can read a device-wide counter of a fixed rate.
+    MatrixUnit matrixUnit = MatrixUnit::None;
 
     bool operator==(const Features&) const = default;
   };
@@ -42,7 +46,6 @@ struct Target {
     bool slowGlobalFences = false;       // A barrier that orders global memory costs far more than one that does not.
     bool lacksAccessOffsets = false;     // A load or store has no field for a constant offset.
     bool wantsWordLocals = false;        // A local array stays in registers only if all its accesses have one type.
-    bool shallowInt8Products = false;    // Its matrix unit multiplies 8-bit integers to a depth of 16, not 32.
     bool cheapButterflyShuffle = false;  // OpGroupNonUniformShuffleXor is a plain move; other shuffles are indirect.
     bool slowBoolXor = false;            // OpLogicalNotEqual takes three times the instructions of OpINotEqual.
 
@@ -110,11 +113,14 @@ struct IntelFamily {
   bool float64;
   // Before Xe-HPC a register has 32 bytes and not 64, and EUs are fused: two threads share an instruction pointer.
   bool isXeHpcOrLater;
+  MatrixUnit matrixUnit;
 };
 
 inline constexpr IntelFamily kIntelFamilies[] = {
-    {"tgllp", false, false}, {"dg2", false, false}, {"mtl", true, false}, {"pvc", true, true},
-    {"bmg", true, true},     {"lnl", true, true},   {"ptl", true, true},
+    {"tgllp", false, false, MatrixUnit::None}, {"dg2", false, false, MatrixUnit::XeHpg},
+    {"mtl", true, false, MatrixUnit::None},    {"pvc", true, true, MatrixUnit::XeHpc},
+    {"bmg", true, true, MatrixUnit::XeHpc},    {"lnl", true, true, MatrixUnit::XeHpc},
+    {"ptl", true, true, MatrixUnit::XeHpc},
 };
 
 // The facts that go with a name. A runtime starts from these, and corrects them from what its device reports.
@@ -132,13 +138,15 @@ inline std::optional<Target> findTarget(std::string_view name) {
                   .loopHints = true,
                   .maxWorkGroupSize = true,
                   .steadyCounter = true};
-    target.tuning = {.shallowInt8Products = true};
+    if (name.starts_with("gfx11")) target.has.matrixUnit = MatrixUnit::Rdna3;
+    if (name.starts_with("gfx12")) target.has.matrixUnit = MatrixUnit::Rdna4;
   } else if (auto* intel = std::ranges::find(kIntelFamilies, name, &IntelFamily::name);
              intel != std::end(kIntelFamilies)) {
     target.has = {.float64 = intel->float64,
                   .independentWarps = intel->isXeHpcOrLater,
                   .loopHints = true,
-                  .dotAndBitInstructions = true};
+                  .dotAndBitInstructions = true,
+                  .matrixUnit = intel->matrixUnit};
     target.bugs = {.missesSyncDependences = true,
                    .negatesForZeroMinus = true,
                    .roundsToPositiveZero = true,

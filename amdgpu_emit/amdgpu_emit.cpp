@@ -80,10 +80,7 @@ std::string emitRelocatable(std::span<const uint32_t> spirv, const abi::Target& 
   lowerBuiltIns(module);
   replaceHelpers(module, machine);
   relaxLoopHints(module);
-  if (options.passes.empty()) {
-    useMatrixUnits(module, machine);
-    fixFrameAddresses(module);
-  }
+  if (options.passes.empty()) fixFrameAddresses(module);
   setAttributes(module, modes);
   if (options.dump) options.dump("input.ll", toText(module));
   verify(module);

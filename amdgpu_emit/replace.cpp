@@ -46,10 +46,6 @@ const Choices& choicesFor(const llvm::TargetMachine& machine) {
 
 }  // namespace
 
-bool hasReplacement(const std::string& helper, const llvm::TargetMachine& machine) {
-  return choicesFor(machine).contains(helper);
-}
-
 void replaceHelpers(llvm::Module& module, const llvm::TargetMachine& machine) {
   std::unique_ptr<llvm::Module> replacements;
   for (const auto& [name, replacement] : choicesFor(machine)) {

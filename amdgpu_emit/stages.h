@@ -22,14 +22,9 @@ void lowerBuiltIns(llvm::Module& module);
 // Replaces devicelib's helpers with those of replacements/ that the machine can run.
 void replaceHelpers(llvm::Module& module, const llvm::TargetMachine& machine);
 
-bool hasReplacement(const std::string& helper, const llvm::TargetMachine& machine);
-
 // Replaces each loop's unrolling hint with one that forbids only runtime unrolling. Full unrolling lets SROA promote
 // the array of sinf's slow path and the operands of matrix helpers, while nvcc's remainder loops stay rolled.
 void relaxLoopHints(llvm::Module& module);
-
-// Does matrix products with WMMA, if the machine has it.
-void useMatrixUnits(llvm::Module& module, llvm::TargetMachine& machine);
 
 // Rewrites dynamically indexed accesses to small local arrays as selects, so that SROA can promote the frame.
 void fixFrameAddresses(llvm::Module& module);

@@ -79,7 +79,7 @@ LOCAL uint dotXor(uint a, uint b, uint sum) { return sum + popcount(a ^ b); }
 
 PRODUCTS(f16, float4, dotF16)
 PRODUCTS(bf16, float4, dotBf16)
-PRODUCTS(f32, float4, dotF32)
+PRODUCTS(tf32, float4, dotF32)
 PRODUCTS(uu, uint4, ferry_dot4_uu)
 PRODUCTS(us, uint4, ferry_dot4_us)
 PRODUCTS(su, uint4, ferry_dot4_su)

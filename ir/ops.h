@@ -37,6 +37,8 @@ enum class Immediate : uint8_t {
   Hidden,    // An abi::Hidden.
   Atomic,    // An AtomicOp.
   Barrier,   // A BarrierKind.
+  Tiles,     // A TileOrder.
+  Matrix,    // A MatrixInput.
 };
 
 enum Trait : uint8_t {
@@ -134,6 +136,10 @@ enum Trait : uint8_t {
   OP(Ballot,          Own,          None,     kReads | kConvergent)    /* mask, predicate; other lanes may vote too */ \
   OP(WarpSync,        Own,          None,     kEffects | kConvergent)  /* mask */                                      \
   OP(CallCollective,  Own,          None,     kReads | kConvergent)    /* mask, ...; the helper gets the mask too */   \
+  /* The whole warp runs these, whatever the mask. Fragments have PTX's layouts: see docs/matrices.md. */              \
+  OP(LoadTiles,       Own,          Tiles,    kReads | kConvergent)    /* mask, shared address; as ldmatrix */         \
+  OP(MatrixProduct,   Own,          Matrix,   kReads | kConvergent)    /* See ProductOperand. */                       \
+  OP(UnitProduct,     Own,          Matrix,   kReads | kConvergent)    /* The same, in a matrix unit's layouts. */     \
   /* Of all threads of the block that have not exited. If `access.space` is Shared, it orders only that memory. */     \
   OP(Barrier,         Nullary,      None,     kEffects | kConvergent)                                                  \
   OP(NamedBarrier,    Own,          Barrier,  kReads | kEffects | kConvergent)  /* id, threads, predicate */           \
@@ -173,6 +179,15 @@ enum class AtomicOp : uint8_t { Add, FAdd, And, Or, Xor, UMin, UMax, SMin, SMax,
 // A NamedBarrier whose thread count is zero waits for the whole block. Its result is the number of true predicates
 // for Count, and is otherwise meaningless.
 enum class BarrierKind : uint8_t { Sync, Arrive, Count };
+
+enum class TileOrder : uint8_t { Rows, Transposed };
+
+// The elements of A and B. Floats are summed in f32 and the rest in i32. And and Xor count the bits of that operation.
+enum class MatrixInput : uint8_t { F16, Bf16, Tf32, U8U8, U8S8, S8U8, S8S8, And, Xor };
+
+// A product adds A times B to C, one tile of 16x8 or two side by side. It has one slice or two. For each, A has a word
+// of the lane's upper and lower row, and B a word for each tile.
+enum ProductOperand : uint8_t { kProductMask, kProductA, kProductB, kProductC };
 
 // A generic or global address is an i64; the others are i32 offsets.
 enum class Space : uint8_t { Generic, Global, Shared, Local, Param };

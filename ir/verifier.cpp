@@ -17,6 +17,17 @@ bool takes(const Instruction& instruction, std::initializer_list<Type> types) {
 
 bool isData(Type type) { return type.bits() >= 8 && std::has_single_bit(type.elements) && type.elements <= 16; }
 
+bool isProduct(const Instruction& product) {
+  if (product.operands.size() != kProductC + 1) return false;
+  const Type sums = (MatrixInput(product.immediate) <= MatrixInput::Tf32 ? kF32 : kI32).vector(product.type.elements);
+  const Type a = kI32.vector(product.operands[kProductA]->type.elements);
+  const Type b = kI32.vector(product.operands[kProductB]->type.elements);
+  const unsigned tiles = sums.elements / 4, slices = a.elements / 2;
+  const bool hasPtxShape = (slices == 1 || slices == 2) && b.elements == slices * tiles;
+  return product.type == sums && (tiles == 1 || tiles == 2) && takes(product, {kI32, a, b, sums}) &&
+         (product.op == Op::UnitProduct || hasPtxShape);
+}
+
 bool ownRuleHolds(const Function& function, const Instruction& instruction) {
   const Type type = instruction.type;
   const auto& operands = instruction.operands;
@@ -46,6 +57,10 @@ bool ownRuleHolds(const Function& function, const Instruction& instruction) {
     case Op::CallReading:
     case Op::CallWithEffects: return instruction.callee != nullptr;
     case Op::CallCollective: return instruction.callee && typeOf(0) == kI32;
+    case Op::LoadTiles:
+      return isData(type) && type.element() == kI32 && type.elements <= 4 && takes(instruction, {kI32, kI32});
+    case Op::MatrixProduct:
+    case Op::UnitProduct: return isProduct(instruction);
     case Op::Shuffle: return type == kI32 && takes(instruction, {kI32, kI32, kI32});
     case Op::Ballot: return type == kI32 && takes(instruction, {kI32, kBool});
     case Op::WarpSync:
@@ -120,6 +135,8 @@ std::optional<Stage> stageThatRemoves(const Instruction& instruction) {
     case Op::Write: return Stage::Ssa;
     case Op::ToGeneric: return Stage::Addressed;
     case Op::NamedBarrier: return Stage::LockStep;
+    case Op::LoadTiles:
+    case Op::MatrixProduct:
     case Op::Hidden:
     case Op::SlotAddress:
     case Op::DynamicShared: return Stage::LaidOut;

@@ -40,14 +40,16 @@ bool where(const Target& target) {
 
 bool lacksFloat64(const Target& target) { return !target.has.float64; }
 
+bool hasMatrixUnit(const Target& target) { return target.has.matrixUnit != abi::MatrixUnit::None; }
+
 constexpr auto kVectorises = where<&Tuning::vectorisesLanes>;
 constexpr Pass kSimplify{"simplify", plain<simplify>, Ssa};
 constexpr Pass kSimplifyIfVectorised{"simplify", plain<simplify>, Ssa, Ssa, kVectorises};
 
 constexpr Pass kPipeline[] = {
     {"promote", plain<promoteVariables>, Variables, Ssa},
-    // Before simplify, which removes the vectors that it takes apart.
-    {"split-int8-products", plain<splitInt8Products>, Ssa, Ssa, where<&Tuning::shallowInt8Products>},
+    // Before simplify, which folds away the vectors that it leaves.
+    {"portable-matrices", lowerPortableMatrices, Ssa},
     // Folds the offsets of accesses to slots, which the next pass needs as constants.
     kSimplify,
     // Arguments of calls pass through slots. Once they are values, the next pass can follow pointers into callees.
@@ -81,6 +83,9 @@ constexpr Pass kPipeline[] = {
     kSimplify,
     // Only now is it settled which lanes run each shuffle together.
     {"absent-lanes", plain<zeroAbsentLanes>, LockStep},
+    // These two move work of the whole warp, so they too wait for that. The shuffles that they add have no absent lane.
+    {"pair-products", pairProducts, LockStep, LockStep, hasMatrixUnit},
+    {"matrix-units", useMatrixUnits, LockStep, LockStep, hasMatrixUnit},
 
     // After the resume loop, which may keep values in local memory.
     {"local-words", plain<accessLocalsInWords>, LockStep, LockStep, where<&Tuning::wantsWordLocals>},

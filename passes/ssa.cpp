@@ -164,6 +164,20 @@ Block* splitBlock(Function& function, Block& block, size_t index) {
   return rest;
 }
 
+void splitCriticalEdges(Function& function) {
+  for (size_t index = 0, count = function.blocks.size(); index < count; ++index) {
+    Block* from = function.blocks[index].get();
+    for (Block*& to : from->successors) {
+      if (from->successors.size() == 1 || to->predecessors.size() == 1) continue;
+      Block* middle = function.addBlock();
+      Builder(function, middle).jump(to);
+      std::ranges::replace(to->predecessors, from, middle);
+      to = middle;
+    }
+  }
+  function.sortBlocks();
+}
+
 void promoteVariables(Function& function) {
   function.sortBlocks();
   Promotion(function).run();

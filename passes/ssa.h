@@ -18,6 +18,9 @@ void demoteValues(Function& function);
 // Moves the instructions from `index` on to a new block, which the old one jumps to. SSA form stays valid.
 Block* splitBlock(Function& function, Block& block, size_t index);
 
+// Puts a block on each edge from a block with several successors to one with several predecessors.
+void splitCriticalEdges(Function& function);
+
 // A deferred replace-all-uses. The IR keeps no lists of uses, so a pass gathers these and applies them as it goes.
 class Replacements {
  public:

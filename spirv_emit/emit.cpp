@@ -6,6 +6,7 @@
 #include "ir/analysis/loops.h"
 #include "ir/fold.h"
 #include "ir/text.h"
+#include "spirv_emit/matrix_units.h"
 #include "spirv_emit/memory_emitter.h"
 #include "support/error.h"
 
@@ -189,6 +190,7 @@ class KernelEmitter {
       case Op::CallReading:
       case Op::CallWithEffects:
       case Op::CallCollective: return call(instruction, operands);
+      case Op::UnitProduct: return emitUnitProduct(module_, target_.has.matrixUnit, instruction, operands);
       case Op::ActiveMask: return ballot(module_.constant(ir::kBool, true));
       case Op::Ballot: return ballot(operands[1]);
       case Op::Shuffle: return shuffle(instruction, operands[1]);

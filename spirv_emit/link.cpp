@@ -2,6 +2,7 @@
 
 #include "devicelib/library.h"
 #include "spirv_emit/library_index.h"
+#include "spirv_emit/matrix_units.h"
 #include "spirv_emit/messages.h"
 #include "spirv_emit/spirv_emit.h"
 #include "support/error.h"
@@ -22,7 +23,9 @@ const LibraryIndex& libraryFor(const abi::Target& target) {
 
 Words link(Words module, const abi::Target& target) {
   std::vector<std::string_view> imports = importsOf(module);
-  std::erase_if(imports, [](std::string_view name) { return name.starts_with("__spirv_BuiltIn"); });  // The device's.
+  // These are the device's.
+  std::erase_if(imports,
+                [](std::string_view name) { return name.starts_with("__spirv_BuiltIn") || isUnitProduct(name); });
   if (imports.empty()) return module;
 
   Words helpers = libraryFor(target).extract(imports);
@@ -32,6 +35,7 @@ Words link(Words module, const abi::Target& target) {
   context.SetMessageConsumer(collectInto(messages));
   spvtools::LinkerOptions options;
   options.SetUseHighestVersion(true);
+  options.SetAllowPartialLinkage(true);
   Words linked;
   if (spvtools::Link(context, {std::move(module), std::move(helpers)}, &linked, options) != SPV_SUCCESS) {
     fail(Failure::Internal, "the kernel does not link with devicelib:{}", messages);

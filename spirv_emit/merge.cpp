@@ -78,6 +78,7 @@ Words merge(std::span<const NamedKernel> kernels) {
   context.SetMessageConsumer(collectInto(messages));
   spvtools::LinkerOptions options;
   options.SetUseHighestVersion(true);
+  options.SetAllowPartialLinkage(true);  // A matrix unit's products are still imports.
   Words linked;
   if (spvtools::Link(context, modules, &linked, options) != SPV_SUCCESS) {
     fail(Failure::Internal, "the kernels do not link into one module:{}", messages);

@@ -90,7 +90,7 @@ Value addressInTile(Lowering& in, const Place& rows, unsigned tile) {
   return in.add(row, in.mul(laneInQuad(in), ir::kI32.bytes()));
 }
 
-// For a kernel whose shared memory overflows: the helper reaches only the device's own.
+// For a kernel whose shared memory overflows: LoadTiles reaches only the device's own.
 void loadTilesOneByOne(Lowering& in) {
   const Place rows = in.place(1, "shared");
   Registers tiles;
@@ -105,12 +105,12 @@ void loadTiles(Lowering& in) {
   if (in.function().sharedOverflowStart) return loadTilesOneByOne(in);
   auto [address, access] = in.place(1);
   // A generic address must be of shared memory too.
-  address = in.resize(ir::kI32, address);
-  Value base = in.convert(ir::Op::SharedPointer, ir::kSharedPointer, in.i32(access.offset));
-  const unsigned count = tileCount(in);
-  Registers tiles = in.elements(
-      callHelper(in, "load_tiles", ir::kI32.vector(4), {base, address, in.i32(count), in.i32(in.has("trans"))}));
-  in.results(0, std::span(tiles).first(count));
+  address = in.add(in.resize(ir::kI32, address), access.offset);
+  const auto order = in.has("trans") ? ir::TileOrder::Transposed : ir::TileOrder::Rows;
+  in.results(0, in.elements(in.append({.op = ir::Op::LoadTiles,
+                                       .type = ir::kI32.vector(tileCount(in)),
+                                       .immediate = static_cast<uint64_t>(order),
+                                       .operands = {everyLane(in), address}})));
 }
 
 void storeTiles(Lowering& in) {

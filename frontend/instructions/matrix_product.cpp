@@ -1,4 +1,4 @@
-// mma and wmma.mma. Every form is cut into products of slices, of the few element types that devicelib multiplies.
+// mma and wmma.mma. Every form is cut into products of slices, of the few element types that the IR multiplies.
 #include "frontend/instructions/matrix.h"
 #include "frontend/instructions/reals.h"
 #include "frontend/instructions/saturate.h"
@@ -9,7 +9,7 @@ namespace {
 
 using ir::Value;
 
-enum ProductOperand : uint8_t { kD, kA, kB, kC, kMetadata, kSelector };
+enum Operand : uint8_t { kD, kA, kB, kC, kMetadata, kSelector };
 
 // An A or B fragment: the registers of 16 rows of A, two for each slice; or of 8 columns of B, one for each.
 struct Fragment {
@@ -57,13 +57,13 @@ Value widenHalf(Lowering& in, const ptx::Type& element, Value word, unsigned hal
   return in.bitOr(nibbles, in.mul(in.bitAnd(nibbles, 0x08080808), 0xf0 / 0x08));
 }
 
-// The same numbers, in a type that devicelib multiplies.
-Fragment toHelperType(Lowering& in, Fragment fragment, unsigned registersPerSlice) {
+// The same numbers, in a type that the IR multiplies.
+Fragment toProductType(Lowering& in, Fragment fragment, unsigned registersPerSlice) {
   const ptx::Type& element = *fragment.element;
   if (element == "tf32") {
     constexpr uint32_t kTf32Bits = 0xffffe000;  // NVIDIA's hardware ignores the others.
     for (Value& word : fragment.registers) word = in.bitAnd(word, kTf32Bits);
-    return {ptx::findType("f32"), fragment.registers};
+    return fragment;
   }
   bool isFp8 = element == "e4m3" || element == "e5m2";
   if (!isFp8 && element.bits != 4) return fragment;
@@ -79,10 +79,12 @@ Fragment toHelperType(Lowering& in, Fragment fragment, unsigned registersPerSlic
   return wide;
 }
 
-std::string helperFor(const Lowering& in, const ptx::Type& a, const ptx::Type& b) {
-  if (a == "b1") return in.has("xor") ? "xor" : "and";
-  if (a.isFloat()) return std::string(a.name);
-  return {a.name.front(), b.name.front()};
+ir::MatrixInput inputOf(const Lowering& in, const ptx::Type& a, const ptx::Type& b) {
+  using enum ir::MatrixInput;
+  if (a == "b1") return in.has("xor") ? Xor : And;
+  if (a.isFloat()) return a == "f16" ? F16 : a == "bf16" ? Bf16 : Tf32;
+  if (a.isSigned()) return b.isSigned() ? S8S8 : S8U8;
+  return b.isSigned() ? U8S8 : U8U8;
 }
 
 Value addSaturating(Lowering& in, Value a, Value b) {
@@ -92,19 +94,21 @@ Value addSaturating(Lowering& in, Value a, Value b) {
 
 // Adds the product to a 16x8 tile of the accumulator, of which a lane has four elements.
 Registers multiplyTile(Lowering& in, Fragment a, Fragment b, const Registers& start) {
-  a = toHelperType(in, std::move(a), 2);
-  b = toHelperType(in, std::move(b), 1);
-  bool inPairs = b.registers.size() % 2 == 0;  // Each call is a loop, so two slices a call halve the code.
-  size_t step = inPairs ? 2 : 1;
-  std::string helper = helperFor(in, *a.element, *b.element) + (inPairs ? "_twice" : "");
+  a = toProductType(in, std::move(a), 2);
+  b = toProductType(in, std::move(b), 1);
+  const size_t step = b.registers.size() % 2 == 0 ? 2 : 1;
+  const auto input = static_cast<uint64_t>(inputOf(in, *a.element, *b.element));
   // A product of integers cannot overflow by itself.
   bool saturates = in.has("satfinite");
 
   Value accumulator = in.vector(saturates ? Registers(start.size(), in.i32(0)) : start);
   for (size_t slice = 0; slice < b.registers.size(); slice += step) {
-    accumulator = callHelper(in, helper, accumulator->type,
-                             {in.vector(std::span(a.registers).subspan(2 * slice, 2 * step)),
-                              in.vector(std::span(b.registers).subspan(slice, step)), accumulator});
+    Value rows = in.vector(std::span(a.registers).subspan(2 * slice, 2 * step));
+    Value columns = in.vector(std::span(b.registers).subspan(slice, step));
+    accumulator = in.append({.op = ir::Op::MatrixProduct,
+                             .type = accumulator->type,
+                             .immediate = input,
+                             .operands = {everyLane(in), rows, columns, accumulator}});
   }
   Registers result = in.elements(accumulator);
   for (size_t index = 0; saturates && index < result.size(); ++index) {
@@ -168,7 +172,7 @@ Registers multiply(Lowering& in, Shape shape, Fragment a, const Fragment& b, Reg
   return result;
 }
 
-Fragment readFragment(Lowering& in, ProductOperand operand, unsigned elements) {
+Fragment readFragment(Lowering& in, Operand operand, unsigned elements) {
   const ptx::Type& element = in.type(operand);
   return {&element, registersOf(in, operand, registerCount(elements, element))};
 }
@@ -244,7 +248,7 @@ void multiplyFragments(Lowering& in) {
   Shape shape = shapeOf(in);
   // This form names only the types of D and C.
   bool isHalf = in.type().isFloat() && !in.has("bf16") && !in.has("tf32") && !in.has("f64");
-  auto read = [&](ProductOperand operand, unsigned elements) {
+  auto read = [&](Operand operand, unsigned elements) {
     if (!isHalf) return readFragment(in, operand, elements);
     Fragment fragment{ptx::findType("f16"), registersOf(in, operand, kHalfFragmentRegisters)};
     fragment.registers.resize(registerCount(elements, *fragment.element));
@@ -260,7 +264,7 @@ void multiplyFragments(Lowering& in) {
 void multiplyQuadPairs(Lowering& in) {
   constexpr unsigned kElements = 8, kLayoutOfA = 3, kLayoutOfB = 4;
   if (in.type(kD) == "f16" && in.type(kC) == "f32") in.invalid("D must be f32 if C is");
-  auto read = [&](ProductOperand operand, bool isAlongK) {
+  auto read = [&](Operand operand, bool isAlongK) {
     Registers words = registersOf(in, operand, 2);
     return isAlongK ? in.vector(words) : transposeInQuad(in, words);
   };

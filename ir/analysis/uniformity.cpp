@@ -153,7 +153,10 @@ Divergence Uniformity::infer(const Instruction& instruction, Divergence turns) c
     case Op::LocalId:
     case Op::Atomic:
     case Op::CallWithEffects:
-    case Op::CallCollective: return PerLane;
+    case Op::CallCollective:
+    case Op::LoadTiles:
+    case Op::MatrixProduct:
+    case Op::UnitProduct: return PerLane;
     case Op::ActiveMask: return std::max(PerWarp, turns);
     case Op::Ballot:
     case Op::NamedBarrier: return PerWarp;

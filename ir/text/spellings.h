@@ -22,6 +22,8 @@ inline constexpr std::string_view kAxes[] = {"x", "y", "z"};
 inline constexpr std::string_view kAtomics[] = {"add",  "fadd", "and",  "or",       "xor", "umin",
                                                 "umax", "smin", "smax", "exchange", "cas"};
 inline constexpr std::string_view kBarrierKinds[] = {"sync", "arrive", "count"};
+inline constexpr std::string_view kTileOrders[] = {"rows", "transposed"};
+inline constexpr std::string_view kMatrixInputs[] = {"f16", "bf16", "tf32", "uu", "us", "su", "ss", "and", "xor"};
 inline constexpr std::string_view kHiddens[] = {
     "grid_x",    "grid_y",        "grid_z",         "block_x",         "block_y",
     "block_z",   "first_block_x", "first_block_y",  "first_block_z",   "dynamic_shared_bytes",
@@ -36,6 +38,8 @@ constexpr Words wordsFor(Immediate kind) {
     case Immediate::Hidden: return kHiddens;
     case Immediate::Atomic: return kAtomics;
     case Immediate::Barrier: return kBarrierKinds;
+    case Immediate::Tiles: return kTileOrders;
+    case Immediate::Matrix: return kMatrixInputs;
     default: return {};
   }
 }

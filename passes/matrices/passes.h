@@ -1,11 +1,19 @@
-// The passes over matrix products, which reach the IR as calls of devicelib/matrix.cl.
+// The passes that lower LoadTiles and MatrixProduct for a target. docs/matrices.md explains the whole.
 #pragma once
 
+#include "abi/target.h"
 #include "ir/function.h"
 
 namespace ferry::ir::passes {
 
-// Makes each product of 8-bit integers with a depth (k) of 32 two products of 16, as AMD's matrix units take them.
-void splitInt8Products(Function& function);
+// Makes calls of devicelib/matrix.cl of the operations that the target has no matrix unit for.
+void lowerPortableMatrices(Function& function, const abi::Target& target);
+
+// For a unit of 16 columns: makes one product of each two that share their A. One with no partner wastes half the unit.
+void pairProducts(Function& function, const abi::Target& target);
+
+// Makes each MatrixProduct a UnitProduct, and keeps its fragments in the unit's layouts from their loads on, and around
+// loops. Only a value that is needed in PTX's layout is converted. Each LoadTiles becomes plain loads.
+void useMatrixUnits(Function& function, const abi::Target& target);
 
 }  // namespace ferry::ir::passes

@@ -102,12 +102,13 @@ class CollectiveCheck {
 }  // namespace
 
 bool isWarpCollective(const Instruction& instruction) {
-  Op op = instruction.op;
-  return op == Op::Shuffle || op == Op::Ballot || op == Op::WarpSync || op == Op::CallCollective;
+  return instruction.has(kConvergent) && instruction.op != Op::NamedBarrier && !instruction.operands.empty();
 }
 
 bool areOfOneKind(const Instruction& a, const Instruction& b) {
-  return a.op == b.op && (a.op != Op::CallCollective || std::strcmp(a.callee, b.callee) == 0);
+  return a.op == b.op && a.type == b.type && a.immediate == b.immediate &&
+         std::ranges::equal(a.operands, b.operands, {}, &Instruction::type, &Instruction::type) &&
+         (a.op != Op::CallCollective || std::strcmp(a.callee, b.callee) == 0);
 }
 
 bool hasDivergentBarrier(const ControlFlow& control, const Uniformity& uniformity) {

@@ -23,6 +23,8 @@ constexpr Family kFamilies[] = {
     {ipVersionOf(12, 55), "\x4f\x56", {"dg2", OnRequest, false}},
     // Data Center GPU Max.
     {ipVersionOf(12, 60), "\x0b", {"pvc", IfCompilerChooses, true, false}},
+    // Data Center GPU Max 1550VG.
+    {ipVersionOf(12, 61), "", {"pvc", IfCompilerChooses, true, false, false}},
     // Meteor Lake, Arrow Lake.
     {ipVersionOf(12, 70), "\x7d", {"mtl", OnRequest, false}},
     // Arc B-series.

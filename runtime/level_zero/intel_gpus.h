@@ -19,6 +19,7 @@ struct IntelGpu {
   // Before Xe-HPC the driver says that one work-group can be resident, whatever the kernel.
   bool knowsOccupancy = true;
   bool atomicsWorkInHostMemory = true;  // Among the GPU's own threads.
+  bool hasItsFamilysMatrixUnit = true;
 
   // Its messages have cache controls, which those of Tiger Lake's data port lack.
   bool hasLoadStoreCache() const { return target != "spirv" && target != "tgllp"; }

@@ -128,6 +128,7 @@ void recognise(const ze_device_properties_t& core, uint32_t ipVersion, Propertie
   const IntelGpu gpu =
       core.vendorId == kIntelVendorId ? recogniseIntelGpu(core.name, ipVersion, core.deviceId) : IntelGpu{};
   abi::Target& target = result.info.target = *abi::findTarget(gpu.target);
+  if (!gpu.hasItsFamilysMatrixUnit || core.type == ZE_DEVICE_TYPE_CPU) target.has.matrixUnit = abi::MatrixUnit::None;
   if (core.type != ZE_DEVICE_TYPE_CPU) {
     result.gpu = gpu;
   } else if (target.name == "spirv") {

@@ -1,0 +1,134 @@
+#include "passes/matrices/origins.h"
+
+#include <algorithm>
+#include <map>
+#include <string_view>
+#include <tuple>
+#include <utility>
+
+namespace ferry::ir::passes::matrices {
+namespace {
+
+bool fitsRegister(Value value) { return !value->type.isVector() && value->type.bits() > 0 && value->type.bits() <= 32; }
+
+bool isResultOfProduct(Value value) { return value->op == Op::Extract && value->operands[0]->op == Op::MatrixProduct; }
+
+// Marks the values and all that they follow from, through the instructions that `passes` accepts.
+template <class Passes>
+void markOperands(std::vector<Value> pending, std::vector<bool>& marked, Passes passes) {
+  while (!pending.empty()) {
+    Value value = pending.back();
+    pending.pop_back();
+    if (marked[value->id]) continue;
+    marked[value->id] = true;
+    if (passes(value)) pending.insert(pending.end(), value->operands.begin(), value->operands.end());
+  }
+}
+
+}  // namespace
+
+bool isElementwise(const Instruction& instruction) {
+  return !instruction.has(~kCommutative) && instruction.op != Op::Phi && !instruction.operands.empty() &&
+         std::ranges::all_of(instruction.operands, fitsRegister) && !instruction.type.isVector() &&
+         instruction.type.bits() > 0 && instruction.type.bits() <= 32;
+}
+
+std::optional<std::vector<Pair>> pairOperands(Pair pair) {
+  auto formOf = [](Value each) {
+    return std::tuple(each->op, each->type, each->rounding, each->immediate, each->block, each->operands.size(),
+                      std::string_view(each->callee ? each->callee : ""));
+  };
+  if (formOf(pair[0]) != formOf(pair[1])) return std::nullopt;
+  std::vector<Value> first = pair[0]->operands, second = pair[1]->operands;
+  // nvcc orders the operands of each instruction by itself.
+  if ((pair[0]->has(kCommutative) || pair[0]->op == Op::Fma) && first[0]->op != second[0]->op)
+    std::swap(second[0], second[1]);
+  std::vector<Pair> operands;
+  for (size_t index = 0; index < first.size(); ++index) {
+    if (first[index]->type != second[index]->type) return std::nullopt;
+    operands.push_back({first[index], second[index]});
+  }
+  return operands;
+}
+
+Origins::Origins(const Editor& editor, const FragmentLoads& loads)
+    : editor_(editor), origins_(editor.function().instructionCount()) {
+  findRunningSums();
+  const std::vector<bool> needed = findNeededInPtxLayout();
+  for (bool changed = true; std::exchange(changed, false);) {
+    for (Value each : editor.function().instructions()) {
+      const Origin origin = needed[each->id] && isElementwise(*each) ? Origin::Other : infer(each, loads);
+      changed |= origin > origins_[each->id];
+      origins_[each->id] = std::max(origins_[each->id], origin);
+    }
+  }
+}
+
+bool Origins::isInLoopOf(Value value, Value user) const {
+  return value->block && editor_.loops().contains(editor_.loops().innermost(value->block->id), user->block->id);
+}
+
+// Follows each pair of a result for as long as both values have one user, and those are alike.
+void Origins::findRunningSums() {
+  const Function& function = editor_.function();
+  std::vector<std::vector<Value>> users(function.instructionCount());
+  std::map<std::pair<Value, uint64_t>, Value> results;
+  for (Value each : function.instructions()) {
+    if (isResultOfProduct(each)) results[{each->operands[0], each->immediate}] = each;
+    for (Value operand : each->operands) {
+      if (isInLoopOf(operand, each)) users[operand->id].push_back(each);
+    }
+  }
+  auto onlyUser = [&](Value each) { return each && users[each->id].size() == 1 ? users[each->id][0] : nullptr; };
+
+  std::vector<bool> seen(function.instructionCount());
+  for (Value product : function.instructions()) {
+    if (product->op != Op::MatrixProduct) continue;
+    for (auto [upper, lower] : std::span(kAccumulatorPairs).first(product->type.elements / 2)) {
+      for (Pair pair{results[{product, upper}], results[{product, lower}]};;) {
+        pair = {onlyUser(pair[0]), onlyUser(pair[1])};
+        if (!pair[0] || !pair[1] || pair[0] == pair[1] || seen[pair[0]->id] || !pairOperands(pair)) break;
+        seen[pair[0]->id] = true;
+        if (pair[0]->op != Op::Phi && !isElementwise(*pair[0])) break;
+        if (pair[0]->op == Op::Phi && editor_.loops().isHeader(pair[0]->block->id)) runningSums_.push_back(pair);
+      }
+    }
+  }
+}
+
+// What a loop computes for other ends as well would then be computed twice.
+std::vector<bool> Origins::findNeededInPtxLayout() const {
+  const Function& function = editor_.function();
+  std::vector<Value> roots;
+  for (Pair sum : runningSums_) roots.insert(roots.end(), sum.begin(), sum.end());
+  std::ranges::copy_if(function.instructions(), std::back_inserter(roots),
+                       [](Value each) { return each->op == Op::MatrixProduct; });
+  auto carries = [](Value each) {
+    return isElementwise(*each) || each->op == Op::Phi || each->op == Op::Vector || each->op == Op::MatrixProduct;
+  };
+  std::vector<bool> feedsProduct(function.instructionCount()), needed(function.instructionCount());
+  markOperands(std::move(roots), feedsProduct, carries);
+
+  std::vector<Value> used;
+  for (Value user : function.instructions()) {
+    if (feedsProduct[user->id] && carries(user)) continue;
+    std::ranges::copy_if(user->operands, std::back_inserter(used), [&](Value each) { return isInLoopOf(each, user); });
+  }
+  markOperands(std::move(used), needed, [](Value each) { return isElementwise(*each); });
+  return needed;
+}
+
+Origins::Origin Origins::infer(Value value, const FragmentLoads& loads) const {
+  if (isResultOfProduct(value)) return Origin::Product;
+  if (!fitsRegister(value) || !editor_.hasWholeWarps(value->block) || editor_.isWarpUniform(value, value->block))
+    return Origin::Other;
+  if (loads.isLoaded(value)) return Origin::Loads;
+  if (value->op == Op::Phi ? !editor_.isEnteredTogether(value->block) : !isElementwise(*value)) return Origin::Other;
+
+  auto has = [&](Origin origin) { return [&, origin](Value each) { return origins_[each->id] == origin; }; };
+  auto isFree = [&](Value each) { return has(Origin::Loads)(each) || editor_.isWarpUniform(each, value->block); };
+  if (std::ranges::any_of(value->operands, has(Origin::Product))) return Origin::Product;
+  return std::ranges::all_of(value->operands, isFree) ? Origin::Loads : Origin::Other;
+}
+
+}  // namespace ferry::ir::passes::matrices
