@@ -43,9 +43,10 @@ struct Target {
     bool vectorisesLanes = false;
     // 32-bit registers for each thread of a warp. It is 0 if the compiler copes with register pressure by itself.
     uint32_t registersPerThread = 0;
-    bool slowGlobalFences = false;       // A barrier that orders global memory costs far more than one that does not.
-    bool lacksAccessOffsets = false;     // A load or store has no field for a constant offset.
-    bool wantsWordLocals = false;        // A local array stays in registers only if all its accesses have one type.
+    uint32_t copyBytesInFlight = 0;   // For each thread: the data of cp.async that registers can hold until its wait.
+    bool slowGlobalFences = false;    // A barrier that orders global memory costs far more than one that does not.
+    bool lacksAccessOffsets = false;  // A load or store has no field for a constant offset.
+    bool wantsWordLocals = false;     // A local array stays in registers only if all its accesses have one type.
     bool cheapButterflyShuffle = false;  // OpGroupNonUniformShuffleXor is a plain move; other shuffles are indirect.
     bool slowBoolXor = false;            // OpLogicalNotEqual takes three times the instructions of OpINotEqual.
 
@@ -138,6 +139,7 @@ inline std::optional<Target> findTarget(std::string_view name) {
                   .loopHints = true,
                   .maxWorkGroupSize = true,
                   .steadyCounter = true};
+    target.tuning = {.copyBytesInFlight = 128};
     if (name.starts_with("gfx11")) target.has.matrixUnit = MatrixUnit::Rdna3;
     if (name.starts_with("gfx12")) target.has.matrixUnit = MatrixUnit::Rdna4;
   } else if (auto* intel = std::ranges::find(kIntelFamilies, name, &IntelFamily::name);
@@ -154,6 +156,7 @@ inline std::optional<Target> findTarget(std::string_view name) {
                    .overwritesShuffledValues = !intel->isXeHpcOrLater,
                    .poisonsLoopFlags = true};
     target.tuning = {.registersPerThread = intel->isXeHpcOrLater ? 64U : 32U,
+                     .copyBytesInFlight = intel->isXeHpcOrLater ? 64U : 32U,
                      .slowGlobalFences = true,
                      .lacksAccessOffsets = true,
                      .wantsWordLocals = true,

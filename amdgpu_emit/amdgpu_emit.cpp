@@ -88,6 +88,7 @@ std::string emitRelocatable(std::span<const uint32_t> spirv, const abi::Target& 
   optimise(module, machine, options.passes);
   if (options.passes.empty()) useDirectShuffles(module);
   keepSignedZeros(module);
+  keepLoadsAboveFences(module);
   if (llvm::Function* kernel = module.getFunction(abi::kEntryPoint)) kernel->setName(kernelName);
   if (options.dump) {
     options.dump("optimised.ll", toText(module));

@@ -41,4 +41,8 @@ void useDirectShuffles(llvm::Module& module);
 // LLVM 22 selects `0 - x` as the source modifier `-x` of its user, which gives -0 for x = +0. This hides it from that.
 void keepSignedZeros(llvm::Module& module);
 
+// LLVM 22's MachineSink moves a load below a barrier or a fence, to a later block that uses it (llvm-project issue
+// 181708). This keeps it from that.
+void keepLoadsAboveFences(llvm::Module& module);
+
 }  // namespace ferry::amdgpu

@@ -126,6 +126,7 @@ enum Trait : uint8_t {
   OP(Store,           Own,          None,     kEffects)      /* address, value */                                      \
   OP(Atomic,          Own,          Atomic,   kReads | kEffects)  /* address, value [, expected] */                    \
   OP(NoUnroll,        Nullary,      None,     kEffects)      /* A hint for the loop that it stands in. */              \
+  OP(AwaitCopies,     Nullary,      None,     kEffects)      /* See Access::asynchronous. */                           \
   OP(Fence,           Nullary,      None,     kEffects)                                                                \
   OP(Call,            Own,          None,     kPure)         /* Of the devicelib helper `callee`. */                   \
   OP(CallReading,     Own,          None,     kReads)        /* Of a helper that reads global memory. */               \
@@ -199,10 +200,11 @@ struct Access {
   Space space = Space::Global;
   Order order = Order::Weak;
   Scope scope = Scope::Device;
-  bool invariant = false;  // Nothing writes it while the kernel runs.
-  bool lockFree = false;   // Part of code that is known never to wait for another thread.
-  int8_t stride = 0;       // Added to the address for each step of LocalId on axis 0.
-  int32_t offset = 0;      // Added to the address.
+  bool invariant = false;     // Nothing writes it while the kernel runs.
+  bool lockFree = false;      // Part of code that is known never to wait for another thread.
+  bool asynchronous = false;  // A store that may happen at any time up to the next AwaitCopies.
+  int8_t stride = 0;          // Added to the address for each step of LocalId on axis 0.
+  int32_t offset = 0;         // Added to the address.
 
   bool operator==(const Access&) const = default;
 };

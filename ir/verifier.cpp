@@ -128,11 +128,12 @@ bool hasValidImmediate(const Function& function, const Instruction& instruction)
 
 // The first stage at which the instruction may no longer stand, if there is one.
 std::optional<Stage> stageThatRemoves(const Instruction& instruction) {
-  if (instruction.accesses(Space::Generic)) return Stage::Addressed;
+  if (instruction.accesses(Space::Generic) || instruction.access.asynchronous) return Stage::Addressed;
   if (instruction.flushes) return Stage::Flushed;
   switch (instruction.op) {
     case Op::Read:
     case Op::Write: return Stage::Ssa;
+    case Op::AwaitCopies:
     case Op::ToGeneric: return Stage::Addressed;
     case Op::NamedBarrier: return Stage::LockStep;
     case Op::LoadTiles:

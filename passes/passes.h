@@ -14,6 +14,10 @@ void simplify(Function& function);
 // Folds what comes to the same number in every thread of the block, such as the trip count of a strided loop.
 void foldThreadInvariants(Function& function);
 
+// Moves each asynchronous store as far towards its AwaitCopies as Tuning::copyBytesInFlight allows, and makes it a
+// plain one there.
+void delayAsyncStores(Function& function, const abi::Target& target);
+
 // Scalar replacement of aggregates: turns each slot whose accesses are all at known offsets into values.
 void scalarizeSlots(Function& function);
 

@@ -50,6 +50,8 @@ constexpr Pass kPipeline[] = {
     {"promote", plain<promoteVariables>, Variables, Ssa},
     // Before simplify, which folds away the vectors that it leaves.
     {"portable-matrices", lowerPortableMatrices, Ssa},
+    // Before simplify too, which removes the conditions of the stores that are always due.
+    {"async-copies", delayAsyncStores, Ssa},
     // Folds the offsets of accesses to slots, which the next pass needs as constants.
     kSimplify,
     // Arguments of calls pass through slots. Once they are values, the next pass can follow pointers into callees.

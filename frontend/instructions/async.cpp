@@ -1,4 +1,4 @@
-// cp.async. A copy is done at once, so there is never one to wait for.
+// cp.async. A copy loads at once, and stores by the next wait, whichever groups that names.
 #include "frontend/instructions/memory.h"
 
 namespace ferry::frontend {
@@ -37,13 +37,17 @@ void lowerCpAsync(Lowering& in) {
       in.write(data, in.vector(words));
     });
   });
+  to.access.asynchronous = true;
   in.store(to.address, in.read(data), to.access);
 }
 
+void lowerWait(Lowering& in) { in.append({.op = Op::AwaitCopies}); }
+
 constexpr Rule kAsyncRules[] = {
     {"cp.async(.ca|.cg)<shared>.global{.L2::cache_hint}{<prefetch>}", "[], [], #, _?, b64?", lowerCpAsync, 80},
-    {"cp.async(.commit_group|.wait_all)", "", ignoreHint, 80},
-    {"cp.async.wait_group", "#", ignoreHint, 80},
+    {"cp.async.commit_group", "", ignoreHint, 80},
+    {"cp.async.wait_all", "", lowerWait, 80},
+    {"cp.async.wait_group", "#", lowerWait, 80},
 };
 
 }  // namespace

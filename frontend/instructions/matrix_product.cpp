@@ -1,7 +1,6 @@
 // mma and wmma.mma. Every form is cut into products of slices, of the few element types that the IR multiplies.
 #include "frontend/instructions/matrix.h"
 #include "frontend/instructions/reals.h"
-#include "frontend/instructions/saturate.h"
 #include "support/format.h"
 
 namespace ferry::frontend::matrix {
@@ -87,11 +86,6 @@ ir::MatrixInput inputOf(const Lowering& in, const ptx::Type& a, const ptx::Type&
   return b.isSigned() ? U8S8 : U8U8;
 }
 
-Value addSaturating(Lowering& in, Value a, Value b) {
-  Value sum = in.add(in.resize(ir::kI64, a, true), in.resize(ir::kI64, b, true));
-  return in.resize(ir::kI32, saturateInteger(in, sum, true, {.bits = 32, .isSigned = true}));
-}
-
 // Adds the product to a 16x8 tile of the accumulator, of which a lane has four elements.
 Registers multiplyTile(Lowering& in, Fragment a, Fragment b, const Registers& start) {
   a = toProductType(in, std::move(a), 2);
@@ -112,7 +106,7 @@ Registers multiplyTile(Lowering& in, Fragment a, Fragment b, const Registers& st
   }
   Registers result = in.elements(accumulator);
   for (size_t index = 0; saturates && index < result.size(); ++index) {
-    result[index] = addSaturating(in, start[index], result[index]);
+    result[index] = in.call("ferry_add_sat_s32", ir::kI32, {start[index], result[index]});
   }
   return result;
 }

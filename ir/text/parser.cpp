@@ -106,6 +106,8 @@ void readModifier(const Line& line, std::string_view word, Instruction& instruct
     access.invariant = true;
   } else if (word == "lock_free") {
     access.lockFree = true;
+  } else if (word == "async") {
+    access.asynchronous = true;
   } else if (name == "stride") {
     access.stride = line.numberOf<int8_t>(number);
   } else if (name == "offset") {

@@ -51,6 +51,7 @@ std::string modifierText(const Instruction& instruction) {
   add(access.order != Order::Weak || access.scope != Access().scope, wordFor(access.scope, kScopes));
   add(access.invariant, "invariant");
   add(access.lockFree, "lock_free");
+  add(access.asynchronous, "async");
   if (access.stride) text += format(".stride={}", int{access.stride});
   if (access.offset) text += format(".offset={}", access.offset);
   return text;

@@ -9,28 +9,31 @@
 namespace ferry::ir::passes::matrices {
 namespace {
 
-bool fitsRegister(Value value) { return !value->type.isVector() && value->type.bits() > 0 && value->type.bits() <= 32; }
+bool fitsRegister(const Instruction* value) {
+  return !value->type.isVector() && value->type.bits() > 0 && value->type.bits() <= 32;
+}
 
 bool isResultOfProduct(Value value) { return value->op == Op::Extract && value->operands[0]->op == Op::MatrixProduct; }
 
-// Marks the values and all that they follow from, through the instructions that `passes` accepts.
-template <class Passes>
-void markOperands(std::vector<Value> pending, std::vector<bool>& marked, Passes passes) {
+// By id, the roots and all that they follow from, by the edges that `follows(user, operand)` accepts.
+template <class Follows>
+std::vector<bool> backwardSlice(const Function& function, std::vector<Value> pending, Follows follows) {
+  std::vector<bool> marked(function.instructionCount());
   while (!pending.empty()) {
-    Value value = pending.back();
+    Value user = pending.back();
     pending.pop_back();
-    if (marked[value->id]) continue;
-    marked[value->id] = true;
-    if (passes(value)) pending.insert(pending.end(), value->operands.begin(), value->operands.end());
+    if (marked[user->id]) continue;
+    marked[user->id] = true;
+    std::ranges::copy_if(user->operands, std::back_inserter(pending), [&](Value each) { return follows(user, each); });
   }
+  return marked;
 }
 
 }  // namespace
 
 bool isElementwise(const Instruction& instruction) {
   return !instruction.has(~kCommutative) && instruction.op != Op::Phi && !instruction.operands.empty() &&
-         std::ranges::all_of(instruction.operands, fitsRegister) && !instruction.type.isVector() &&
-         instruction.type.bits() > 0 && instruction.type.bits() <= 32;
+         std::ranges::all_of(instruction.operands, fitsRegister) && fitsRegister(&instruction);
 }
 
 std::optional<std::vector<Pair>> pairOperands(Pair pair) {
@@ -76,7 +79,7 @@ void Origins::findRunningSums() {
   for (Value each : function.instructions()) {
     if (isResultOfProduct(each)) results[{each->operands[0], each->immediate}] = each;
     for (Value operand : each->operands) {
-      if (isInLoopOf(operand, each)) users[operand->id].push_back(each);
+      if (isInLoopOf(operand, each) && each->op != Op::Vector) users[operand->id].push_back(each);
     }
   }
   auto onlyUser = [&](Value each) { return each && users[each->id].size() == 1 ? users[each->id][0] : nullptr; };
@@ -106,16 +109,16 @@ std::vector<bool> Origins::findNeededInPtxLayout() const {
   auto carries = [](Value each) {
     return isElementwise(*each) || each->op == Op::Phi || each->op == Op::Vector || each->op == Op::MatrixProduct;
   };
-  std::vector<bool> feedsProduct(function.instructionCount()), needed(function.instructionCount());
-  markOperands(std::move(roots), feedsProduct, carries);
+  const std::vector<bool> feedsProduct =
+      backwardSlice(function, std::move(roots), [&](Value user, Value) { return carries(user); });
 
   std::vector<Value> used;
   for (Value user : function.instructions()) {
     if (feedsProduct[user->id] && carries(user)) continue;
     std::ranges::copy_if(user->operands, std::back_inserter(used), [&](Value each) { return isInLoopOf(each, user); });
   }
-  markOperands(std::move(used), needed, [](Value each) { return isElementwise(*each); });
-  return needed;
+  return backwardSlice(function, std::move(used),
+                       [&](Value user, Value operand) { return isElementwise(*user) && isInLoopOf(operand, user); });
 }
 
 Origins::Origin Origins::infer(Value value, const FragmentLoads& loads) const {

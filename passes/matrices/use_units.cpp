@@ -16,15 +16,15 @@ using Words = std::vector<Value>;
 
 bool isMatrixOperation(Value each) { return each->op == Op::MatrixProduct || each->op == Op::LoadTiles; }
 
-// Makes each element of a fragment one value: an Extract just after what yields the vector, or an operand of a Vector
-// just before the product. Layouts are then a matter of scalars alone.
+// Makes each element of a fragment one value: an Extract just after what yields the vector, or an operand of the Vector
+// that a product takes. Layouts are then a matter of scalars alone.
 void scalariseFragments(Function& function) {
   rewrite(function, [&](Builder& builder, Value each) -> Value {
     if (each->op == Op::Extract && each->operands[0]->op == Op::Vector)
       return each->operands[0]->operands[each->immediate];
     if (!isMatrixOperation(each)) return nullptr;
     auto rebuilt = [&](Value vector) {
-      if (!vector->type.isVector()) return vector;
+      if (!vector->type.isVector() || vector->op == Op::Vector) return vector;
       Value result = function.create(
           {.op = Op::Vector, .type = vector->type, .operands = builder.elements(vector), .block = builder.block()});
       return builder.block()->instructions.emplace_back(result);  // A builder would fold it.
