@@ -123,17 +123,6 @@ Id ModuleBuilder::helper(const std::string& name, Id result, const Words& parame
   return id;
 }
 
-Id ModuleBuilder::assembly(const std::string& text, std::string_view constraints, Id result, const Words& parameters) {
-  Id& id = helpers_[text];
-  if (id) return id;
-  require(spv::Capability::AsmINTEL, "SPV_INTEL_inline_assembly");
-  const Id signature = type(spv::Op::OpTypeFunction, {result, parameters});
-  const Id target = unique(spv::Op::OpAsmTargetINTEL, 0, {"spir64-unknown-unknown"});
-  id = unique(spv::Op::OpAsmINTEL, result, {signature, target, text, constraints});
-  add(Section::Decorations, spv::Op::OpDecorate, {id, spv::Decoration::SideEffectsINTEL});
-  return id;
-}
-
 Id ModuleBuilder::value(spv::Op op, Id type, const Operands& operands) {
   Id id = newId();
   code(op, {type, id, operands.words});

@@ -55,8 +55,6 @@ class ModuleBuilder {
   Id builtIn(spv::BuiltIn which);               // A variable of three i64.
   Id table(std::span<const uint64_t> entries);  // A new read-only array of i64.
   Id helper(const std::string& name, Id result, const Words& parameters);
-  // Inline vISA. It counts as having side effects, so that it is not moved to where some lanes are off.
-  Id assembly(const std::string& text, std::string_view constraints, Id result, const Words& parameters);
   Id openCl() const { return openCl_; }
   const Words& interface() const { return interface_; }
 
@@ -79,7 +77,7 @@ class ModuleBuilder {
   std::map<Words, Id> unique_;
   std::map<ir::Type, Id> types_;
   std::map<spv::BuiltIn, Id> builtIns_;
-  std::map<std::string, Id> helpers_;  // By name, or by text.
+  std::map<std::string, Id> helpers_;
   Words interface_;
 };
 
