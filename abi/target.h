@@ -22,15 +22,16 @@ struct Target {
     bool float64 = true;
     bool flushMode = false;                  // A kernel can ask for all f32 subnormals to be flushed.
     bool barrierSkipsExitedThreads = false;  // A work-group barrier waits only for threads that have not returned.
-    bool independentWarps = false;           // A warp that spins does not keep the rest of its block from running.
-    bool subGroupBarrier = false;            // One that works in divergent control flow.
-    bool coherentVolatileLoads = false;      // A volatile load passes the caches that other blocks do not share.
-    bool cacheControls = false;              // SPV_INTEL_cache_controls. Only a runtime can tell.
-    bool constantSpace = false;              // Any global address can be read as UniformConstant.
-    bool loopHints = false;                  // SPV_INTEL_unstructured_loop_controls.
-    bool maxWorkGroupSize = false;           // SPV_INTEL_kernel_attributes.
-    bool dotAndBitInstructions = false;      // The extensions that devicelib/intel_gpu uses.
-    bool steadyCounter = false;              // Kernels can read a device-wide counter of a fixed rate.
+    bool barrierCountsWarps = false;  // Warps meet at a work-group barrier though they are at different instructions.
+    bool independentWarps = false;    // A warp that spins does not keep the rest of its block from running.
+    bool subGroupBarrier = false;     // One that works in divergent control flow.
+    bool coherentVolatileLoads = false;  // A volatile load passes the caches that other blocks do not share.
+    bool cacheControls = false;          // SPV_INTEL_cache_controls. Only a runtime can tell.
+    bool constantSpace = false;          // Any global address can be read as UniformConstant.
+    bool loopHints = false;              // SPV_INTEL_unstructured_loop_controls.
+    bool maxWorkGroupSize = false;       // SPV_INTEL_kernel_attributes.
+    bool dotAndBitInstructions = false;  // The extensions that devicelib/intel_gpu uses.
+    bool steadyCounter = false;          // Kernels can read a device-wide counter of a fixed rate.
     MatrixUnit matrixUnit = MatrixUnit::None;
 
     bool operator==(const Features&) const = default;
@@ -132,6 +133,7 @@ inline std::optional<Target> findTarget(std::string_view name) {
     target.maxArgumentBytes = 4096;
     target.has = {.flushMode = true,
                   .barrierSkipsExitedThreads = true,
+                  .barrierCountsWarps = true,
                   .independentWarps = true,
                   .subGroupBarrier = true,
                   .coherentVolatileLoads = true,

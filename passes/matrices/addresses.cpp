@@ -20,7 +20,7 @@ LaneTable tabulate(Entry entry) {
 
 LaneAddresses::LaneAddresses(Editor& editor) : editor_(editor), threadValues_(editor.function()) {
   for (Value each : editor.function().instructions()) {
-    if (each->type != kI32) continue;
+    if (each->type != kI32 && each->type != kI64) continue;
     if (Sum sum = combine(each); sum.terms.size() <= kMostTerms && !sum.terms.contains(each)) sums_[each] = sum;
   }
 }
@@ -47,6 +47,9 @@ LaneAddresses::Sum LaneAddresses::combine(Value value) {
     add(operands[0], operands[1]->immediate);
   } else if (value->op == Op::Shl && byConstant && operands[1]->immediate < kI32.bits()) {
     add(operands[0], 1U << operands[1]->immediate);
+  } else if ((value->op == Op::Trunc || value->op == Op::ZExt || value->op == Op::SExt) &&
+             operands[0]->type.bits() >= kI32.bits()) {
+    add(operands[0], 1);
   } else if (value->op == Op::Phi && stepsUniformly(value)) {
     add(operands[0], 1);
     add(editor_.at(editor_.after(value), [&](Builder& builder) { return builder.sub(value, operands[0]); }), 1);
@@ -131,7 +134,8 @@ Value LaneAddresses::chooseByLane(const PartsByLane& parts, Terms Parts::* kind,
       auto isAlike = [&](const Parts* other) { return other->*kind == *each->*kind; };
       if (std::any_of(parts.begin(), each, isAlike)) continue;
       Value sum = builder.i32(0);
-      for (auto [term, coefficient] : *each->*kind) sum = builder.add(sum, builder.mul(termValue(term), coefficient));
+      for (auto [term, coefficient] : *each->*kind)
+        sum = builder.add(sum, builder.mul(builder.resize(kI32, termValue(term)), coefficient));
       Value wantsIt = laneValue(tabulate([&](unsigned lane) { return isAlike(parts[lane]); }));
       result = result ? builder.select(builder.ne(wantsIt, 0), sum, result) : sum;
     }
@@ -171,7 +175,9 @@ Value LaneAddresses::otherTerm(Value term, Value lane, Point use) {
   // The only new terms are the distances that uniform steps have gone.
   if (!editor_.isOriginal(term) || editor_.isWarpUniform(term, use.block)) return term;
   const Point ready = editor_.after(term), point = editor_.forShuffle(ready, use);
-  auto shuffle = [&](Builder& builder) { return builder.shuffle(builder.allLanes(), term, lane); };
+  auto shuffle = [&](Builder& builder) {
+    return builder.shuffle(builder.allLanes(), builder.resize(kI32, term), lane);
+  };
   if (point.block != ready.block) return editor_.at(point, shuffle);
   Value& shared = inLane_[{term, lane}];
   if (!shared) shared = editor_.at(point, shuffle);

@@ -36,6 +36,7 @@ class LaneAddresses {
     bool operator()(Value a, Value b) const { return a->id < b->id; }
   };
   using Terms = std::map<Value, uint32_t, ById>;  // With their coefficients.
+  // Modulo 2^32, so its terms may have 64 bits.
   struct Sum {
     Terms terms;
     uint32_t constant = 0;

@@ -111,10 +111,10 @@ bool areOfOneKind(const Instruction& a, const Instruction& b) {
          (a.op != Op::CallCollective || std::strcmp(a.callee, b.callee) == 0);
 }
 
-bool hasDivergentBarrier(const ControlFlow& control, const Uniformity& uniformity) {
+bool hasDivergentBarrier(const ControlFlow& control, const Uniformity& uniformity, Divergence tolerated) {
   return std::ranges::any_of(control.function().blocks, [&](const auto& block) {
     return block->contains(Op::NamedBarrier) ||
-           (uniformity.ofBlock(block->id) != Divergence::Uniform && block->contains(Op::Barrier));
+           (uniformity.ofBlock(block->id) > tolerated && block->contains(Op::Barrier));
   });
 }
 

@@ -15,8 +15,8 @@ bool isWarpCollective(const Instruction& instruction);
 // Lanes at two collectives of one kind meet, if their masks are equal.
 bool areOfOneKind(const Instruction& a, const Instruction& b);
 
-// Whether there is a barrier that the threads that have not exited may fail to reach together.
-bool hasDivergentBarrier(const ControlFlow& control, const Uniformity& uniformity);
+// Whether there is a barrier that the threads that have not exited may disagree on reaching, beyond what is tolerated.
+bool hasDivergentBarrier(const ControlFlow& control, const Uniformity& uniformity, Divergence tolerated);
 
 // Whether there is a warp collective whose mask may name lanes that are waiting at another one.
 bool hasDivergentCollective(const ControlFlow& control, const Uniformity& uniformity);

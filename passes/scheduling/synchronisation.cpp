@@ -53,7 +53,8 @@ void lowerSynchronisation(Function& function, const abi::Target& target) {
   auto starves = [&](uint32_t loop) {
     return !target.has.independentWarps || uniformity.ofBlock(loop) == Divergence::PerLane;
   };
-  if (std::ranges::none_of(spinLoops, starves) && !hasDivergentBarrier(control, uniformity) &&
+  const Divergence tolerated = target.has.barrierCountsWarps ? Divergence::PerWarp : Divergence::Uniform;
+  if (std::ranges::none_of(spinLoops, starves) && !hasDivergentBarrier(control, uniformity, tolerated) &&
       !hasDivergentCollective(control, uniformity)) {
     if (target.has.barrierSkipsExitedThreads || findExitsBeforeBarriers(control, uniformity).empty()) return;
     if (spinLoops.empty() && predicateEarlyExits(function, control, uniformity)) return;
