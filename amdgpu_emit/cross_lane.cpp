@@ -10,16 +10,11 @@
 namespace ferry::amdgpu {
 namespace {
 
-std::vector<bool> findCrossLaneOpcodes(const llvm::TargetInstrInfo& opcodes) {
+bool namesCrossLane(llvm::StringRef opcode) {
   constexpr llvm::StringRef kPrefixes[] = {"V_PERMLANE", "V_READLANE", "DS_BPERMUTE", "DS_PERMUTE",
                                            "DS_SWIZZLE", "V_WMMA",     "V_SWMMAC"};
-  std::vector<bool> found(opcodes.getNumOpcodes());
-  for (unsigned opcode = 0; opcode < found.size(); ++opcode) {
-    const llvm::StringRef name = opcodes.getName(opcode);
-    found[opcode] = name.contains("_dpp") || name.contains("_DPP") ||
-                    any_of(kPrefixes, [&](llvm::StringRef prefix) { return name.starts_with(prefix); });
-  }
-  return found;
+  return opcode.contains("_dpp") || opcode.contains("_DPP") ||
+         any_of(kPrefixes, [&](llvm::StringRef prefix) { return opcode.starts_with(prefix); });
 }
 
 llvm::MCRegister findRegister(const llvm::TargetRegisterInfo& registers, llvm::StringRef name) {
@@ -66,8 +61,11 @@ class PinCrossLane final : public llvm::MachineFunctionPass {
 
 bool isCrossLane(const llvm::MachineInstr& instruction) {
   // All subtargets share one table.
-  static const std::vector<bool> opcodes = findCrossLaneOpcodes(*instruction.getMF()->getSubtarget().getInstrInfo());
-  return opcodes[instruction.getOpcode()];
+  const llvm::TargetInstrInfo& opcodes = *instruction.getMF()->getSubtarget().getInstrInfo();
+  static std::vector<std::optional<bool>> known(opcodes.getNumOpcodes());
+  std::optional<bool>& answer = known[instruction.getOpcode()];
+  if (!answer) answer = namesCrossLane(opcodes.getName(instruction.getOpcode()));
+  return *answer;
 }
 
 bool canDiverge(const llvm::MachineFunction& function) {

@@ -61,8 +61,7 @@ set(FERRY_STANDARD_HEADERS algorithm array atomic bit chrono cmath condition_var
     vector)
 ferry_precompile(standard_headers HEADERS ${FERRY_STANDARD_HEADERS})
 
-# LLVM's headers take far longer to compile than the files that use them, which only direct LLVM and need no optimising.
-ferry_precompile(llvm_headers FLAGS -O0 HEADERS ${FERRY_STANDARD_HEADERS} llvm/IR/IRBuilder.h llvm/IR/IntrinsicsAMDGPU.h
+ferry_precompile(llvm_headers HEADERS ${FERRY_STANDARD_HEADERS} llvm/IR/IRBuilder.h llvm/IR/IntrinsicsAMDGPU.h
                  llvm/IR/Module.h llvm/Target/TargetMachine.h llvm/Transforms/Utils/ValueMapper.h)
 
 # NVIDIA's public headers, without their libraries.

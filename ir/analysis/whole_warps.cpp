@@ -6,13 +6,27 @@
 namespace ferry::ir {
 namespace {
 
-// Post-dominators within one iteration: a back edge leads to the end, as an exit does.
-Dominators forwardPostDominators(const Function& function) {
-  const auto end = static_cast<uint32_t>(function.blocks.size());
+// Post-dominators within one iteration: a back edge leads to its loop's exits instead.
+Dominators forwardPostDominators(const ControlFlow& control) {
+  const auto& blocks = control.function().blocks;
+  const auto end = static_cast<uint32_t>(blocks.size());
   std::vector<Graph::Edge> backwards;
-  for (const auto& block : function.blocks) {
+  auto leave = [&](uint32_t loop, uint32_t latch) {
+    for (uint32_t inside : control.loops().blocks(loop)) {
+      for (const Block* next : blocks[inside]->successors) {
+        if (!control.loops().contains(loop, next->id)) backwards.push_back({next->id, latch});
+      }
+    }
+  };
+  for (const auto& block : blocks) {
     if (block->successors.empty()) backwards.push_back({end, block->id});
-    for (const Block* next : block->successors) backwards.push_back({next->id > block->id ? next->id : end, block->id});
+    for (const Block* next : block->successors) {
+      if (next->id > block->id) {
+        backwards.push_back({next->id, block->id});
+      } else {
+        leave(next->id, block->id);
+      }
+    }
   }
   return {Graph(end + 1, backwards), end};
 }
@@ -20,7 +34,7 @@ Dominators forwardPostDominators(const Function& function) {
 class WholeWarps {
  public:
   WholeWarps(const ControlFlow& control, const Uniformity& uniformity)
-      : control_(control), uniformity_(uniformity), postDominators_(forwardPostDominators(control.function())) {}
+      : control_(control), uniformity_(uniformity), postDominators_(forwardPostDominators(control)) {}
 
   std::vector<bool> run() {
     const auto& blocks = control_.function().blocks;
@@ -54,7 +68,8 @@ class WholeWarps {
 
     // Blocks that are control equivalent have the same lanes.
     const Loops& loops = control_.loops();
-    const uint32_t dominator = control_.dominators().parent(block.id);
+    uint32_t dominator = control_.dominators().parent(block.id);
+    while (!loops.contains(loops.innermost(dominator), block.id)) dominator = control_.dominators().parent(dominator);
     if ((whole_[block.id] || whole_[dominator]) && loops.innermost(dominator) == loops.innermost(block.id) &&
         postDominators_.dominates(block.id, dominator)) {
       mark(block.id);

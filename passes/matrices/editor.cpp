@@ -56,11 +56,24 @@ Block* Editor::exitTowards(const Block* inside, const Block* use) const {
   return best;
 }
 
+Value Editor::numbered(Value value) const {
+  auto first = repeated_.find(value);
+  return first == repeated_.end() ? value : first->second;
+}
+
 void Editor::add(Point point, Value instruction) {
   instruction->block = point.block;
   indices_.resize(function_.instructionCount());
   indices_[instruction->id] = point.index;
   waiting_[point.block->id].push_back(instruction);
+
+  for (Value& operand : instruction->operands) operand = numbered(operand);
+  if (instruction->op == Op::Phi || (instruction->has(kReads) && instruction->op != Op::Shuffle)) return;
+  auto [first, isNew] =
+      firstOfKind_.try_emplace({point.block, instruction->op, instruction->type, instruction->rounding,
+                                instruction->immediate, instruction->callee, instruction->operands},
+                               instruction);
+  if (!isNew) repeated_[instruction] = first->second;
 }
 
 Value Editor::addPhi(Block* block, Type type) {
@@ -84,7 +97,7 @@ std::vector<bool> Editor::findLive(const std::function<Value(Value, Point)>& res
     live[user->id] = true;
     for (size_t edge = 0; Value & operand : user->operands) {
       operand = resolve(operand, user->op == Op::Phi ? endOf(user->block->predecessors[edge++]) : before(user));
-      pending.push_back(operand);
+      pending.push_back(operand = numbered(operand));
     }
   }
   live.resize(function_.instructionCount());

@@ -2,6 +2,9 @@
 #pragma once
 
 #include <functional>
+#include <map>
+#include <tuple>
+#include <unordered_map>
 #include <vector>
 
 #include "ir/analysis/uniformity.h"
@@ -16,6 +19,7 @@ struct Point {
 };
 
 // New instructions wait until commit(). Each then goes to its point, or before its first user if that comes earlier.
+// Of equal ones in a block only the first stays, which is local value numbering.
 class Editor {
  public:
   // The function must have no critical edge.
@@ -58,6 +62,7 @@ class Editor {
 
  private:
   void add(Point point, Value instruction);
+  Value numbered(Value value) const;
   std::vector<bool> findLive(const std::function<Value(Value, Point)>& resolve);
   void schedule(Block& block, std::vector<bool>& unplaced);
 
@@ -68,6 +73,8 @@ class Editor {
   const uint32_t originals_;
   std::vector<uint32_t> indices_;            // By instruction: of its point.
   std::vector<std::vector<Value>> waiting_;  // By block.
+  std::map<std::tuple<Block*, Op, Type, Rounding, uint64_t, const char*, std::vector<Value>>, Value> firstOfKind_;
+  std::unordered_map<Value, Value> repeated_;  // The first that each equals.
 };
 
 }  // namespace ferry::ir::passes::matrices

@@ -7,7 +7,8 @@
 namespace ferry::ir::passes {
 
 // Leaves only the barriers, warp collectives and spin loops whose behaviour SPIR-V defines. Most kernels need nothing
-// (convergence.h); some get predication (early_exits.h); the rest get the resume loop (resume_loop.h).
+// (convergence.h); some get merged barriers (merge_barriers.h) or predication (early_exits.h); the rest get the resume
+// loop (resume_loop.h).
 void lowerSynchronisation(Function& function, const abi::Target& target);
 
 // Makes a shuffle give 0 from a lane that does not run it: one that is elsewhere, has exited, or is beyond the block.

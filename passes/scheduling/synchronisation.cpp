@@ -1,9 +1,11 @@
 #include <algorithm>
+#include <optional>
 
 #include "ir/analysis/spin_loops.h"
 #include "passes/rewrite.h"
 #include "passes/scheduling/convergence.h"
 #include "passes/scheduling/early_exits.h"
+#include "passes/scheduling/merge_barriers.h"
 #include "passes/scheduling/passes.h"
 #include "passes/scheduling/resume_loop.h"
 #include "support/numbers.h"
@@ -40,21 +42,34 @@ void simplifyNamedBarriers(Function& function) {
   });
 }
 
+struct Analyses {
+  explicit Analyses(const Function& function) : control(function), uniformity(control) {}
+
+  const ControlFlow control;
+  const Uniformity uniformity;
+};
+
+Divergence toleratedAtBarriers(const abi::Target& target) {
+  return target.has.barrierCountsWarps ? Divergence::PerWarp : Divergence::Uniform;
+}
+
 }  // namespace
 
 void lowerSynchronisation(Function& function, const abi::Target& target) {
   simplifyNamedBarriers(function);
   if (std::ranges::none_of(function.instructions(), &Instruction::synchronises)) return;
 
-  const ControlFlow control(function);
-  const Uniformity uniformity(control);
+  std::optional<Analyses> analyses(function);
+  if (mergeDivergentBarriers(function, analyses->control, analyses->uniformity, toleratedAtBarriers(target)))
+    analyses.emplace(function);
+  const auto& [control, uniformity] = *analyses;
   const std::vector<uint32_t> spinLoops = findSpinLoops(control);
   // A spinning thread holds up the rest of its warp, and on some devices the rest of its block.
   auto starves = [&](uint32_t loop) {
     return !target.has.independentWarps || uniformity.ofBlock(loop) == Divergence::PerLane;
   };
-  const Divergence tolerated = target.has.barrierCountsWarps ? Divergence::PerWarp : Divergence::Uniform;
-  if (std::ranges::none_of(spinLoops, starves) && !hasDivergentBarrier(control, uniformity, tolerated) &&
+  if (std::ranges::none_of(spinLoops, starves) &&
+      !hasDivergentBarrier(control, uniformity, toleratedAtBarriers(target)) &&
       !hasDivergentCollective(control, uniformity)) {
     if (target.has.barrierSkipsExitedThreads || findExitsBeforeBarriers(control, uniformity).empty()) return;
     if (spinLoops.empty() && predicateEarlyExits(function, control, uniformity)) return;
