@@ -78,6 +78,7 @@ struct KernelLayout {
   uint32_t staticSharedBytes = 0;  // Ferry's own included.
   uint32_t localBytes = 0;
   uint32_t subGroupSize = kWarpSize;  // Less only on a CPU, for a kernel that does not depend on its warps.
+  bool usesMatrixUnit = false;
 
   uint32_t argumentBytes() const {
     auto bytes = static_cast<uint32_t>(hiddenOffset + 8 * hidden.size());

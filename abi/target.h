@@ -141,7 +141,7 @@ inline std::optional<Target> findTarget(std::string_view name) {
                   .loopHints = true,
                   .maxWorkGroupSize = true,
                   .steadyCounter = true};
-    target.tuning = {.copyBytesInFlight = 128};
+    target.tuning = {.copyBytesInFlight = 64};
     if (name.starts_with("gfx11")) target.has.matrixUnit = MatrixUnit::Rdna3;
     if (name.starts_with("gfx12")) target.has.matrixUnit = MatrixUnit::Rdna4;
   } else if (auto* intel = std::ranges::find(kIntelFamilies, name, &IntelFamily::name);

@@ -12,7 +12,8 @@ void keepLoadsAboveFences(llvm::Module& module) {
   for (llvm::Function& function : module) {
     for (llvm::BasicBlock& block : function) {
       auto last = llvm::find_if(llvm::reverse(block), llvm::IsaPred<llvm::FenceInst>);
-      if (last != block.rend()) llvm::IRBuilder<>(last->getNextNode()).CreateCall(clobber);
+      if (std::any_of(last, block.rend(), llvm::IsaPred<llvm::LoadInst>))
+        llvm::IRBuilder<>(last->getNextNode()).CreateCall(clobber);
     }
   }
 }

@@ -8,8 +8,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from bench.cases import SUITE, Case, Json, check
-from bench.measure import BenchError
-from bench.places import DEVICE_LIBRARIES, FERRY, KEPT, TOOLCHAIN
+from bench.measure import BenchError, SkippedError
+from bench.places import APPLICATIONS, DEVICE_LIBRARIES, FERRY, KEPT, TOOLCHAIN
 from bench.processes import run
 
 GENERATED_ELEMENTS = 2**20  # A larger buffer repeats these.
@@ -26,6 +26,13 @@ def kept(suffix: str, inputs: list[bytes], make: Callable[[Path], bytes]) -> Pat
             (scratch / path.name).write_bytes(make(scratch))
             (scratch / path.name).replace(path)
     return path
+
+
+def application(name: str) -> Path:
+    """The prefix of one of the large environments that the tests of applications install."""
+    if not (APPLICATIONS / name).exists():
+        raise SkippedError(f"`./dev test --applications --only {name}` has not installed {name} yet")
+    return APPLICATIONS / name
 
 
 def sources_of(case: Case) -> list[bytes]:

@@ -6,6 +6,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 TOOLCHAIN = Path(sys.prefix)
 DEVICE_LIBRARIES = TOOLCHAIN / "lib" / "amdgcn" / "bitcode"
+APPLICATIONS = TOOLCHAIN.parent / "applications"
 BUILD = ROOT / "build"
 FERRY = BUILD / "bin" / "ferry"
 VENDOR = BUILD / "libexec" / "ferry" / "vendor"

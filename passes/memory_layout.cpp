@@ -20,7 +20,8 @@ void layOutMemory(Function& function, const abi::Target& target) {
   abi::KernelLayout& layout = function.layout;
   layout = {.hiddenOffset = function.parameterBytes,
             .staticSharedBytes = function.sharedBytes,
-            .subGroupSize = function.subGroupSize};
+            .subGroupSize = function.subGroupSize,
+            .usesMatrixUnit = function.contains(Op::UnitProduct)};
   std::set<abi::Hidden> hidden;
   std::map<uint64_t, uint32_t> slotAddresses;
   bool usesLocal = false;

@@ -82,7 +82,7 @@ MEASURE = Measure(
     key="amd_instructions",
     title=f"wave instructions executed on the {TARGET} simulator, beside clang's HIP build",
     unit="count",
-    geomean_target=1.03,
-    worst_target=1.20,
+    geomean_target=0.90,
+    worst_target=1.10,
     run=lambda options: for_each_case(options, compare),
 )

@@ -61,6 +61,7 @@ void forEachField(AnyFunction& function, Visit visit) {
   visit("layout.static_shared_bytes", function.layout.staticSharedBytes);
   visit("layout.local_bytes", function.layout.localBytes);
   visit("layout.sub_group_size", function.layout.subGroupSize);
+  visit("layout.uses_matrix_unit", function.layout.usesMatrixUnit);
 }
 
 }  // namespace ferry::ir::text

@@ -60,6 +60,29 @@ void Pairs::finish(const Layout& layout) {
   for (Pair sum : origins_.runningSums()) {
     if (!known_.contains({sum, layout})) propagate(sum, layout, 0);
   }
+  finishPhis();
+  for (const auto& block : editor_.function().blocks) convertJoins(*block, layout);
+}
+
+// Where converted pairs meet, as after a loop that may be skipped, one conversion back then serves every way.
+void Pairs::convertJoins(const Block& block, const Layout& layout) {
+  for (size_t edge = 0; edge < block.predecessors.size(); ++edge) {
+    std::map<Value, Value> phiOf;
+    for (Value phi : block.phis()) phiOf[phi->operands[edge]] = phi;
+    for (Value phi : block.phis()) {
+      auto home = homes_.find(phi->operands[edge]);
+      if (home == homes_.end() || homes_.contains(phi) || home->first != home->second->ptx[0]) continue;
+      const Pair phis{phi, phiOf[home->second->ptx[1]]};
+      auto isFree = [&](Value a, Value b) {
+        return known_.contains({{a, b}, layout}) || (a == b && editor_.isWarpUniform(a, &block));
+      };
+      if (phis[1] && std::ranges::equal(phi->operands, phis[1]->operands, isFree)) propagate(phis, layout, 0);
+    }
+  }
+  finishPhis();
+}
+
+void Pairs::finishPhis() {
   while (!unfinishedPhis_.empty()) {
     const Converted& phis = *unfinishedPhis_.back();
     unfinishedPhis_.pop_back();

@@ -31,6 +31,8 @@ class Pairs {
   };
 
   std::optional<Pair> propagate(Pair pair, const Layout& layout, unsigned depth);
+  void finishPhis();
+  void convertJoins(const Block& block, const Layout& layout);
 
   Editor& editor_;
   FragmentLoads& loads_;

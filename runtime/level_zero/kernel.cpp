@@ -11,6 +11,7 @@ namespace {
 
 // PTX's div.rn and sqrt.rn are exact, and any pointer may lead into an allocation of more than 4 GB.
 constexpr char kBuildOptions[] = "-ze-fp32-correctly-rounded-divide-sqrt -ze-opt-greater-than-4GB-buffer-required";
+constexpr char kLarge[] = "-ze-opt-large-register-file", kLargeIfNeeded[] = "-ze-intel-enable-auto-large-GRF-mode";
 
 // Of one hardware thread: four values for each lane. So few cost less than halving the resident threads would.
 constexpr uint32_t kTolerableSpillBytes = 4 * abi::kWarpSize * sizeof(uint32_t);
@@ -38,11 +39,14 @@ Kernel::Kernel(const Context& context, ze_module_format_t format, std::string_vi
                const abi::KernelLayout& layout)
     : context_(context), layout_(layout) {
   const LargeRegisterFile large = context.properties().gpu.largeRegisterFile;
-  ze_kernel_properties_t properties =
-      build(format, code, large == LargeRegisterFile::IfCompilerChooses ? "-ze-intel-enable-auto-large-GRF-mode" : "");
-  if (large == LargeRegisterFile::OnRequest && format == ZE_MODULE_FORMAT_IL_SPIRV &&
+  // A matrix kernel holds its accumulators in registers, and nearly always needs the large file. Asking at once spares
+  // a second build.
+  const bool asksAtOnce = layout.usesMatrixUnit && large != LargeRegisterFile::NotByOption;
+  const bool compilerChooses = large == LargeRegisterFile::IfCompilerChooses;
+  ze_kernel_properties_t properties = build(format, code, asksAtOnce ? kLarge : compilerChooses ? kLargeIfNeeded : "");
+  if (!asksAtOnce && large == LargeRegisterFile::OnRequest && format == ZE_MODULE_FORMAT_IL_SPIRV &&
       properties.spillMemSize > kTolerableSpillBytes)
-    properties = build(format, code, "-ze-opt-large-register-file");
+    properties = build(format, code, kLarge);
 
   // Intel's compiler may fall back to narrower sub-groups without a word.
   if (properties.maxSubgroupSize != layout.subGroupSize) {

@@ -32,9 +32,14 @@ ferry_suite(libraries.exports COMMAND ${FERRY_TOOLCHAIN}/bin/python ${CMAKE_CURR
             $<TARGET_FILE:cudart_13> ${nvidia}/libcudart.so.13
             $<TARGET_FILE:nvidia-ml_1> ${FERRY_TOOLCHAIN}/../nvml/targets/x86_64-linux/lib/stubs/libnvidia-ml.so)
 
-ferry_suite(libraries.spills COMMAND ${FERRY_TOOLCHAIN}/bin/python ${CMAKE_CURRENT_SOURCE_DIR}/spills.py ${FERRY_BIN_DIR}/ferry
-            ${PROJECT_BINARY_DIR}/libraries/productKernels.ptx ${PROJECT_BINARY_DIR}/libraries/convolutionKernels.ptx
-            SAMPLE _f16_large)
+set(spills ${FERRY_TOOLCHAIN}/bin/python ${CMAKE_CURRENT_SOURCE_DIR}/spills.py ${FERRY_BIN_DIR}/ferry)
+set(kernels ${PROJECT_BINARY_DIR}/libraries/productKernels.ptx ${PROJECT_BINARY_DIR}/libraries/convolutionKernels.ptx)
+foreach(gpu IN ITEMS gfx1100 gfx1201)
+  ferry_suite(libraries.spills.${gpu} COMMAND ${spills} ${gpu} ${kernels} SAMPLE _f16_large)
+endforeach()
+if(FERRY_INTEL_MODELS)
+  ferry_suite(libraries.spills.bmg COMMAND ${spills} bmg ${kernels} SAMPLE gemm_f16_small_d)
+endif()
 
 ferry_test(cudnn_layers SOURCES cudnn_layers/*.cpp DEVICES cpu amd-sim USES cudart_13 cudnn_9 ferry_libraries_common)
 # Each type has kernels of its own to compile, so a sample keeps to f32.

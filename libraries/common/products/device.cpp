@@ -16,6 +16,15 @@ struct Family {
 // No attribute tells of a device's real registers or matrix units, so its name must. The first that matches counts.
 constexpr Family kFamilies[] = {
     {"(CPU)", {}},
+    // Intel's GPUs with XMX. Each thread has too few registers for the large tile.
+    {"Arc(TM) A", {.hasMatrixUnits = true}},
+    {"Arc(TM) Pro A", {.hasMatrixUnits = true}},
+    {"GPU Flex", {.hasMatrixUnits = true}},
+    {"Arc(TM) B", {.hasMatrixUnits = true, .hasTf32Units = true}},
+    {"Arc(TM) Pro B", {.hasMatrixUnits = true, .hasTf32Units = true}},
+    {"0V GPU", {.hasMatrixUnits = true, .hasTf32Units = true}},  // Lunar Lake's 130V and 140V.
+    {"1550VG", {}},
+    {"GPU Max", {.hasMatrixUnits = true, .hasTf32Units = true}},
     {"Intel", {}},
     {"NVIDIA", {.hasMatrixUnits = true, .hasTf32Units = true, .holdsLargeTile = true}},
     // RDNA 1 and 2.
