@@ -158,7 +158,7 @@ inline std::optional<Target> findTarget(std::string_view name) {
                    .overwritesShuffledValues = !intel->isXeHpcOrLater,
                    .poisonsLoopFlags = true};
     target.tuning = {.registersPerThread = intel->isXeHpcOrLater ? 64U : 32U,
-                     .copyBytesInFlight = intel->isXeHpcOrLater ? 64U : 32U,
+                     .copyBytesInFlight = 32,
                      .slowGlobalFences = true,
                      .lacksAccessOffsets = true,
                      .wantsWordLocals = true,

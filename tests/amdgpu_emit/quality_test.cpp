@@ -138,9 +138,25 @@ TEST(Quality, ALoopOfProductsStaysInTheMatrixUnit) {
     ASSERT_NE(begin, std::string::npos) << assembly;
     std::string loop = assembly.substr(begin, assembly.find("s_cbranch", begin) - begin);
     EXPECT_EQ(occurrences(loop, "v_wmma_f32_16x16x16_f16"), 1) << assembly;
-    EXPECT_THAT(loop, Not(HasSubstr("row_xmask")));
+    EXPECT_EQ(occurrences(loop, "row_xmask"), 4) << "only B's four words are converted in\n" << loop;
   }
   EXPECT_THAT(assemblyOf(source, "gfx1030"), Not(HasSubstr("v_wmma")));
+}
+
+TEST(Quality, ALoadStaysAboveTheBarrierThoughOnlyALaterBlockUsesIt) {
+  const Source source{.body = R"(
+      mov.u32 %r4, words; mad.lo.u32 %r4, %thread, 4, %r4; xor.b32 %r5, %r4, 128;
+      st.shared.b32 [%r4], %r0; bar.sync 0;
+      ld.shared.b32 %r6, [%r5]; bar.sync 0;
+      setp.eq.u32 %p, %n, 0; @%p bra SKIP;
+      st.global.b32 [%own+16], %r6;
+      SKIP: st.shared.b32 [%r4], %r1; bar.sync 0; ld.shared.b32 %r0, [%r5+4];)",
+                      .globals = ".shared .align 256 .b32 words[128];"};
+  for (const char* architecture : {"gfx1030", "gfx1100", "gfx1201"}) {
+    const std::string assembly = assemblyOf(source, architecture);
+    const size_t load = std::min(assembly.find("ds_load_b32"), assembly.find("ds_read_b32"));
+    EXPECT_LT(load, assembly.find("s_cbranch")) << assembly;
+  }
 }
 
 }  // namespace

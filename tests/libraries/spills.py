@@ -13,6 +13,8 @@ from pathlib import Path
 # The kernels that libraries/common/products does not choose for it. On Intel's, only those with `mma` are checked.
 FOR_OTHER_DEVICES = {"gfx1100": "_plain|_tf32", "gfx1201": "_plain|_tf32", "bmg": "^(?!.*(f16|tf32|i8)_small)"}
 WITH_MMA = re.compile(r"_(f16|bf16|tf32|i8)_(small|large)")
+# In bytes of a hardware thread. docs/products.md lists the kernels that IGC 2.40 cannot fit.
+KNOWN_SPILLS_ON_BMG = {"_ee$": 6144, "gemm_(f16|i8)_small_dd|convolve_(down|across)_f16": 768}
 
 
 def output_of(*command, **options):
@@ -42,7 +44,10 @@ def fault_in(ferry, target, module, kernel):
         spilled, uses_units = built_for_intel(ferry, code) if target == "bmg" else built_for_amd(code)
     if WITH_MMA.search(kernel) and not uses_units:
         return "does not use the matrix units"
-    return f"spills {spilled} {'bytes' if target == 'bmg' else 'registers'}" if spilled else None
+    if target != "bmg":
+        return f"spills {spilled} registers" if spilled else None
+    known = max((limit for pattern, limit in KNOWN_SPILLS_ON_BMG.items() if re.search(pattern, kernel)), default=0)
+    return f"spills {spilled} bytes" if spilled > known else None
 
 
 def main(ferry, target, products, convolutions, pattern=""):

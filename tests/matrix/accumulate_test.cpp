@@ -1,5 +1,4 @@
-// Products whose sums go through control flow. AMD's matrix units do them in pairs, and keep the sums in another
-// layout.
+// Products whose sums go through control flow, which matrix units keep in another layout.
 #include <cuda.h>
 #include <gtest/gtest.h>
 
