@@ -22,7 +22,7 @@ void scalariseFragments(Function& function) {
   rewrite(function, [&](Builder& builder, Value each) -> Value {
     if (each->op == Op::Extract && each->operands[0]->op == Op::Vector)
       return each->operands[0]->operands[each->immediate];
-    if (!isMatrixOperation(each)) return nullptr;
+    if (!isMatrixOperation(each) && !(each->op == Op::Load && each->type.isVector())) return nullptr;
     auto rebuilt = [&](Value vector) {
       if (!vector->type.isVector() || vector->op == Op::Vector) return vector;
       Value result = function.create(
