@@ -45,4 +45,8 @@ void keepSignedZeros(llvm::Module& module);
 // 181708). This keeps it from that.
 void keepLoadsAboveFences(llvm::Module& module);
 
+// For each i32 that leaves its block, LLVM 22's instruction selection searches all i32 values that follow from it
+// (hasCFUser). Where phis join many of those, that takes quadratic time. This gives such phis another type.
+void breakPhiWebs(llvm::Module& module);
+
 }  // namespace ferry::amdgpu

@@ -107,7 +107,7 @@ int vprintf(const char* format, const void* arguments) {
   return count;
 }
 
-void __assertfail(const char* condition, const char* file, unsigned line, const char* function, Word characterBytes) {
+_Noreturn void __assertfail(const char* condition, const char* file, unsigned line, const char* function, Word characterBytes) {
   (void)characterBytes;  // It must be 1.
   Record record = startRecord();
   do {
@@ -129,6 +129,7 @@ void __assertfail(const char* condition, const char* file, unsigned line, const 
   } while (composeAgain(&record, kFerryAssertRecord));
   *(volatile GLOBAL unsigned*)&status()->error = kFerryAssert;
   __asm__ volatile("exit;");
+  __builtin_unreachable();
 }
 
 // A lock-free bitmap allocator, with one bit for each granule, so free neighbours need no merging. A block is a run of

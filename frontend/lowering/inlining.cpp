@@ -56,11 +56,13 @@ class CallGraph {
     for (uint32_t function : functions_) {
       const ptx::References& own = program.function(function).references;
       ownCosts_.push_back({own.statements + 1, own.localBytes});
+      neverReturns_.push_back(program.function(function).neverReturns);
       calleeLists.push_back(calleesOf(program, own, dispatchers));
     }
     for (const auto& [candidates, number] : dispatchers) {
       functions_.push_back(number);
       ownCosts_.push_back({.statements = candidates.size()});
+      neverReturns_.push_back(false);
       calleeLists.push_back(candidates);
     }
     std::map<uint32_t, uint32_t> nodes;
@@ -93,7 +95,9 @@ class CallGraph {
           cost.statements += inlined[callee].statements;
           cost.localBytes += inlined[callee].localBytes;
         }
-        const bool isRoutine = recurses || isTooLargeToCopy(cost, callSites_[node], limits);
+        // One copy of a function that never returns costs nothing: its callers only jump to it.
+        const bool isRoutine = recurses || (neverReturns_[node] && callSites_[node] > 1) ||
+                               isTooLargeToCopy(cost, callSites_[node], limits);
         if (isRoutine) {
           plan.cycles[functions_[node]] = recurses ? plan.cycleCount : 0;
         } else {
@@ -130,6 +134,7 @@ class CallGraph {
 
   std::vector<uint32_t> functions_;  // By node, with the dispatchers last.
   std::vector<Cost> ownCosts_;
+  std::vector<bool> neverReturns_;
   std::vector<uint64_t> callSites_;
   Graph calls_;
 };

@@ -42,6 +42,8 @@ bool parseTuningDirective(Lexer& lexer, Function& function) {
     function.maxThreads = parseShape(lexer);
   } else if (lexer.accept(".reqntid")) {
     function.requiredThreads = parseShape(lexer);
+  } else if (lexer.accept(".noreturn")) {
+    function.neverReturns = true;
   } else if (lexer.accept(".pragma")) {
     parsePragma(lexer);
   } else if (lexer.accept(".reqnctapercluster")) {

@@ -69,6 +69,7 @@ struct Function {
   std::vector<Variable> results, parameters;  // Each in .param or .reg.
   std::optional<abi::Dim3> maxThreads, requiredThreads;
   bool hasExplicitCluster = false;
+  bool neverReturns = false;     // A hint.
   std::optional<Fault> refusal;  // For a directive that is beyond Ferry.
   std::string_view body;         // From its opening brace on; empty for a declaration.
   uint32_t unit = 0;

@@ -123,12 +123,45 @@ bool hasDivergentCollective(const ControlFlow& control, const Uniformity& unifor
     if (uniformity.ofBlock(block->id) < Divergence::PerLane) continue;
     std::vector<Value> checked;
     for (Value each : block->instructions) {
-      if (!isWarpCollective(*each)) continue;
+      // PTX demands that a warp runs these from one site.
+      if (!isWarpCollective(*each) || each->op == Op::MatrixProduct || each->op == Op::LoadTiles) continue;
       Value mask = each->operands[0];
       auto isAlike = [&](Value other) { return areOfOneKind(*each, *other) && other->operands[0] == mask; };
       if ((mask->op == Op::ActiveMask && mask->block == block.get()) || std::ranges::any_of(checked, isAlike)) continue;
       if (CollectiveCheck(control, uniformity, *each).mayMeetElsewhere()) return true;
       checked.push_back(each);
+    }
+  }
+  return false;
+}
+
+bool mayStarveItsWarp(const ControlFlow& control, const Uniformity& uniformity, uint32_t spinLoop) {
+  if (uniformity.ofBlock(spinLoop) < Divergence::PerLane) return false;
+  const auto& blocks = control.function().blocks;
+  // Where such lanes may be: they have left the loop, or have branched past it.
+  std::vector<uint32_t> branches = control.loops().blocks(spinLoop), pending;
+  std::ranges::copy_if(control.allControlDependences(spinLoop), std::back_inserter(branches),
+                       [&](uint32_t branch) { return uniformity.ofBranch(branch) == Divergence::PerLane; });
+  for (uint32_t branch : branches) {
+    for (uint32_t next : blocks[branch]->successors | std::views::transform(&Block::id)) {
+      const bool isOnWayIn = next > branch && control.dominators().dominates(next, spinLoop);
+      if (!isOnWayIn && !control.loops().contains(spinLoop, next)) pending.push_back(next);
+    }
+  }
+
+  auto acts = [](Value each) {
+    return each->has(kEffects | kConvergent) && !each->has(kTerminator) && each->op != Op::Fence;
+  };
+  for (std::unordered_set<uint32_t> seen; !pending.empty();) {
+    const Block& block = *blocks[pending.back()];
+    pending.pop_back();
+    if (!seen.insert(block.id).second) continue;
+    if (auto first = std::ranges::find_if(block.instructions, acts); first != block.instructions.end()) {
+      if ((*first)->op != Op::Barrier) return true;
+    } else if (block.terminator()->op == Op::Trap) {
+      return true;
+    } else {
+      for (const Block* next : block.successors) pending.push_back(next->id);
     }
   }
   return false;

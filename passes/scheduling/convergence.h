@@ -21,4 +21,8 @@ bool hasDivergentBarrier(const ControlFlow& control, const Uniformity& uniformit
 // Whether there is a warp collective whose mask may name lanes that are waiting at another one.
 bool hasDivergentCollective(const ControlFlow& control, const Uniformity& uniformity);
 
+// Whether lanes that lock step holds up while others spin in the loop may have work to do that those wait for. They
+// have none if all that they can do next is to wait at a barrier, as when one thread takes a lock for its block.
+bool mayStarveItsWarp(const ControlFlow& control, const Uniformity& uniformity, uint32_t spinLoop);
+
 }  // namespace ferry::ir::passes

@@ -66,7 +66,7 @@ void lowerSynchronisation(Function& function, const abi::Target& target) {
   const std::vector<uint32_t> spinLoops = findSpinLoops(control);
   // A spinning thread holds up the rest of its warp, and on some devices the rest of its block.
   auto starves = [&](uint32_t loop) {
-    return !target.has.independentWarps || uniformity.ofBlock(loop) == Divergence::PerLane;
+    return !target.has.independentWarps || mayStarveItsWarp(control, uniformity, loop);
   };
   if (std::ranges::none_of(spinLoops, starves) &&
       !hasDivergentBarrier(control, uniformity, toleratedAtBarriers(target)) &&
