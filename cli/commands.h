@@ -37,7 +37,8 @@ struct InspectOptions {
 };
 int inspectFile(const InspectOptions& options);
 
-int precompile(const std::vector<std::string>& paths);
+// With `onlyUsed`, just the variants that earlier runs launched.
+int precompile(const std::vector<std::string>& paths, bool onlyUsed);
 
 int replayLaunches(const std::string& folder);
 

@@ -139,10 +139,12 @@ class CommandLine {
 
   void addPrecompile() {
     CLI::App& command = addCommand(app_, "precompile", "Fill the cache, so that a first run does not wait",
-                                   [this] { return precompile(operands_); });
+                                   [this] { return precompile(operands_, onlyUsed_); });
     addDeviceOption(command);
+    command.add_flag("--used", onlyUsed_, "Only what earlier runs launched, in the shapes that they had");
     command.add_option("PATH", operands_, "Executables, libraries, modules and folders")->required();
-    addExamples(command, {"ferry precompile ./llama-cli", "ferry precompile --device amd /opt/app/lib"});
+    addExamples(command, {"ferry precompile ./llama-cli", "ferry precompile --used ./llama-cli",
+                          "ferry precompile --device amd /opt/app/lib"});
   }
 
   void addCompile() {
@@ -269,6 +271,7 @@ class CommandLine {
   std::map<std::string, Words> values_;  // What may follow an option or a command, where that is a short list.
   std::function<int()> action_;
   Words program_, operands_;
+  bool onlyUsed_ = false;
   std::string shell_;
   CompileOptions compile_;
   InspectOptions inspect_;

@@ -47,29 +47,38 @@ std::vector<std::string> filesToRead(const std::vector<std::string>& paths) {
   return files;
 }
 
-abi::Variant variantOf(const FoundKernel& kernel) { return {.block = kernel.facts.requiredThreads}; }
+struct Build {
+  FoundKernel kernel;
+  abi::Variant variant;
 
-// Leaves in the cache all that the driver will ask for at the kernel's first launch.
-void precompileKernel(const FoundKernel& kernel, runtime::Device& device) {
-  const runtime::DeviceInfo& info = device.info();
-  abi::Variant variant = variantOf(kernel);
-  compiler::KernelRequest request{*kernel.module.module, kernel.facts.name, variant, info.target};
-  if (!compiler::findNative(request, info.compilerVersion)) {
-    compiler::CompiledKernel compiled = compiler::compile(request);
-    std::string native = device.load(compiled.code, compiled.layout)->nativeBinary();
-    if (!native.empty()) compiler::storeNative(request, info.compilerVersion, {std::move(native), compiled.layout});
+  compiler::KernelRequest requestFor(const runtime::DeviceInfo& info) const {
+    return {*kernel.module.module, kernel.facts.name, variant, info.target};
   }
-  if (!variant.block) compiler::markPrecompiled(request);
+};
+
+std::vector<Build> buildsOf(const std::vector<FoundModule>& modules, bool onlyUsed) {
+  std::vector<Build> builds;
+  for (const FoundKernel& kernel : kernelsOf(modules)) {
+    const std::vector<abi::Variant> variants = onlyUsed
+                                                   ? compiler::usedVariants(*kernel.module.module, kernel.facts.name)
+                                                   : std::vector<abi::Variant>{{.block = kernel.facts.requiredThreads}};
+    for (const abi::Variant& variant : variants) builds.push_back({kernel, variant});
+  }
+  return builds;
 }
 
-bool isInCache(const FoundKernel& kernel, const runtime::DeviceInfo& info) {
-  return compiler::isCached({*kernel.module.module, kernel.facts.name, variantOf(kernel), info.target},
-                            info.compilerVersion);
+// Leaves in the cache all that the driver will ask for at the kernel's first launch.
+void precompileKernel(const compiler::KernelRequest& request, runtime::Device& device) {
+  const std::string& version = device.info().compilerVersion;
+  if (compiler::findNative(request, version)) return;
+  compiler::CompiledKernel compiled = compiler::compile(request);
+  std::string native = device.load(compiled.code, compiled.layout)->nativeBinary();
+  if (!native.empty()) compiler::storeNative(request, version, {std::move(native), compiled.layout});
 }
 
 }  // namespace
 
-int precompile(const std::vector<std::string>& paths) {
+int precompile(const std::vector<std::string>& paths, bool onlyUsed) {
   if (!compiler::Cache::standard().writable()) {
     fail(Failure::System, "the cache in \"{}\" cannot be written; see FERRY_CACHE_DIR and FERRY_CACHE_SIZE",
          settings().cacheDir);
@@ -84,24 +93,32 @@ int precompile(const std::vector<std::string>& paths) {
   if (found.devices.empty())
     fail(Failure::NoDevice, "there is no device to compile for:\n{}", indent(join(found.absences, "\n"), 2));
 
-  std::vector<FoundKernel> kernels = kernelsOf(modules);
+  const std::vector<Build> kernels = buildsOf(modules, onlyUsed);
+  if (kernels.empty() && onlyUsed)
+    fail(Failure::InvalidValue, "the cache knows of no run that used a kernel of {}; leave out --used", join(paths));
   std::vector<std::string> errors(kernels.size());
   forEachInParallel("Compiling", kernels.size(), [&](size_t index) {
+    const auto& [kernel, variant] = kernels[index];
     try {
-      for (const auto& device : found.devices) precompileKernel(kernels[index], *device);
+      for (const auto& device : found.devices) {
+        const compiler::KernelRequest request = kernels[index].requestFor(device->info());
+        precompileKernel(request, *device);
+        if (!onlyUsed && !variant.block) compiler::markPrecompiled(request);
+      }
     } catch (const Error& error) {
       if (!isFaultOfInput(error)) throw;
-      errors[index] = format("{}: {}: {}", kernels[index].module.name, kernels[index].facts.name, error.what());
+      errors[index] = format("{}: {}: {}", kernel.module.name, kernel.facts.name, error.what());
     }
   });
 
   std::erase(errors, "");
   const runtime::DeviceInfo& first = found.devices[0]->info();
-  size_t ready = std::ranges::count_if(kernels, [&](const FoundKernel& kernel) { return isInCache(kernel, first); });
+  size_t ready = std::ranges::count_if(
+      kernels, [&](const Build& build) { return compiler::isCached(build.requestFor(first), first.compilerVersion); });
   if (ready + errors.size() < kernels.size())
     errors.emplace_back("the cache could not keep all that was compiled; raise FERRY_CACHE_SIZE, or free some disk");
   for (const FoundModule& module : modules) {
-    if (module.isProblem()) errors.push_back(module.describeError());
+    if (module.isProblem() && !onlyUsed) errors.push_back(module.describeError());
   }
   for (const std::string& error : errors) complain(error);
   say("{} of {} in the cache for {}.", ready, countOf(kernels.size(), "kernel"), first.name);

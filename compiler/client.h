@@ -8,6 +8,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "abi/kernel.h"
 #include "abi/module.h"
@@ -68,6 +69,11 @@ bool isCached(const KernelRequest& request, std::string_view compilerVersion);
 // `ferry precompile` cannot know the shapes that a kernel will be launched in. Once it has called this for a variant
 // that serves any shape, compile() and findNative() give that one for each shape that the cache lacks.
 void markPrecompiled(const KernelRequest& general);
+
+// The cache also remembers which variants of each kernel programs have waited for. That outlasts an update of Ferry or
+// of a vendor's driver, after which `ferry precompile --used` builds just those again. Neither call fails.
+void noteUse(const KernelRequest& request, std::string_view compilerVersion);
+std::vector<abi::Variant> usedVariants(const Module& module, std::string_view kernel);
 
 // For `ferry compile`: one file with the kernel, or with all of them if the request names none, under their own names.
 std::string exportKernels(const KernelRequest& request);

@@ -46,5 +46,3 @@ DOT4(uu, uchar, uchar)
 DOT4(us, uchar, char)
 DOT4(su, char, uchar)
 DOT4(ss, char, char)
-
-int ferry_add_sat_s32(int a, int b) { return add_sat(a, b); }

@@ -73,6 +73,7 @@ enum Trait : uint8_t {
   OP(SDiv,            IntBinary,    None,     kDivision)                                                               \
   OP(URem,            IntBinary,    None,     kDivision)                                                               \
   OP(SRem,            IntBinary,    None,     kDivision)                                                               \
+  OP(SAddSat,         IntBinary,    None,     kPure)         /* See ProductOperand. */                                 \
   OP(UMin,            IntBinary,    None,     kCommutative)                                                            \
   OP(UMax,            IntBinary,    None,     kCommutative)                                                            \
   OP(SMin,            IntBinary,    None,     kCommutative)                                                            \
@@ -188,6 +189,9 @@ enum class MatrixInput : uint8_t { F16, Bf16, Tf32, U8U8, U8S8, S8U8, S8S8, And,
 
 // A product adds A times B to C, one tile of 16x8 or two side by side. It has one slice or two. For each, A has a word
 // of the lane's upper and lower row, and B a word for each tile.
+//
+// One that saturates starts from zero. Each element of its result is then used once, as the right operand of a SAddSat
+// whose left operand was computed before the product.
 enum ProductOperand : uint8_t { kProductMask, kProductA, kProductB, kProductC };
 
 // A generic or global address is an i64; the others are i32 offsets.

@@ -70,6 +70,8 @@ constexpr Pass kPipeline[] = {
     {"float-ranges", plain<foldByFloatRange>, Reducible},
     // A dead use of a product would keep it from being fused.
     kSimplify,
+    // Before the scheduling passes, which must see the loop that it adds.
+    {"peel-saturation", plain<peelSaturation>, Reducible, Reducible, hasMatrixUnit},
     // Before flushes become explicit, which would put a select between each product and its sum.
     {"contract", plain<contractFloats>, Reducible},
     {"flushes", lowerFlushes, Reducible, Flushed},

@@ -68,6 +68,7 @@ std::optional<OpenCLLIB::Entrypoints> libraryFunctionFor(const ir::Instruction& 
   switch (instruction.op) {
     case Op::UMulHi: return UMul_hi;
     case Op::SMulHi: return SMul_hi;
+    case Op::SAddSat: return SAdd_sat;
     case Op::UMin: return UMin;
     case Op::UMax: return UMax;
     case Op::SMin: return SMin;

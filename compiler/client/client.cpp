@@ -1,5 +1,6 @@
 #include "compiler/client.h"
 
+#include <algorithm>
 #include <cstring>
 #include <filesystem>
 
@@ -85,6 +86,13 @@ struct LoadedModule final : Module {
 };
 
 const LoadedModule& moduleOf(const KernelRequest& request) { return static_cast<const LoadedModule&>(request.module); }
+
+// It does not hold the build of Ferry, so it holds the encoding of a variant instead.
+Digest keyOfUses(const Module& module, std::string_view kernel) {
+  const abi::Variant sample{abi::Dim3{}};
+  return Digest::of(encode(std::string("uses"), encode(sample), static_cast<const LoadedModule&>(module).job.image,
+                           std::string(kernel)));
+}
 
 Job kernelJob(Action action, const KernelRequest& request) {
   Job job = moduleOf(request).job;
@@ -183,6 +191,22 @@ bool isCached(const KernelRequest& request, std::string_view compilerVersion) {
 
 void markPrecompiled(const KernelRequest& general) {
   Cache::standard().store(keyOf(kernelJob(Action::Compile, general), Product::PrecompiledMark), "");
+}
+
+void noteUse(const KernelRequest& request, std::string_view compilerVersion) {
+  constexpr size_t kMostVariants = 16;
+  std::vector<abi::Variant> variants = usedVariants(request.module, request.kernel);
+  if (std::ranges::count(variants, request.variant) || isCached(request, compilerVersion)) return;
+  if (variants.size() >= kMostVariants) variants.erase(variants.begin());
+  variants.push_back(request.variant);
+  Cache::standard().store(keyOfUses(request.module, request.kernel), encode(variants));
+}
+
+std::vector<abi::Variant> usedVariants(const Module& module, std::string_view kernel) try {
+  const auto record = Cache::standard().find(keyOfUses(module, kernel));
+  return record ? decode<std::vector<abi::Variant>>(*record) : std::vector<abi::Variant>();
+} catch (const Error&) {
+  return {};
 }
 
 std::string exportKernels(const KernelRequest& request) {

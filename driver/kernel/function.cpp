@@ -147,6 +147,7 @@ std::shared_ptr<const BuiltKernel> Function::translate(const abi::Variant& varia
   runtime::Device& device = module->context->device.native();
   const std::string& version = device.info().compilerVersion;
   compiler::KernelRequest request{*module->code, facts.name, variant, device.info().target};
+  compiler::noteUse(request, version);
   if (auto cached = compiler::findNative(request, version)) {
     try {
       const VendorBuild build;

@@ -106,7 +106,7 @@ Registers multiplyTile(Lowering& in, Fragment a, Fragment b, const Registers& st
   }
   Registers result = in.elements(accumulator);
   for (size_t index = 0; saturates && index < result.size(); ++index) {
-    result[index] = in.call("ferry_add_sat_s32", ir::kI32, {start[index], result[index]});
+    result[index] = in.binary(ir::Op::SAddSat, start[index], result[index]);
   }
   return result;
 }

@@ -77,7 +77,7 @@ void Uniformity::update(const Block& block) {
 
   Divergence turns = state.turns;
   for (Value instruction : block.instructions) {
-    if (instruction->op == Op::Barrier && state.control == Divergence::Uniform) turns = Divergence::Uniform;
+    if (instruction->op == Op::Barrier) turns = std::min(turns, state.control);
     if (threadValues_.of(instruction).empty()) raise(values_[instruction->id], infer(*instruction, turns));
   }
 

@@ -17,7 +17,7 @@ enum class Divergence : uint8_t { Uniform, PerWarp, PerLane };
 //
 // PTX gives a data race no meaning, so a weak load from one address gives all threads one value, unless they take
 // turns at it. They can do that only by waiting for each other, as they do for a lock. So such a load is divergent from
-// a spin loop on, up to the next barrier of the whole block.
+// a spin loop on, up to the next barrier, and from there only as far as threads disagree on reaching that.
 //
 // Its answers are for the function as it was analysed, and stay valid while a pass changes that.
 class Uniformity {

@@ -9,6 +9,9 @@ namespace ferry::ir::passes {
 // Makes calls of devicelib/matrix.cl of the operations that the target has no matrix unit for.
 void lowerPortableMatrices(Function& function, const abi::Target& target);
 
+// Spares a loop's saturating products their additions, for as many iterations as cannot overflow.
+void peelSaturation(Function& function);
+
 // For a unit of 16 columns: makes one product of each two that share their A. One with no partner wastes half the unit.
 void pairProducts(Function& function, const abi::Target& target);
 

@@ -113,6 +113,15 @@ class Precompile(CountingTest):
         with self.nothing_is_compiled():
             self.ferry("run", "./a.out", status=7)
 
+    def test_only_what_a_run_used_before_an_update(self):
+        module = self.write("good.ptx", GOOD + kernel("other"))
+        self.assertIn("leave out --used", self.ferry("precompile", "--used", module, status=1).stderr)
+        self.launch(module)
+        self.use_copy_with_compiler(self.COUNT_STARTS + " # new")
+        self.assertIn("1 of 1 kernel", self.ferry("precompile", "--used", module).stdout)
+        with self.nothing_is_compiled():
+            self.assertEqual(self.launch(module).stdout, "42\n")
+
     def test_a_cache_that_is_too_small(self):
         module = self.write("many.ptx", HEADER + "".join(kernel(f"k{n}") for n in range(4)))
         done = self.ferry("precompile", module, status=1, FERRY_DEVICE="amd-sim", FERRY_CACHE_SIZE="12k")

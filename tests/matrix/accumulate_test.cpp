@@ -142,6 +142,34 @@ TEST(Accumulate, WhenOneProductNeedsTheOther) {
   });
 }
 
+// A loop's first iterations add without saturating, for as long as that is safe.
+TEST(Accumulate, UntilTheSumsSaturate) {
+  constexpr int32_t kStart = INT32_MAX - 100 * 16 * 128 * 128;
+  constexpr int kTurnsInOne = 60;
+  std::string body =
+      "mov.b32 %a0, 0x80808080; mov.b32 %a1, 0x7f7f7f7f; and.b32 %b0, %b0, 0x01010101;"
+      "or.b32 %b0, %b0, 0x80808080; mul.lo.u32 %turns, %turns, " +
+      std::to_string(kTurnsInOne) + ";";
+  for (int index = 0; index < 4; ++index)
+    body += "mov.b32 %s" + std::to_string(index) + ", " + std::to_string(index < 2 ? kStart : -kStart) + ";";
+  body += loop("mma.sync.aligned.m16n8k16.row.col.satfinite.s32.s8.s8.s32 " + tile(0) + ", {%a0, %a1}, {%b0}, " +
+               tile(0) + ";");
+  expectSame(body, [](Warp& warp, int turns) {
+    for (Lane& lane : warp) {
+      lane = {{0x8080'8080, 0x7f7f'7f7f},
+              {(lane.b[0] & 0x0101'0101) | 0x8080'8080},
+              {{}, {lane.sums[1][0], lane.sums[1][1], lane.sums[1][2], lane.sums[1][3]}}};
+    }
+    multiply(warp, 0, 0, 0);
+    for (Lane& lane : warp) {
+      for (int index = 0; int32_t& sum : lane.sums[0]) {
+        const int64_t exact = (index++ < 2 ? kStart : -kStart) + int64_t{sum} * turns * kTurnsInOne;
+        sum = static_cast<int32_t>(std::clamp<int64_t>(exact, INT32_MIN, INT32_MAX));
+      }
+    }
+  });
+}
+
 TEST(Accumulate, WhenTheTilesChangePlaces) {
   std::string swap = "{ .reg .b32 %t; mov.b32 %t, %s0; mov.b32 %s0, %s5; mov.b32 %s5, %t; }\n";
   expectSame(loop(kBoth + swap), [](Warp& warp, int turns) {
