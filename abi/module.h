@@ -22,9 +22,11 @@ struct KernelFacts {
   uint32_t sharedBytes = 0;     // Static, with that of the functions that it calls.
   uint32_t constBytes = 0;      // Of the whole module.
   uint32_t localBytes = 0;
-  bool isEmpty = false;                 // It only returns.
+  uint32_t statements = 0;              // Of its own body.
   std::optional<Dim3> maxThreads;       // .maxntid
   std::optional<Dim3> requiredThreads;  // .reqntid
+
+  bool isEmpty() const { return statements <= 1; }  // It only returns.
 };
 
 // All of a module's variables lie in one allocation, which starts as zeros.

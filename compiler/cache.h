@@ -24,6 +24,7 @@ class Cache {
   static const Cache& standard();
 
   std::optional<std::string> find(Digest key) const;
+  bool mayHave(Digest key) const;  // Does not read the entry, so that may yet prove damaged.
   void store(Digest key, std::string_view payload) const;
 
   bool writable() const;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -55,7 +56,9 @@ void checkLinkInput(std::string_view image);
 // Joins PTX texts and fatbins into one image for loadModule.
 std::string link(std::span<const std::string> images);
 
-CompiledKernel compile(const KernelRequest& request);
+// If it has to compile, it calls `onLayout` once the PTX is translated, long before the code is ready.
+using LayoutObserver = std::function<void(const abi::KernelLayout&)>;
+CompiledKernel compile(const KernelRequest& request, const LayoutObserver& onLayout = {});
 // Throws if the kernel uses something that Ferry cannot translate. Much quicker than compile().
 void check(const KernelRequest& request);
 
@@ -72,7 +75,8 @@ void markPrecompiled(const KernelRequest& general);
 
 // The cache also remembers which variants of each kernel programs have waited for. That outlasts an update of Ferry or
 // of a vendor's driver, after which `ferry precompile --used` builds just those again. Neither call fails.
-void noteUse(const KernelRequest& request, std::string_view compilerVersion);
+// noteUse returns whether compile() will have work to do.
+bool noteUse(const KernelRequest& request);
 std::vector<abi::Variant> usedVariants(const Module& module, std::string_view kernel);
 
 // For `ferry compile`: one file with the kernel, or with all of them if the request names none, under their own names.

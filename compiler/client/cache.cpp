@@ -92,6 +92,8 @@ std::optional<std::string_view> Cache::unseal(Digest key, std::string_view file)
   return file;
 }
 
+bool Cache::mayHave(Digest key) const { return !folder_.empty() && access(entryPath(key).c_str(), R_OK) == 0; }
+
 std::optional<std::string> Cache::find(Digest key) const {
   if (folder_.empty()) return std::nullopt;
   Descriptor file(open(entryPath(key).c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));

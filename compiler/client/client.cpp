@@ -43,7 +43,8 @@ bool dumps(const Job& job) {
   return (job.action == Action::Compile || job.action == Action::Export) && !settings().dumpDir.empty();
 }
 
-std::string perform(const Job& job, std::string_view image, std::string_view imageName) {
+std::string perform(const Job& job, std::string_view image, std::string_view imageName,
+                    const LayoutObserver& onLayout = {}) {
   Digest key = keyOf(job);
   Request request{.job = job, .imageName = std::string(imageName)};
   if (dumps(job)) {
@@ -55,7 +56,9 @@ std::string perform(const Job& job, std::string_view image, std::string_view ima
   }
   if (job.action == Action::Compile) log(LogLevel::Info, format("compiling {} for {}", job.kernel, job.target.name));
   WaitingNotice notice;
-  std::string result = askHelper(request, image);
+  std::string result = askHelper(request, image, [&](std::string_view layout) {
+    if (onLayout) onLayout(decode<abi::KernelLayout>(layout));
+  });
   Cache::standard().store(key, result);
   return result;
 }
@@ -112,8 +115,8 @@ Job compileJob(const KernelRequest& request) {
   return precompiled && !cache.find(keyOf(exact)) ? general : exact;
 }
 
-std::string performOnKernel(const Job& job, const KernelRequest& request) {
-  return perform(job, request.module.image(), moduleOf(request).name);
+std::string performOnKernel(const Job& job, const KernelRequest& request, const LayoutObserver& onLayout = {}) {
+  return perform(job, request.module.image(), moduleOf(request).name, onLayout);
 }
 
 std::string prepareLink(std::string_view image) {
@@ -169,8 +172,8 @@ std::string link(std::span<const std::string> images) {
 
 void check(const KernelRequest& request) { performOnKernel(kernelJob(Action::Check, request), request); }
 
-CompiledKernel compile(const KernelRequest& request) {
-  return decode<CompiledKernel>(performOnKernel(compileJob(request), request));
+CompiledKernel compile(const KernelRequest& request, const LayoutObserver& onLayout) {
+  return decode<CompiledKernel>(performOnKernel(compileJob(request), request, onLayout));
 }
 
 std::optional<CompiledKernel> findNative(const KernelRequest& request, std::string_view compilerVersion) try {
@@ -193,13 +196,16 @@ void markPrecompiled(const KernelRequest& general) {
   Cache::standard().store(keyOf(kernelJob(Action::Compile, general), Product::PrecompiledMark), "");
 }
 
-void noteUse(const KernelRequest& request, std::string_view compilerVersion) {
+bool noteUse(const KernelRequest& request) {
   constexpr size_t kMostVariants = 16;
+  // Reading the record keeps it from eviction.
   std::vector<abi::Variant> variants = usedVariants(request.module, request.kernel);
-  if (std::ranges::count(variants, request.variant) || isCached(request, compilerVersion)) return;
+  if (Cache::standard().mayHave(keyOf(compileJob(request)))) return false;
+  if (std::ranges::count(variants, request.variant)) return true;
   if (variants.size() >= kMostVariants) variants.erase(variants.begin());
   variants.push_back(request.variant);
   Cache::standard().store(keyOfUses(request.module, request.kernel), encode(variants));
+  return true;
 }
 
 std::vector<abi::Variant> usedVariants(const Module& module, std::string_view kernel) try {

@@ -82,13 +82,13 @@ class Pool {
 
 }  // namespace
 
-std::string askHelper(const Request& request, std::string_view image) {
+std::string askHelper(const Request& request, std::string_view image, const LayoutHandler& onLayout) {
   while (true) {
     Pool& pool = Pool::instance();
     Worker& worker = pool.acquire(request.job.image);
     std::optional<Reply> reply;
     try {
-      reply = worker.process.exchange(request, image);
+      reply = worker.process.exchange(request, image, onLayout);
       // A reused helper may have timed out or been killed, so the job is retried. A fresh one's end is reported.
       if (!reply && worker.images.empty()) failOnEnd(request, worker.process);
     } catch (...) {

@@ -106,15 +106,20 @@ HelperProcess::~HelperProcess() {
   disown();
 }
 
-std::optional<Reply> HelperProcess::exchange(const Request& request, std::string_view image) {
-  auto ask = [&](std::string_view question) -> std::optional<Reply> {
-    if (!sendFrame(socket_.get(), question)) return std::nullopt;
+std::optional<Reply> HelperProcess::exchange(const Request& request, std::string_view image,
+                                             const LayoutHandler& onLayout) {
+  auto receive = [&] {
     auto answer = receiveFrame(socket_.get());
     return answer ? std::optional(decode<Reply>(*answer)) : std::nullopt;
   };
+  auto ask = [&](std::string_view question) { return sendFrame(socket_.get(), question) ? receive() : std::nullopt; };
   if (!ownsDescriptors()) return std::nullopt;
   std::optional<Reply> reply = ask(encode(request));
   if (reply && reply->kind == Reply::Kind::NeedsImage) reply = ask(image);
+  if (reply && reply->kind == Reply::Kind::HasLayout) {
+    onLayout(reply->payload);
+    reply = ownsDescriptors() ? receive() : std::nullopt;
+  }
   if (std::string output = reply ? takeOutput() : ""; !output.empty()) log(LogLevel::Warning, output);
   return reply;
 }

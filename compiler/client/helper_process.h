@@ -20,7 +20,7 @@ class HelperProcess {
   ~HelperProcess();
 
   // Gives nothing if the helper has ended.
-  std::optional<Reply> exchange(const Request& request, std::string_view image);
+  std::optional<Reply> exchange(const Request& request, std::string_view image, const LayoutHandler& onLayout);
 
   struct End {
     bool crashed;             // Otherwise it was killed from outside, as when memory runs out, or could not start.

@@ -67,13 +67,17 @@ class ParsedModules {
   size_t bytes_ = 0;
 };
 
+void sendLayout(const abi::KernelLayout& layout) {
+  sendFrame(kSocket, encode(Reply{Reply::Kind::HasLayout, encode(layout)}));
+}
+
 std::string resultOf(const Request& request, ParsedModules& modules) {
   const Job& job = request.job;
   switch (job.action) {
     case Action::Load: return encode(modules.get(request).facts());
     case Action::PrepareLink: return std::string(fetchAndParse(request)->text());
     case Action::Check: checkKernel(modules.get(request), job); return "";
-    case Action::Compile: return encode(compileKernel(modules.get(request), request));
+    case Action::Compile: return encode(compileKernel(modules.get(request), request, sendLayout));
     case Action::Export: return exportKernels(modules.get(request), request);
   }
   encoding::failToDecode();

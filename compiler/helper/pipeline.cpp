@@ -47,9 +47,11 @@ std::string finishSpirv(spirv::Words words, const abi::Target& target) {
 
 // One kernel's intermediate results: SPIR-V, and for AMD the relocatable object made from it.
 struct KernelBuild {
-  KernelBuild(const frontend::Module& module, const Request& request) : dump(request, module.text()) {
+  KernelBuild(const frontend::Module& module, const Request& request, const LayoutObserver& onLayout = {})
+      : dump(request, module.text()) {
     ir::Function kernel = translate(module, request, dump);
     layout = kernel.layout;
+    if (onLayout) onLayout(layout);
     words = buildSpirv(kernel, request.job.target, dump);
   }
 
@@ -83,8 +85,8 @@ void checkKernel(const frontend::Module& module, const Job& job) {
   ir::passes::runPipeline(kernel, job.target);
 }
 
-CompiledKernel compileKernel(const frontend::Module& module, const Request& request) {
-  KernelBuild kernel(module, request);
+CompiledKernel compileKernel(const frontend::Module& module, const Request& request, const LayoutObserver& onLayout) {
+  KernelBuild kernel(module, request, onLayout);
   if (isAmd(request.job)) {
     kernel.generateAmdCode(request.job, abi::kEntryPoint);
     return {kernel.codeObject(), kernel.layout};

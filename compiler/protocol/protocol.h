@@ -1,9 +1,10 @@
 // What the client and ferry-compile say to each other, in frames on one socket.
-// The client sends a Request. The helper may answer NeedsImage, and then gets the image as a frame of its own; it ends
-// with Done or Failed.
+// The client sends a Request. The helper may answer NeedsImage, and then gets the image as a frame of its own. During a
+// Compile it may send HasLayout. It ends with Done or Failed.
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -41,11 +42,14 @@ struct Request {
   bool dumpEachPass = false;
 };
 
+// Takes the payload of a HasLayout.
+using LayoutHandler = std::function<void(std::string_view)>;
+
 struct Reply {
-  enum class Kind : uint8_t { Done, Failed, NeedsImage };
+  enum class Kind : uint8_t { Done, Failed, NeedsImage, HasLayout };
 
   Kind kind = Kind::Done;
-  std::string payload;  // The result, or the error's message.
+  std::string payload;  // The result, the layout, or the error's message.
   Failure failure = Failure::Internal;
 };
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "compiler/waiting_notice.h"
 #include "driver/kernel/library.h"
 #include "support/numbers.h"
 #include "support/settings.h"
@@ -22,7 +21,7 @@ bool mayPass(const Outcome& outcome) {
 // a newer one. A kernel with no parameters is more likely to be empty on purpose.
 void warnIfLeftEmpty(const abi::KernelFacts& kernel, const abi::ModuleFacts& module) {
   const uint32_t reported = settings().computeCapability;
-  if (!kernel.isEmpty || kernel.parameters.empty() || module.architecture <= reported) return;
+  if (!kernel.isEmpty() || kernel.parameters.empty() || module.architecture <= reported) return;
   log(LogLevel::Warning,
       format("kernel {0} is empty in its PTX, which is for sm_{1}, so results may be wrong. Rebuild it "
              "with -gencode arch=compute_{2},code=compute_{2}",
@@ -92,6 +91,22 @@ Function::Function(std::shared_ptr<Module> module, const abi::KernelFacts& facts
 
 std::shared_ptr<const BuiltKernel> Function::build(std::optional<abi::Dim3> block, uint32_t dynamicSharedBytes,
                                                    bool splitGrid) {
+  Built built = select(block, dynamicSharedBytes, splitGrid, false);
+  std::optional<CompileStalls::Scope> stall;
+  if (built->pending()) stall.emplace();
+  built->native();
+  return built;
+}
+
+std::shared_ptr<const BuiltKernel> Function::startBuilding(abi::Dim3 block, uint32_t dynamicSharedBytes,
+                                                           bool splitGrid) {
+  // Events leave a compile out of their time only if their own thread waits for it.
+  if (thisThread().timedStream) return build(block, dynamicSharedBytes, splitGrid);
+  return select(block, dynamicSharedBytes, splitGrid, true);
+}
+
+const Function::Built& Function::select(std::optional<abi::Dim3> block, uint32_t dynamicSharedBytes, bool splitGrid,
+                                        bool mayFinishLater) {
   const uint32_t hardwareBytes = module->context->device.info().sharedBytesPerBlock;
   abi::Variant variant{block, splitGrid, static_cast<uint32_t>(module->context->limit(CU_LIMIT_STACK_SIZE))};
   auto fits = [&](uint32_t staticBytes) {
@@ -99,21 +114,21 @@ std::shared_ptr<const BuiltKernel> Function::build(std::optional<abi::Dim3> bloc
   };
   // Only a build tells how much Ferry itself needs.
   if (fits(facts.sharedBytes)) {
-    const Built& built = variantOf(variant);
+    const Built& built = variantOf(variant, mayFinishLater);
     if (!built->layout.sharedArgument || fits(built->layout.staticSharedBytes)) return built;
   }
   variant.splitGrid = true;
   variant.sharedOverflowStart = hardwareBytes;
-  return variantOf(variant);
+  return variantOf(variant, mayFinishLater);
 }
 
-const Function::Built& Function::variantOf(const abi::Variant& variant) {
+const Function::Built& Function::variantOf(const abi::Variant& variant, bool mayFinishLater) {
   const Built* built = latest_;
-  if (!built || (*built)->variant != variant) latest_ = built = &findOrBuild(variant);
+  if (!built || (*built)->variant != variant) latest_ = built = &findOrBuild(variant, mayFinishLater);
   return *built;
 }
 
-const Function::Built& Function::findOrBuild(abi::Variant variant) {
+const Function::Built& Function::findOrBuild(abi::Variant variant, bool mayFinishLater) {
   std::unique_lock lock(mutex_);
   if (!variants_.contains(variant) && variants_.size() >= kMaxSpecializedShapes && !facts.requiredThreads)
     variant.block.reset();
@@ -126,46 +141,19 @@ const Function::Built& Function::findOrBuild(abi::Variant variant) {
   if (result.wait_for(std::chrono::seconds(0)) != std::future_status::ready) stall.emplace();
   if (!promise) return result.get();
   try {
-    Built built = translate(variant);
-    promise->set_value(std::move(built));
+    warnIfLeftEmpty(facts, module->code->facts());
+    promise->set_value(BuiltKernel::make(module, facts, variant, mayFinishLater));
     return result.get();
   } catch (...) {
     // The user hears of a failure once. Later launches only get its result.
     Outcome outcome = currentFailure();
-    std::string message = format("kernel {} cannot run: {}", facts.name, outcome.message);
-    promise->set_exception(std::make_exception_ptr(Refusal(outcome.result, message)));
+    promise->set_exception(std::make_exception_ptr(Refusal(outcome.result, outcome.message)));
     if (mayPass(outcome)) {
       lock.lock();
       variants_.erase(variant);
     }
-    throw Refusal(outcome.result, message, outcome.loud);
+    throw;
   }
-}
-
-std::shared_ptr<const BuiltKernel> Function::translate(const abi::Variant& variant) const {
-  warnIfLeftEmpty(facts, module->code->facts());
-  runtime::Device& device = module->context->device.native();
-  const std::string& version = device.info().compilerVersion;
-  compiler::KernelRequest request{*module->code, facts.name, variant, device.info().target};
-  compiler::noteUse(request, version);
-  if (auto cached = compiler::findNative(request, version)) {
-    try {
-      const VendorBuild build;
-      return std::make_shared<BuiltKernel>(device.loadNative(cached->code, cached->layout), cached->layout, variant);
-    } catch (const Error& error) {
-      log(LogLevel::Info,
-          format("building {} again, since its cached binary was refused: {}", facts.name, error.what()));
-    }
-  }
-  compiler::CompiledKernel compiled = compiler::compile(request);
-  compiler::WaitingNotice notice;
-  const VendorBuild build;
-  auto built = std::make_shared<BuiltKernel>(device.load(compiled.code, compiled.layout), compiled.layout, variant);
-  quietly([&] {
-    compiled.code = built->native->nativeBinary();
-    if (!compiled.code.empty()) compiler::storeNative(request, version, compiled);
-  });
-  return built;
 }
 
 uint32_t Function::blocksThatFit(uint64_t threads, uint64_t dynamicSharedBytes) const {
@@ -185,7 +173,8 @@ uint32_t Function::blocksPerMultiprocessor(abi::Dim3 block, uint64_t dynamicShar
   if (fit <= 1 || info.oneBlockPerMultiprocessor) return std::min(fit, 1U);
   uint32_t resident =
       build(facts.requiredThreads.value_or(block))
-          ->native->residentBlocks(static_cast<uint32_t>(block.volume()), static_cast<uint32_t>(dynamicSharedBytes));
+          ->native()
+          .residentBlocks(static_cast<uint32_t>(block.volume()), static_cast<uint32_t>(dynamicSharedBytes));
   return std::clamp(resident / info.multiprocessors, 1u, fit);
 }
 

@@ -4,15 +4,9 @@
 #include <future>
 #include <map>
 
-#include "driver/kernel/module.h"
+#include "driver/kernel/built_kernel.h"
 
 namespace ferry::driver {
-
-struct BuiltKernel {
-  std::unique_ptr<runtime::Kernel> native;
-  abi::KernelLayout layout;
-  abi::Variant variant;
-};
 
 // What cuFuncSetAttribute or cuKernelSetAttribute has set for a kernel on one device.
 class KernelSettings {
@@ -48,6 +42,8 @@ class Function final : public Handled<CUfunction> {
   // that need the same variant wait for it.
   std::shared_ptr<const BuiltKernel> build(std::optional<abi::Dim3> block, uint32_t dynamicSharedBytes = 0,
                                            bool splitGrid = false);
+  // The same, for a launch, which may leave the end of the build to its stream: see BuiltKernel::pending.
+  std::shared_ptr<const BuiltKernel> startBuilding(abi::Dim3 block, uint32_t dynamicSharedBytes, bool splitGrid);
   bool isBuilt() const { return latest_; }
 
   // How many blocks of one multiprocessor its limits allow, before asking what the built kernel needs.
@@ -72,9 +68,9 @@ class Function final : public Handled<CUfunction> {
   using Variants = std::map<abi::Variant, std::shared_future<Built>>;
 
   // Their results last as long as the function.
-  const Built& variantOf(const abi::Variant& variant);
-  const Built& findOrBuild(abi::Variant variant);
-  Built translate(const abi::Variant& variant) const;
+  const Built& select(std::optional<abi::Dim3> block, uint32_t dynamicSharedBytes, bool splitGrid, bool mayFinishLater);
+  const Built& variantOf(const abi::Variant& variant, bool mayFinishLater);
+  const Built& findOrBuild(abi::Variant variant, bool mayFinishLater);
 
   std::atomic<const Built*> latest_ = nullptr;  // The variant that was used last, which is found without the lock.
   std::mutex mutex_;

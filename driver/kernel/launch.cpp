@@ -58,7 +58,7 @@ void checkCooperative(const Launch& launch, const BuiltKernel& kernel, const run
   require(info.cooperativeLaunch, "the device has no cooperative launch", CUDA_ERROR_NOT_SUPPORTED);
   uint32_t offered =
       launch.function->blocksPerMultiprocessor(launch.block, launch.dynamicSharedBytes) * info.multiprocessors;
-  uint32_t resident = kernel.native->residentBlocks(shape.threads, shape.dynamicSharedBytes);
+  uint32_t resident = kernel.native().residentBlocks(shape.threads, shape.dynamicSharedBytes);
   require(launch.grid.volume() <= std::min(offered, resident), "the blocks cannot all run at once",
           CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE);
 }
@@ -132,7 +132,7 @@ struct Dispatch {
 
   void operator()(runtime::Queue& queue) {
     shape.arguments = arguments;
-    queue.launch(*kernel->native, shape);
+    queue.launch(kernel->native(), shape);
   }
 };
 
@@ -179,10 +179,15 @@ void queueWork(Stream& stream, const Launch& launch) {
   abi::Dim3 piece = launch.grid;
   piece.x = static_cast<uint32_t>(std::min<uint64_t>(piece.x, context.device.info().maxThreadsAlongX / threads));
   std::vector<std::byte>& storage = thisThread().argumentStorage;
-  Dispatch dispatch{launch.function->build(launch.block, launch.dynamicSharedBytes, piece.x < launch.grid.x),
+  Dispatch dispatch{launch.function->startBuilding(launch.block, launch.dynamicSharedBytes, piece.x < launch.grid.x),
                     std::move(storage),
                     {launch.grid, threads, launch.dynamicSharedBytes, {}, launch.cooperative}};
   const abi::KernelLayout& layout = dispatch.kernel->layout;
+  if (std::shared_ptr<SyncPoint> built = dispatch.kernel->pending()) {
+    stream.await(std::move(built));
+  } else {
+    dispatch.kernel->native();  // Throws if a build has failed in the background.
+  }
 
   LaunchValues values;
   if (const uint32_t start = dispatch.kernel->variant.sharedOverflowStart; start && layout.sharedArgument) {

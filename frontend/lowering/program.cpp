@@ -214,7 +214,7 @@ abi::KernelFacts Program::kernelFacts(uint32_t index) const {
                          .sharedBytes = sharedLayout(index).bytes,
                          .constBytes = constBytes_,
                          .localBytes = static_cast<uint32_t>(kernel.references.localBytes),
-                         .isEmpty = kernel.references.statements <= 1,
+                         .statements = static_cast<uint32_t>(kernel.references.statements),
                          .maxThreads = kernel.maxThreads,
                          .requiredThreads = kernel.requiredThreads};
   if (!facts.parameters.empty()) facts.parameterBytes = facts.parameters.back().offset + facts.parameters.back().size;

@@ -68,6 +68,12 @@ bool obeysFlushMode(Value instruction) {
   }
 }
 
+// Whether it is zero or has a magnitude of at least 1.
+bool cannotShrink(Value factor) {
+  return factor->op == Op::UToF || factor->op == Op::SToF ||
+         (factor->isConstant() && (factor->immediate & kSingle.magnitude()) >= kSingleOne);
+}
+
 // Whether a result can be subnormal though no operand is.
 bool canUnderflow(Value instruction) {
   switch (instruction->op) {
@@ -79,6 +85,7 @@ bool canUnderflow(Value instruction) {
     case Op::SToF:
     case Op::Select:
     case Op::Phi: return false;
+    case Op::FMul: return std::ranges::none_of(instruction->operands, cannotShrink);
     case Op::FConvert: return instruction->operands[0]->type == kF64;
     default: return !isMinOrMax(instruction) && !callsHelperLike(instruction, {"_ftz_"});
   }

@@ -71,7 +71,7 @@ bool Origins::isInLoopOf(Value value, Value user) const {
   return value->block && editor_.loops().contains(editor_.loops().innermost(value->block->id), user->block->id);
 }
 
-// Follows each pair of a result for as long as both values have one user, and those are alike.
+// Follows each pair of a result to those of its users that are alike: the first of each value, the second, and so on.
 void Origins::findRunningSums() {
   const Function& function = editor_.function();
   std::vector<std::vector<Value>> users(function.instructionCount());
@@ -82,19 +82,24 @@ void Origins::findRunningSums() {
       if (isInLoopOf(operand, each) && each->op != Op::Vector) users[operand->id].push_back(each);
     }
   }
-  auto onlyUser = [&](Value each) { return each && users[each->id].size() == 1 ? users[each->id][0] : nullptr; };
 
-  std::vector<bool> seen(function.instructionCount());
+  std::vector<Pair> pending;
   for (Value product : function.instructions()) {
     if (product->op != Op::MatrixProduct) continue;
-    for (auto [upper, lower] : std::span(kAccumulatorPairs).first(product->type.elements / 2)) {
-      for (Pair pair{results[{product, upper}], results[{product, lower}]};;) {
-        pair = {onlyUser(pair[0]), onlyUser(pair[1])};
-        if (!pair[0] || !pair[1] || pair[0] == pair[1] || seen[pair[0]->id] || !pairOperands(pair)) break;
-        seen[pair[0]->id] = true;
-        if (pair[0]->op != Op::Phi && !isElementwise(*pair[0])) break;
-        if (pair[0]->op == Op::Phi && editor_.loops().isHeader(pair[0]->block->id)) runningSums_.push_back(pair);
-      }
+    for (auto [upper, lower] : std::span(kAccumulatorPairs).first(product->type.elements / 2))
+      pending.push_back({results.at({product, upper}), results.at({product, lower})});
+  }
+  for (std::vector<bool> seen(function.instructionCount()); !pending.empty();) {
+    const std::vector<Value>&first = users[pending.back()[0]->id], &second = users[pending.back()[1]->id];
+    pending.pop_back();
+    for (size_t index = 0; first.size() == second.size() && index < first.size(); ++index) {
+      const Pair pair{first[index], second[index]};
+      const bool isPhi = pair[0]->op == Op::Phi;
+      if (pair[0] == pair[1] || seen[pair[0]->id] || !(isPhi || isElementwise(*pair[0])) || !pairOperands(pair))
+        continue;
+      seen[pair[0]->id] = true;
+      pending.push_back(pair);
+      if (isPhi && editor_.loops().isHeader(pair[0]->block->id)) runningSums_.push_back(pair);
     }
   }
 }
