@@ -14,7 +14,7 @@ constexpr std::string_view kPrecisions[][2] = {{"hf", "hf"}, {"bf", "bf"}, {"tf3
                                                {"u8", "s8"}, {"s8", "u8"}, {"s8", "s8"}};
 
 // Intel's matrix extensions are specified only for sub-groups of 8 and 16, so these are the built-ins beneath them. IGC
-// (1.0.12504 to 2.40) hands their operands' registers to dpas as they are. So 32 lanes can pass half as many elements.
+// (1.0.15136 to 2.40) hands their operands' registers to dpas as they are. So 32 lanes can pass half as many elements.
 std::string nameOf(abi::MatrixUnit unit, const ir::Instruction& product) {
   const auto [ofA, ofB] = kPrecisions[product.immediate];
   const bool ofIntegers = product.type.element() == ir::kI32;

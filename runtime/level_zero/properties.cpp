@@ -52,6 +52,9 @@ void readDriver(ze_driver_handle_t driver, uint32_t deviceId, Properties& result
   const auto since = [&](uint32_t minor) { return version >= ZE_MAKE_VERSION(1, minor); };
   // Intel's driver has come with a compiler that takes cache controls since before it reported API 1.5.
   if (result.gpu.hasLoadStoreCache()) info.target.has.cacheControls = since(5);
+  // Before 1.0.15136, which came with driver 23.35 and API 1.3, IGC split a dpas of 32 lanes into two products.
+  if (info.target.has.matrixUnit == abi::MatrixUnit::XeHpc && !since(5))
+    info.target.has.matrixUnit = abi::MatrixUnit::None;
   if (since(6) && api.zeCommandListHostSynchronize) result.queueFlags = kInOrder | (since(14) ? kCopyOffloadHint : 0);
   result.importsHostMemory = hasExtension(driver, SystemMemoryDescription::kExtension);
 }

@@ -1,8 +1,8 @@
 #include "virtual_gpu/xe/model.h"
 
-#include <cstdlib>
 #include <ctime>
 
+#include "virtual_gpu/common/settings.h"
 #include "virtual_gpu/xe/fault.h"
 
 namespace xe {
@@ -14,11 +14,6 @@ constexpr Model kModels[] = {
     {"b580", Generation::Xe2, 0xe20b, 0, {20, 1, 0}, 5, 20, 8, 128 << 10, 12 * kGibibyte},
     {"a770", Generation::XeHpg, 0x56a0, 8, {}, 8, 32, 16, 128 << 10, 16 * kGibibyte},
 };
-
-std::string_view variableOr(const char* name, std::string_view otherwise) {
-  const char* value = std::getenv(name);
-  return value && *value ? value : otherwise;
-}
 
 }  // namespace
 
@@ -35,10 +30,7 @@ const Model& findModel(std::string_view name) {
 }
 
 Options readOptions() {
-  const std::string_view caches = variableOr("FERRY_SIM_CACHES", "coherent");
-  if (caches != "coherent" && caches != "stale")
-    fault("FERRY_SIM_CACHES is \"{}\", but must be coherent or stale", caches);
-  return {&findModel(variableOr("FERRY_INTEL_SIM", kModels[0].name)), caches == "stale"};
+  return {&findModel(virtual_gpu::variableOr("FERRY_INTEL_SIM", kModels[0].name)), virtual_gpu::asksForStaleCaches()};
 }
 
 uint64_t nanoseconds() {

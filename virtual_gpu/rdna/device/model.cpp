@@ -1,7 +1,8 @@
 #include "virtual_gpu/rdna/device/model.h"
 
 #include <algorithm>
-#include <cstdlib>
+
+#include "virtual_gpu/common/settings.h"
 
 namespace rdna {
 namespace {
@@ -55,28 +56,21 @@ constexpr Model kModels[] = {
 const Model* chosenModel = kModels;
 bool staleCaches = false;
 
-std::string setting(const char* name, const char* otherwise) {
-  const char* value = std::getenv(name);
-  return value != nullptr && *value != '\0' ? value : otherwise;
-}
-
 }  // namespace
 
-std::optional<std::string> readSettings() {
-  const std::string processor = setting("FERRY_AMD_SIM", kModels[0].processor);
+std::optional<std::string> readSettings() try {
+  const std::string processor(virtual_gpu::variableOr("FERRY_AMD_SIM", kModels[0].processor));
   const Model* found = std::ranges::find(kModels, processor, &Model::processor);
   if (found == std::end(kModels)) {
     std::string names;
     for (const Model& known : kModels) names += (names.empty() ? "" : ", ") + std::string(known.processor);
     return "FERRY_AMD_SIM is \"" + processor + "\", but must be one of " + names;
   }
-  const std::string caches = setting("FERRY_SIM_CACHES", "coherent");
-  if (caches != "coherent" && caches != "stale") {
-    return "FERRY_SIM_CACHES is \"" + caches + "\", but must be coherent or stale";
-  }
   chosenModel = found;
-  staleCaches = caches == "stale";
+  staleCaches = virtual_gpu::asksForStaleCaches();
   return {};
+} catch (const virtual_gpu::Fault& fault) {
+  return fault.message;
 }
 
 const Model& model() { return *chosenModel; }
