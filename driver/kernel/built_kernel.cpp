@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
 #include <list>
 #include <semaphore>
 
@@ -28,15 +29,17 @@ class Build {
         request_{*module_->code, facts.name, variant_, device_.info().target} {}
 
   // Whether it has to compile. The cache then notes that the program uses this variant.
-  bool isNew() const { return compiler::noteUse(request_); }
+  bool noteUse() const { return compiler::noteUse(request_); }
   // True for just one caller, which must run it.
   bool claim() { return !isClaimed_.test_and_set(); }
 
-  void run() noexcept {
+  // A launch that has returned cannot try again, so a failure that may pass, such as a lack of memory, gets `retries`.
+  void run(int retries) noexcept {
     try {
       native.set_value(load());
     } catch (...) {
       const Outcome outcome = currentFailure();
+      if (retries && hasLayout_ && mayPass(outcome)) return run(retries - 1);
       const auto failure = std::make_exception_ptr(
           Refusal(outcome.result, format("kernel {} cannot run: {}", request_.kernel, outcome.message), outcome.loud));
       if (hasLayout_) return native.set_exception(failure);
@@ -85,6 +88,9 @@ class Build {
   bool hasLayout_ = false;
 };
 
+// Its exit handlers may still launch kernels, and must then build them themselves.
+constinit thread_local bool threadIsEnding = false;
+
 // A thread waits for its builds as it ends. For one that calls exit() that is before any exit handler runs, such as
 // those that destroy a vendor's compiler.
 class OwnBuilds {
@@ -95,6 +101,7 @@ class OwnBuilds {
   }
 
   ~OwnBuilds() {
+    threadIsEnding = true;
     if (processState() != CUDA_SUCCESS) return;  // A forked child has none of the threads.
     for (const auto& end : ends_) end->wait();
   }
@@ -103,16 +110,17 @@ class OwnBuilds {
   std::list<std::shared_ptr<SyncPoint>> ends_;
 };
 
-// No more run at once than there are cores. The end is submitted unless the caller has claimed the build first.
+// No more run at once than there are cores, and half of the pool stays free for host functions. The end is submitted
+// unless the caller has claimed the build first.
 void offerToBackground(const std::shared_ptr<Build>& build, const std::shared_ptr<SyncPoint>& end) {
-  static std::counting_semaphore<> cores(usableCores());
+  static std::counting_semaphore<> cores(std::min<ptrdiff_t>(usableCores(), 16));
   runInBackground([build, end] {
     // This takes the loader's lock, as a vendor's compiler may. A constructor under dlopen holds that until it returns.
     Dl_info ignored;
     dladdr(&cores, &ignored);
     if (!build->claim()) return;
     cores.acquire();
-    build->run();
+    build->run(1);
     cores.release();
     end->submit(nullptr);
     pollSoon();
@@ -121,6 +129,12 @@ void offerToBackground(const std::shared_ptr<Build>& build, const std::shared_pt
 
 }  // namespace
 
+bool mayPass(const Outcome& outcome) {
+  return outcome.result == CUDA_ERROR_OUT_OF_MEMORY || outcome.result == CUDA_ERROR_OPERATING_SYSTEM;
+}
+
+// The build is offered to the background, and whichever thread claims it first runs it. The caller tries after a short
+// wait, so it never waits for a thread that cannot start.
 std::shared_ptr<const BuiltKernel> BuiltKernel::make(const std::shared_ptr<Module>& module,
                                                      const abi::KernelFacts& facts, const abi::Variant& variant,
                                                      bool mayFinishLater) {
@@ -131,21 +145,21 @@ std::shared_ptr<const BuiltKernel> BuiltKernel::make(const std::shared_ptr<Modul
   kernel->variant = variant;
   kernel->native_ = build->native.get_future();
 
-  const bool isWorthIt = build->isNew() && (++newBuilds > kManyBuilds || facts.statements >= kManyStatements);
-  if (isWorthIt && mayFinishLater) {
+  const bool isWorthIt = build->noteUse() && (++newBuilds > kManyBuilds || facts.statements >= kManyStatements);
+  if (isWorthIt && mayFinishLater && !threadIsEnding) {
     kernel->end_ = std::make_shared<SyncPoint>(*module->context, false);
     quietly([&] { offerToBackground(build, kernel->end_); });
-    layout.wait_for(100ms);  // Long enough for a thread to start.
+    layout.wait_for(100ms);
   }
   if (build->claim()) {
     kernel->end_.reset();
-    build->run();
+    build->run(0);
   } else {
     thread_local OwnBuilds own;
     own.add(kernel->end_);
   }
   kernel->layout = layout.get();
-  if (!kernel->end_) kernel->native();
+  if (!kernel->end_) kernel->native();  // Throws if the build has failed.
   return kernel;
 }
 

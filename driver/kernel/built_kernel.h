@@ -12,6 +12,9 @@
 
 namespace ferry::driver {
 
+// Whether a failure was the machine's and not the kernel's, so that it is worth trying again.
+bool mayPass(const Outcome& outcome);
+
 class BuiltKernel {
  public:
   // Returns once the layout is known. Unless `mayFinishLater`, the code is then ready too.

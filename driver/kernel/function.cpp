@@ -12,11 +12,6 @@ namespace {
 // Each shape costs a translation. A kernel that has been launched in this many gets the general variant for the rest.
 constexpr size_t kMaxSpecializedShapes = 4;
 
-// Whether a failure was the machine's and not the kernel's, so that the next launch should try again.
-bool mayPass(const Outcome& outcome) {
-  return outcome.result == CUDA_ERROR_OUT_OF_MEMORY || outcome.result == CUDA_ERROR_OPERATING_SYSTEM;
-}
-
 // Host code chooses kernels by the device's capability, and `#if __CUDA_ARCH__` may leave that choice empty in PTX for
 // a newer one. A kernel with no parameters is more likely to be empty on purpose.
 void warnIfLeftEmpty(const abi::KernelFacts& kernel, const abi::ModuleFacts& module) {

@@ -20,6 +20,7 @@ void lowerMbarrierTest(Lowering& in) {
 
 // Without .noinc, the pending count goes up by one and down again.
 void lowerCopyArrival(Lowering& in) {
+  in.append({.op = ir::Op::AwaitCopies});
   if (in.has("noinc")) mbarrierAt(in, 0).apply({.arrivals = in.i32(1)});
 }
 

@@ -52,7 +52,9 @@ LaneAddresses::Sum LaneAddresses::combine(Value value) {
     add(operands[0], 1);
   } else if (value->op == Op::Phi && stepsUniformly(value)) {
     add(operands[0], 1);
-    add(editor_.at(editor_.after(value), [&](Builder& builder) { return builder.sub(value, operands[0]); }), 1);
+    Value distance =
+        editor_.at(editor_.after(value), [&](Builder& builder) { return builder.sub(value, operands[0]); });
+    result.terms[*distances_.insert(distance).first] = 1;
   } else {
     result.terms[value] = 1;
   }
@@ -105,7 +107,7 @@ Value LaneAddresses::laneValue(const LaneTable& table) {
 
 // Copies the value's computation, from the other lane's index on.
 Value LaneAddresses::inLane(Value ofThread, Value lane) {
-  auto copyOf = [&](Value value) -> Value& { return inLane_[{value, lane}]; };
+  auto copyOf = [&](Value value) -> Value& { return recomputed_[{value, lane}]; };
   return editor_.at(editor_.start(), [&](Builder& builder) {
     for (std::vector<Value> stack{ofThread}; !stack.empty();) {
       Value top = stack.back();
@@ -172,14 +174,13 @@ Address LaneAddresses::partOfThread(const Sources& sources, const PartsByLane& p
 }
 
 Value LaneAddresses::otherTerm(Value term, Value lane, Point use) {
-  // The only new terms are the distances that uniform steps have gone.
-  if (!editor_.isOriginal(term) || editor_.isWarpUniform(term, use.block)) return term;
+  if (distances_.contains(term) || editor_.isWarpUniform(term, use.block)) return term;
   const Point ready = editor_.after(term), point = editor_.forShuffle(ready, use);
   auto shuffle = [&](Builder& builder) {
     return builder.shuffle(builder.allLanes(), builder.resize(kI32, term), lane);
   };
   if (point.block != ready.block) return editor_.at(point, shuffle);
-  Value& shared = inLane_[{term, lane}];
+  Value& shared = shuffled_[{term, lane}];
   if (!shared) shared = editor_.at(point, shuffle);
   return shared;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <vector>
 
 #include "ir/analysis/thread_values.h"
@@ -64,8 +65,9 @@ class LaneAddresses {
   const ThreadValues threadValues_;
   std::map<Value, Sum> sums_;
   std::map<LaneTable, Value> laneValues_;
-  std::map<std::pair<Value, Value>, Value> inLane_;  // By value and lane.
-  std::map<std::vector<uint32_t>, Value> tables_;    // By what each thread has, the least of which is 0.
+  std::map<std::pair<Value, Value>, Value> recomputed_, shuffled_;  // By value and lane.
+  std::set<Value> distances_;                                       // That pointers have gone in uniform steps.
+  std::map<std::vector<uint32_t>, Value> tables_;                   // By what each thread has, the least of which is 0.
 };
 
 }  // namespace ferry::ir::passes::matrices

@@ -14,7 +14,7 @@ bool isOfTile(Value word) { return loadOf(word)->op == Op::LoadTiles; }
 // Such a word has an element from each of two rows.
 bool isTransposed(Value word) { return isOfTile(word) && TileOrder(loadOf(word)->immediate) == TileOrder::Transposed; }
 
-// A lane may order its later loads after other threads' stores, too.
+// One that orders the lane after other threads' stores counts too. So does a terminator, for what lies beyond it.
 bool mayChangeSharedMemory(const Instruction& instruction) {
   const bool isElsewhere = instruction.accesses(Space::Global) || instruction.accesses(Space::Local);
   return instruction.access.order != Order::Weak || (instruction.has(kEffects) && !isElsewhere);

@@ -33,7 +33,8 @@ class FragmentLoads {
 
   Editor& editor_;
   LaneAddresses addresses_;
-  std::vector<Value> clobbers_;  // By instruction: the next one in its block that may change shared memory.
+  std::vector<Value>
+      clobbers_;  // By instruction: the next one in its block that may change shared memory, or the last.
 };
 
 }  // namespace ferry::ir::passes::matrices

@@ -60,7 +60,8 @@ class Products {
       return loaded;
     }
     Words& registers = operands_[{words, layout, use.block}];
-    for (size_t first = registers.empty() ? 0 : words.size(); first < words.size(); first += 2) {
+    if (!registers.empty()) return registers;
+    for (size_t first = 0; first < words.size(); first += 2) {
       const Pair pair = pairs_.inLayout({words[first], words[first + 1]}, layout.ofPair(), use);
       if (repeats) {
         std::ranges::copy(editor_.at(use, [&](Builder& builder) { return repeat(builder, pair); }),
@@ -121,6 +122,7 @@ class Products {
     return sums;
   }
 
+  // scalariseFragments has put the result's elements just after the product, in their order.
   void defineResult(Value product, const Words& sums) {
     const auto results = std::span(product->block->instructions).subspan(editor_.after(product).index);
     for (auto [upper, lower] : pairsOf(product))

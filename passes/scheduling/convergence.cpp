@@ -101,6 +101,7 @@ class CollectiveCheck {
 
 }  // namespace
 
+// Those are the convergent instructions that have a mask.
 bool isWarpCollective(const Instruction& instruction) {
   return instruction.has(kConvergent) && instruction.op != Op::NamedBarrier && !instruction.operands.empty();
 }
@@ -138,7 +139,7 @@ bool hasDivergentCollective(const ControlFlow& control, const Uniformity& unifor
 bool mayStarveItsWarp(const ControlFlow& control, const Uniformity& uniformity, uint32_t spinLoop) {
   if (uniformity.ofBlock(spinLoop) < Divergence::PerLane) return false;
   const auto& blocks = control.function().blocks;
-  // Where such lanes may be: they have left the loop, or have branched past it.
+  // Where the lanes that are held up may be: they have left the loop, or have branched past it.
   std::vector<uint32_t> branches = control.loops().blocks(spinLoop), pending;
   std::ranges::copy_if(control.allControlDependences(spinLoop), std::back_inserter(branches),
                        [&](uint32_t branch) { return uniformity.ofBranch(branch) == Divergence::PerLane; });

@@ -86,6 +86,11 @@ class BackgroundBuilds(FerryTest):
             at_launch = int(self.output_on(device, status=7))
             self.assertGreater(len(list((self.folder / "cache/entries").iterdir())), at_launch)
 
+    def test_an_exit_handler_builds_for_itself(self):
+        self.build("program", 'int main() { start(); launch("a"); print(); atexit([] { launch("b"), print(); }); }')
+        for device in DEVICES:
+            self.assertEqual(self.output_on(device), f"{result_of(3)}\n{result_of(3, 5)}\n")
+
     def test_a_constructor_under_dlopen_builds_for_itself(self):
         self.build("plug.so", 'static int done = (start(), launch("a"), launch("b"), print(), 0);', "-shared", "-fPIC")
         self.build("program", 'int main() { return !dlopen("./plug.so", RTLD_NOW); }')
