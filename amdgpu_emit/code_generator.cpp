@@ -28,7 +28,7 @@ std::unique_ptr<llvm::TargetMachine> createMachine(const std::string& architectu
   llvm::TargetOptions options;
   options.MCOptions.AsmVerbose = true;  // Dumps then mark loops, and count registers.
   return std::unique_ptr<llvm::TargetMachine>(target->createTargetMachine(
-      triple, architecture, "+wavefrontsize32", options, llvm::Reloc::PIC_, {}, llvm::CodeGenOptLevel::Aggressive));
+      triple, architecture, "+wavefrontsize32", options, llvm::Reloc::PIC_, {}, llvm::CodeGenOptLevel::Default));
 }
 
 }  // namespace

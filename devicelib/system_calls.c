@@ -107,7 +107,8 @@ int vprintf(const char* format, const void* arguments) {
   return count;
 }
 
-_Noreturn void __assertfail(const char* condition, const char* file, unsigned line, const char* function, Word characterBytes) {
+_Noreturn void __assertfail(const char* condition, const char* file, unsigned line, const char* function,
+                            Word characterBytes) {
   (void)characterBytes;  // It must be 1.
   Record record = startRecord();
   do {

@@ -1,4 +1,5 @@
-// The products that spirv_emit/matrix_units.cpp imports, on WMMA. Their names give PTX's A first, which is the unit's B.
+// The products that spirv_emit/matrix_units.cpp imports, on WMMA. Their names give PTX's A first, which is the unit's
+// B.
 #include "amdgpu_emit/replacements/replacement.h"
 
 #define ON(gpu) NEEDS(#gpu "-insts,wavefrontsize32")
@@ -6,14 +7,14 @@
 // The products that stay portable are best unrolled.
 uint ferry_mma_words_in_line(__attribute__((unused)) uint lane) { return 4; }
 
-#define FLOATS(name, gpu, Words, Operand, unit)                            \
+#define FLOATS(name, gpu, Words, Operand, unit)                           \
   ON(gpu) float8 ferry_wmma_##name##__##gpu(float8 c, Words b, Words a) { \
-    return unit(as_##Operand(b), as_##Operand(a), c);                      \
+    return unit(as_##Operand(b), as_##Operand(a), c);                     \
   }
 
-#define INTEGERS(name, aIsSigned, bIsSigned, gpu, Words, unit)          \
+#define INTEGERS(name, aIsSigned, bIsSigned, gpu, Words, unit)        \
   ON(gpu) int8 ferry_wmma_##name##__##gpu(int8 c, Words b, Words a) { \
-    return unit(bIsSigned, b, aIsSigned, a, c, false);                  \
+    return unit(bIsSigned, b, aIsSigned, a, c, false);                \
   }
 
 #define ALL_SIGNS(...)                    \

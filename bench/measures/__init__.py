@@ -1,6 +1,16 @@
 """One module for each measure, in the order of the report."""
 
-from bench.measures import amd_instructions, call_time, compile_time, cpu_time, gpu_time, intel_instructions, library_compile_time, matrix_instructions, startup
+from bench.measures import (
+    amd_instructions,
+    call_time,
+    compile_time,
+    cpu_time,
+    gpu_time,
+    intel_instructions,
+    library_compile_time,
+    matrix_instructions,
+    startup,
+)
 
 MEASURES = [
     amd_instructions.MEASURE,

@@ -70,7 +70,9 @@ def with_ferry_and_igc(ptx: Path, name: str) -> None:
     libraries = {"LD_LIBRARY_PATH": f"{INTEL_DRIVER}:{INTEL_DRIVER.parents[1] / 'cxx'}"}
     spirv = with_ferry("bmg", ptx, name)
     # As runtime/level_zero asks.
-    registers = "-ze-opt-large-register-file" if b"dpas" in spirv.read_bytes() else "-ze-intel-enable-auto-large-GRF-mode"
+    registers = (
+        "-ze-opt-large-register-file" if b"dpas" in spirv.read_bytes() else "-ze-intel-enable-auto-large-GRF-mode"
+    )
     options = f"-ze-fp32-correctly-rounded-divide-sqrt -ze-opt-greater-than-4GB-buffer-required {registers}"
     command = ("compile", "-spirv_input", "-file", spirv, "-device", "bmg", "-options", options)
     run(INTEL_DRIVER / "ocloc", *command, cwd=ptx.parent, env=os.environ | libraries)

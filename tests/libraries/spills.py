@@ -32,7 +32,16 @@ def built_for_intel(ferry, code):
     variables = {"LD_LIBRARY_PATH": f"{driver}:{driver.parents[1] / 'cxx'}"}
     variables |= {"IGC_ShaderDumpEnable": "1", "IGC_DumpToCustomDir": str(code.parent)}
     options = ["-device", "bmg", "-options", "-ze-opt-large-register-file"]  # As the runtime asks for these kernels.
-    output_of(driver / "ocloc", "compile", "-spirv_input", "-file", code, *options, cwd=code.parent, env=os.environ | variables)
+    output_of(
+        driver / "ocloc",
+        "compile",
+        "-spirv_input",
+        "-file",
+        code,
+        *options,
+        cwd=code.parent,
+        env=os.environ | variables,
+    )
     spilled = re.search(rb"spill_size: +(\d+)", next(code.parent.glob("*_bmg*.bin")).read_bytes())
     return int(spilled[1]) if spilled else 0, any("dpas" in path.read_text() for path in code.parent.glob("*.asm"))
 

@@ -117,7 +117,9 @@ def build(case, target):
 
 def main(folder):
     os.environ["AMDGCN_USE_BUFFER_OPS"] = "0"  # The simulator has no buffer instructions.
-    targets = {"{}.ptx": GPUTarget("cuda", 89, 32)} | {f"{{}}.{gpu}.hsaco": GPUTarget("hip", gpu, 32) for gpu in AMD_GPUS}
+    targets = {"{}.ptx": GPUTarget("cuda", 89, 32)} | {
+        f"{{}}.{gpu}.hsaco": GPUTarget("hip", gpu, 32) for gpu in AMD_GPUS
+    }
     for name, case in CASES.items():
         for pattern, target in targets.items():
             code, description = build(case, target)
