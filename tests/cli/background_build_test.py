@@ -59,8 +59,8 @@ class BackgroundBuilds(FerryTest):
         self.write("large.ptx", HEADER + large_kernel("a", 3) + large_kernel("b", 5) + faulty)
 
     def build(self, name, source, *options):
-        self.command(TOOLCHAIN / "bin/clang++", "-std=c++20", f"-I{CUDA}/include", self.write(f"{name}.cpp", PRELUDE + source),
-                     BUILD / "lib/ferry/libcuda.so.1", "-ldl", *options, "-o", name)  # fmt: skip
+        file, driver = self.write(f"{name}.cpp", PRELUDE + source), BUILD / "lib/ferry/libcuda.so.1"
+        self.command(TOOLCHAIN / "bin/clang++", "-std=c++20", f"-I{CUDA}/include", file, driver, *options, "-o", name)
 
     def output_on(self, device, **options):
         return self.ferry("run", "--device", device, "--", "./program", **options).stdout
