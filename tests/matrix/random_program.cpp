@@ -291,7 +291,8 @@ class Generator {
 }  // namespace
 
 Program randomProgram(uint32_t seed) {
-  const Statement body = Generator(seed).sequence(12, 0);
+  Statement body = Generator(seed).sequence(12, 0);
+  if (seed % 6 == 0) body.ptx += "bar.sync 1, 32;\n";  // A barrier for part of the block brings the resume loop.
   std::string loads, stores;
   for (unsigned index = 0; index < kRegisters; ++index) {
     loads += format("ld.global.b32 %r{}, [%own+{}];\n", index, 4 * index);
