@@ -89,6 +89,7 @@ std::string emitRelocatable(std::span<const uint32_t> spirv, const abi::Target& 
   if (options.passes.empty()) useDirectShuffles(module);
   keepSignedZeros(module);
   keepLoadsAboveFences(module);
+  keepBranchesAroundWmma(module);
   breakPhiWebs(module);
   if (llvm::Function* kernel = module.getFunction(abi::kEntryPoint)) kernel->setName(kernelName);
   if (options.dump) {

@@ -45,6 +45,10 @@ void keepSignedZeros(llvm::Module& module);
 // 181708). This keeps it from that.
 void keepLoadsAboveFences(llvm::Module& module);
 
+// LLVM 22 drops the s_cbranch_execz around a short block, which then runs with no lane active. But WMMA ignores EXEC,
+// and would add to the sums of a warp that skips it. This keeps that branch.
+void keepBranchesAroundWmma(llvm::Module& module);
+
 // For each i32 that leaves its block, LLVM 22's instruction selection searches all i32 values that follow from it
 // (hasCFUser). Where phis join many of those, that takes quadratic time. This gives such phis another type.
 void breakPhiWebs(llvm::Module& module);

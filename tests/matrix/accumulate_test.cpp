@@ -123,6 +123,19 @@ TEST(Accumulate, BetweenDivergentBranches) {
              });
 }
 
+// The compiler cannot tell that all lanes agree, and the product is all that the branch skips.
+TEST(Accumulate, UnlessTheWarpSkipsTheProduct) {
+  const std::string skipped = "add.u32 %t, %lane, 32; mul.lo.u32 %t, %t, %turns; setp.ge.u32 %p, %t, 64; @%p bra SKIP;";
+  expectSame(
+      "{ .reg .b32 %t;" + mma(0, 0, 0) + mma(1, 1, 1) + skipped + mma(0, 0, 0) + mma(1, 1, 1) + "SKIP: }" + kBoth,
+      [](Warp& warp, int turns) {
+        for (int count = turns < 2 ? 3 : 2; count > 0; --count) {
+          multiply(warp, 0, 0, 0);
+          multiply(warp, 1, 1, 1);
+        }
+      });
+}
+
 TEST(Accumulate, WhileTheLoopReadsTheSums) {
   expectSame(loop("xor.b32 %b0, %b0, %s6;" + kBoth + "xor.b32 %b1, %b1, %s1;"), [](Warp& warp, int turns) {
     for (int turn = 0; turn < turns; ++turn) {
