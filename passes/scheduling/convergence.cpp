@@ -139,6 +139,15 @@ bool hasDivergentCollective(const ControlFlow& control, const Uniformity& unifor
 bool mayStarveItsWarp(const ControlFlow& control, const Uniformity& uniformity, uint32_t spinLoop) {
   if (uniformity.ofBlock(spinLoop) < Divergence::PerLane) return false;
   const auto& blocks = control.function().blocks;
+  auto acts = [](Value each) {
+    return each->has(kEffects | kConvergent) && !each->has(kTerminator) && each->op != Op::Fence;
+  };
+  // A back end may thread jumps, and so move a critical section out of the loop, to where its lanes would be held up.
+  for (uint32_t block : control.loops().blocks(spinLoop)) {
+    if (!control.runsInEveryIteration(block, spinLoop) && std::ranges::any_of(blocks[block]->instructions, acts))
+      return true;
+  }
+
   // Where the lanes that are held up may be: they have left the loop, or have branched past it.
   std::vector<uint32_t> branches = control.loops().blocks(spinLoop), pending;
   std::ranges::copy_if(control.allControlDependences(spinLoop), std::back_inserter(branches),
@@ -150,9 +159,6 @@ bool mayStarveItsWarp(const ControlFlow& control, const Uniformity& uniformity, 
     }
   }
 
-  auto acts = [](Value each) {
-    return each->has(kEffects | kConvergent) && !each->has(kTerminator) && each->op != Op::Fence;
-  };
   for (std::unordered_set<uint32_t> seen; !pending.empty();) {
     const Block& block = *blocks[pending.back()];
     pending.pop_back();
