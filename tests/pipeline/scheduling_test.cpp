@@ -27,7 +27,7 @@ TEST(Barriers, ACounterStaysUniformPastDivergentWork) {
 
 TEST(Barriers, ACountFromADivergentLoopIsNotUniform) {
   EXPECT_TRUE(resumes(R"(mov.u32 %r0, 0; AGAIN: add.u32 %r0, %r0, 1; setp.lt.u32 %p0, %r0, %t; @%p0 bra AGAIN;
-      setp.lt.u32 %p1, %r0, %n; @%p1 bra ELSE; bar.sync 0; bra END; ELSE: barrier.sync 0; END:)" +
+      setp.lt.u32 %p1, %r0, %n; @%p1 bra ELSE; bar.sync 0; ELSE: barrier.sync 0;)" +
                       kStore));
 }
 
