@@ -13,10 +13,18 @@ namespace {
 // Bounds the events of a host that runs far ahead of the device.
 constexpr size_t kMaxCommandsInFlight = 16384;
 
+// Intel's driver, as of 26.27, crashes if the device has no memory for a new command list's rings and heaps. Its count
+// of free bytes reaches 0 well before that, so a trial allocation decides.
+void requireMemoryForQueue(runtime::Device& device, const Context& context) {
+  constexpr uint64_t kEnoughBytes = 16 << 20;
+  if (device.freeBytes().value_or(kEnoughBytes) < kEnoughBytes) context.allocate(MemoryKind::Device, kEnoughBytes);
+}
+
 }  // namespace
 
 Queue::Queue(runtime::Device& device, const Context& context, EventSupply& events, uint32_t group, int priority)
     : context_(context), inOrder_(context.properties().queueFlags & kInOrder), events_(events), argumentStage_(device) {
+  requireMemoryForQueue(device, context);
   ze_command_queue_desc_t description{.stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC,
                                       .ordinal = group,
                                       .flags = context.properties().queueFlags,

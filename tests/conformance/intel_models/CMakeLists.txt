@@ -17,6 +17,8 @@ foreach(gpu IN LISTS FERRY_INTEL_MODELS)
                                                --launcher "${launcher}"
                                        SAMPLE --case "lock_then_shuffle|relative_pointer_local|first_warp_barriers")
   ferry_suite(programs.${gpu} COMMAND ${suites}/programs/check --launcher "${launcher}" SAMPLE --case managed_symbols)
+  ferry_suite(host.${gpu} COMMAND ${suites}/programs/check --cases ${suites}/host/cases --timeout 120 --case oom_sticks
+                                  --launcher "${launcher}")
   ferry_suite(execution.${gpu} COMMAND ${run} $<TARGET_FILE:test_execution> SAMPLE --gtest_filter=Waiting.*:*Zero*)
   add_test(NAME selftest.${gpu} COMMAND env FERRY_INTEL_SIM=${gpu} FERRY_SIM_CACHES=stale ${FERRY_BIN_DIR}/ferry selftest
                                         --device intel-sim reductions layouts fences host_memory printf streams)
