@@ -77,6 +77,14 @@ foreach(part IN ITEMS adv cnn engines_precompiled engines_runtime_compiled graph
   file(CREATE_LINK libcudnn.so.9 ${FERRY_LIB_DIR}/libcudnn_${part}.so.9 SYMBOLIC)
 endforeach()
 
+file(GLOB sources CONFIGURE_DEPENDS cufft/*.cpp)
+list(FILTER sources EXCLUDE REGEX "/version[0-9]+.cpp$")
+ferry_library(ferry_cufft OBJECT SOURCES ${sources} USES ferry_libraries_common)
+ferry_kernels(ferry_cufft NAME cufftKernels SOURCE cufft/kernels/kernels.cu USER cufft/arrays.cpp ARCHITECTURE 60)
+foreach(major IN ITEMS 11 12)
+  ferry_stand_in(cufft ${major} VERSIONED EXPORTS cufft* __cufft* SOURCES cufft/version${major}.cpp USES ferry_cufft)
+endforeach()
+
 # What the two runtimes share.
 add_library(ferry-cudart-shared SHARED cudart/shared/failed_launches.cpp)
 ferry_publish_headers(ferry-cudart-shared PRIVATE)

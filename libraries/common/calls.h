@@ -33,6 +33,12 @@ T& given(T* pointer) {
   return *pointer;
 }
 
+// The major version, the minor or the patch level, as a libraryPropertyType numbers them. `major` is one major version.
+constexpr int partOfVersion(int version, int major, int part) {
+  const int parts[] = {version / major, version % major / 100, version % 100};
+  return parts[part];
+}
+
 // Says "WHAT is not supported", once.
 [[noreturn]] inline void refuse(std::string_view what) {
   reportUnsupported(what);

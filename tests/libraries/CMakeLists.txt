@@ -59,6 +59,9 @@ foreach(device IN ITEMS cpu amd-sim)
   set_tests_properties(cudnn_convolution.${device}.sample PROPERTIES LABELS sample)
 endforeach()
 
+ferry_test(cufft SOURCES cufft/*.cpp DEVICES cpu amd-sim USES cudart_13 cufft_12 ferry_libraries_common)
+target_include_directories(test_cufft PRIVATE include)
+
 add_subdirectory(redirect)
 ferry_test(redirect SOURCES redirect_test.cpp)
 target_compile_definitions(test_redirect PRIVATE FERRY_NVIDIA_LIBRARIES="${nvidia}")
