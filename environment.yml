@@ -28,6 +28,8 @@ dependencies:
   - xxhash=0.8.3
   - nlohmann_json=3.12.0
   - cli11=2.7.2
+  # For its table of Sobol's direction numbers
+  - scipy=1.18.1
   # Intel: the Level Zero loader, and the CPU runtime beneath the virtual GPU
   - level-zero=1.33.1
   - intel-opencl-rt=2026.2.0

@@ -85,6 +85,13 @@ foreach(major IN ITEMS 11 12)
   ferry_stand_in(cufft ${major} VERSIONED EXPORTS cufft* __cufft* SOURCES cufft/version${major}.cpp USES ferry_cufft)
 endforeach()
 
+add_custom_command(OUTPUT joe_kuo.cpp DEPENDS curand/joe_kuo.py VERBATIM
+                   COMMAND ${FERRY_TOOLCHAIN}/bin/python ${CMAKE_CURRENT_SOURCE_DIR}/curand/joe_kuo.py joe_kuo.cpp)
+ferry_library(ferry_curand OBJECT SOURCES curand/*.cpp USES ferry_libraries_common)
+target_sources(ferry_curand PRIVATE joe_kuo.cpp)
+ferry_kernels(ferry_curand NAME curandKernels SOURCE curand/kernels/kernels.cu USER curand/sequence.cpp ARCHITECTURE 60)
+ferry_stand_in(curand 10 VERSIONED EXPORTS curand* USES ferry_curand)
+
 # What the two runtimes share.
 add_library(ferry-cudart-shared SHARED cudart/shared/failed_launches.cpp)
 ferry_publish_headers(ferry-cudart-shared PRIVATE)

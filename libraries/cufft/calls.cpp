@@ -13,7 +13,7 @@ Problem describe3d(int x, int y, int z, cufftType type) { return {typesOf(type),
 template <class Int>
 Problem describeLayouts(Types types, int rank, const Int* lengths, const Int* inEmbedded, Int inStride, Int inDistance,
                         const Int* outEmbedded, Int outStride, Int outDistance, Int batches) {
-  require(rank >= 1 && rank <= 3 && lengths, CUFFT_INVALID_SIZE);
+  require(rank >= 1 && rank <= 3 && lengths);
   Problem problem{types, {lengths, lengths + rank}, batches};
   if (inEmbedded && outEmbedded) {
     problem.input = {{inEmbedded, inEmbedded + rank}, inStride, inDistance};

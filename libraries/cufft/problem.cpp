@@ -25,7 +25,7 @@ constexpr DataTypes kDataTypes[] = {{CUDA_R_16F, CUDA_C_16F, Precision::F32, Sto
                                     {CUDA_R_64F, CUDA_C_64F, Precision::F64, Storage::AsComputed}};
 
 void validateLayout(const Layout& layout, const Shape& shape) {
-  require(layout.stride > 0 && layout.distance >= 0, CUFFT_INVALID_SIZE);
+  require(layout.stride > 0 && layout.distance >= 0, CUFFT_INVALID_VALUE);
   times(shape.extents.front(), layout.distance);
   Size span = times(layout.stride, shape.extents[1]);
   for (size_t i = 1; i < layout.embedded.size(); ++i) {

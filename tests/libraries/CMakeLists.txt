@@ -62,6 +62,9 @@ endforeach()
 ferry_test(cufft SOURCES cufft/*.cpp DEVICES cpu amd-sim USES cudart_13 cufft_12 ferry_libraries_common)
 target_include_directories(test_cufft PRIVATE include)
 
+ferry_test(curand SOURCES curand/*.cpp DEVICES cpu amd-sim USES cudart_13 curand_10 ferry_libraries_common)
+target_include_directories(test_curand PRIVATE include)
+
 add_subdirectory(redirect)
 ferry_test(redirect SOURCES redirect_test.cpp)
 target_compile_definitions(test_redirect PRIVATE FERRY_NVIDIA_LIBRARIES="${nvidia}")

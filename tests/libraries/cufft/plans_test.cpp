@@ -99,9 +99,9 @@ TEST_F(FftPlan, RefusesBadProblems) {
   EXPECT_EQ(cufftPlan1d(&plan, 4, CUFFT_C2C, 0), CUFFT_INVALID_SIZE);
   EXPECT_EQ(cufftPlan1d(&plan, 4, static_cast<cufftType>(1), 1), CUFFT_INVALID_TYPE);
   EXPECT_EQ(cufftPlan1d(nullptr, 4, CUFFT_C2C, 1), CUFFT_INVALID_VALUE);
-  EXPECT_EQ(cufftPlanMany(&plan, 0, lengths, nullptr, 1, 0, nullptr, 1, 0, CUFFT_C2C, 1), CUFFT_INVALID_SIZE);
-  EXPECT_EQ(cufftPlanMany(&plan, 4, lengths, nullptr, 1, 0, nullptr, 1, 0, CUFFT_C2C, 1), CUFFT_INVALID_SIZE);
-  EXPECT_EQ(cufftPlanMany(&plan, 1, lengths, lengths, -1, 4, lengths, 1, 4, CUFFT_C2C, 1), CUFFT_INVALID_SIZE);
+  EXPECT_EQ(cufftPlanMany(&plan, 0, lengths, nullptr, 1, 0, nullptr, 1, 0, CUFFT_C2C, 1), CUFFT_INVALID_VALUE);
+  EXPECT_EQ(cufftPlanMany(&plan, 4, lengths, nullptr, 1, 0, nullptr, 1, 0, CUFFT_C2C, 1), CUFFT_INVALID_VALUE);
+  EXPECT_EQ(cufftPlanMany(&plan, 1, lengths, lengths, -1, 4, lengths, 1, 4, CUFFT_C2C, 1), CUFFT_INVALID_VALUE);
 }
 
 TEST_F(FftPlan, RefusesBadExecutions) {
@@ -111,12 +111,8 @@ TEST_F(FftPlan, RefusesBadExecutions) {
   EXPECT_EQ(cufftExecC2C(plan, signal.get(), signal.get(), CUFFT_FORWARD), CUFFT_INVALID_PLAN);
   ASSERT_OK(cufftMakePlan1d(plan, 4, CUFFT_C2C, 1, &bytes));
   EXPECT_EQ(cufftMakePlan1d(plan, 4, CUFFT_C2C, 1, &bytes), CUFFT_INVALID_PLAN);
-  EXPECT_EQ(cufftExecC2C(plan, nullptr, signal.get(), CUFFT_FORWARD), CUFFT_INVALID_VALUE);
-  EXPECT_EQ(cufftExecC2C(plan, signal.get(), nullptr, CUFFT_FORWARD), CUFFT_INVALID_VALUE);
   EXPECT_EQ(cufftExecC2C(plan, signal.get(), signal.get(), 0), CUFFT_INVALID_VALUE);
   EXPECT_EQ(cufftExecC2C(plan, reinterpret_cast<float*>(signal.get()) + 1, signal.get(), CUFFT_FORWARD), CUFFT_INVALID_VALUE);
-  EXPECT_EQ(cufftExecZ2Z(plan, signal.get(), signal.get(), CUFFT_FORWARD), CUFFT_INVALID_TYPE);
-  EXPECT_EQ(cufftExecC2R(plan, signal.get(), signal.get()), CUFFT_INVALID_TYPE);
   EXPECT_EQ(signal.read(), impulse(16));
   ASSERT_OK(cufftDestroy(plan));
   EXPECT_EQ(cufftDestroy(plan), CUFFT_INVALID_PLAN);
@@ -128,6 +124,16 @@ TEST_F(FftPlan, HasOneVersion) {
   ASSERT_OK(cufftGetProperty(MAJOR_VERSION, &major));
   EXPECT_EQ(major, version / 1000);
   EXPECT_EQ(cufftGetProperty(3, &major), CUFFT_INVALID_TYPE);
+}
+
+// NVIDIA's runs them, and the device faults.
+TEST_F(FftPlan, FerryRefusesNullsAndOtherTypes) {
+  const DeviceArray signal(impulse(16));
+  ASSERT_OK(cufftPlan1d(&plan, 4, CUFFT_C2C, 1));
+  EXPECT_EQ(cufftExecC2C(plan, nullptr, signal.get(), CUFFT_FORWARD), CUFFT_INVALID_VALUE);
+  EXPECT_EQ(cufftExecC2C(plan, signal.get(), nullptr, CUFFT_FORWARD), CUFFT_INVALID_VALUE);
+  EXPECT_EQ(cufftExecZ2Z(plan, signal.get(), signal.get(), CUFFT_FORWARD), CUFFT_INVALID_TYPE);
+  EXPECT_EQ(cufftExecC2R(plan, signal.get(), signal.get()), CUFFT_INVALID_TYPE);
 }
 
 TEST_F(FftPlan, FerryRefusesSizesThatOverflow) {
