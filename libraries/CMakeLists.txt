@@ -29,7 +29,8 @@ function(ferry_stand_in name major)
 endfunction()
 
 # ferry_kernels(TARGET NAME name SOURCE file.cu USER file.cpp ARCHITECTURE number)
-# Compiles kernels, which need no CUDA header, to the PTX that USER embeds with FERRY_KERNEL_SET(name).
+# Compiles kernels, which need no CUDA header, to the PTX that USER embeds with FERRY_KERNEL_SET(name). ARCHITECTURE is
+# the oldest compute capability that has their instructions.
 function(ferry_kernels target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "NAME;SOURCE;USER;ARCHITECTURE" "")
   set(ptx ${CMAKE_CURRENT_BINARY_DIR}/${arg_NAME}.ptx)
@@ -48,16 +49,26 @@ ferry_library(ferry_products SOURCES common/products/*.cpp USES ferry_libraries_
 ferry_kernels(ferry_products NAME productKernels SOURCE common/kernels/products.cu USER common/products/schedule.cpp
               ARCHITECTURE 80)
 
-# All but a folder's version*.cpp is compiled once, for both major versions.
-foreach(library IN ITEMS cudart cublas)
-  file(GLOB sources CONFIGURE_DEPENDS ${library}/*.cpp)
+# The dense linear algebra that cuBLAS and cuSOLVER share.
+ferry_library(ferry_dense SOURCES cublas/dense/*.cpp USES ferry_products)
+ferry_kernels(ferry_dense NAME cublasKernels SOURCE cublas/dense/kernels/kernels.cu USER cublas/dense/launch.cpp
+              ARCHITECTURE 50)
+
+# ferry_two_versions(NAME MAJOR MAJOR EXPORTS pattern... [USES target...])
+# All of the folder NAME but its version*.cpp is compiled once, as ferry_NAME, for both major versions.
+function(ferry_two_versions name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "EXPORTS;USES")
+  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
   list(FILTER sources EXCLUDE REGEX "/version[0-9]+.cpp$")
-  ferry_library(ferry_${library} OBJECT SOURCES ${sources} USES ferry_libraries_common)
-  foreach(major IN ITEMS 12 13)
-    ferry_stand_in(${library} ${major} VERSIONED EXPORTS cu* __cuda* SOURCES ${library}/version${major}.cpp
-                   USES ferry_${library} ferry_products)
+  ferry_library(ferry_${name} OBJECT SOURCES ${sources} USES ferry_libraries_common)
+  foreach(major IN LISTS arg_UNPARSED_ARGUMENTS)
+    ferry_stand_in(${name} ${major} VERSIONED EXPORTS ${arg_EXPORTS} SOURCES ${name}/version${major}.cpp
+                   USES ferry_${name} ${arg_USES})
   endforeach()
-endforeach()
+endfunction()
+
+ferry_two_versions(cudart 12 13 EXPORTS cu* __cuda*)
+ferry_two_versions(cublas 12 13 EXPORTS cu* USES ferry_dense)
 
 ferry_library(ferry_cublaslt OBJECT SOURCES cublaslt/*.cpp USES ferry_products)
 foreach(major IN ITEMS 12 13)
@@ -77,13 +88,18 @@ foreach(part IN ITEMS adv cnn engines_precompiled engines_runtime_compiled graph
   file(CREATE_LINK libcudnn.so.9 ${FERRY_LIB_DIR}/libcudnn_${part}.so.9 SYMBOLIC)
 endforeach()
 
-file(GLOB sources CONFIGURE_DEPENDS cufft/*.cpp)
-list(FILTER sources EXCLUDE REGEX "/version[0-9]+.cpp$")
-ferry_library(ferry_cufft OBJECT SOURCES ${sources} USES ferry_libraries_common)
+ferry_two_versions(cufft 11 12 EXPORTS cufft* __cufft*)
 ferry_kernels(ferry_cufft NAME cufftKernels SOURCE cufft/kernels/kernels.cu USER cufft/arrays.cpp ARCHITECTURE 60)
-foreach(major IN ITEMS 11 12)
-  ferry_stand_in(cufft ${major} VERSIONED EXPORTS cufft* __cufft* SOURCES cufft/version${major}.cpp USES ferry_cufft)
-endforeach()
+
+ferry_two_versions(cusolver 11 12 EXPORTS cu* pegasus* USES ferry_dense)
+ferry_kernels(ferry_cusolver NAME jacobiKernels SOURCE cusolver/kernels/kernels.cu USER cusolver/jacobi.cpp ARCHITECTURE 50)
+add_library(ferry-lapack MODULE cusolver/lapack/lapack.cpp)
+ferry_publish_headers(ferry-lapack PRIVATE)
+set_target_properties(ferry-lapack PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${FERRY_LIBEXEC_DIR})
+target_link_libraries(ferry-lapack PRIVATE cuda_headers ferry_guest ${FERRY_TOOLCHAIN}/lib/libopenblas.a
+                                           ${FERRY_TOOLCHAIN}/lib/libgfortran.so.5)
+target_link_options(ferry-lapack PRIVATE LINKER:--no-undefined)
+add_dependencies(ferry_cusolver ferry-lapack)
 
 add_custom_command(OUTPUT joe_kuo.cpp DEPENDS curand/joe_kuo.py VERBATIM
                    COMMAND ${FERRY_TOOLCHAIN}/bin/python ${CMAKE_CURRENT_SOURCE_DIR}/curand/joe_kuo.py joe_kuo.cpp)
@@ -91,6 +107,11 @@ ferry_library(ferry_curand OBJECT SOURCES curand/*.cpp USES ferry_libraries_comm
 target_sources(ferry_curand PRIVATE joe_kuo.cpp)
 ferry_kernels(ferry_curand NAME curandKernels SOURCE curand/kernels/kernels.cu USER curand/sequence.cpp ARCHITECTURE 60)
 ferry_stand_in(curand 10 VERSIONED EXPORTS curand* USES ferry_curand)
+
+ferry_library(ferry_cusparse OBJECT SOURCES cusparse/*.cpp USES ferry_libraries_common)
+ferry_kernels(ferry_cusparse NAME cusparseKernels SOURCE cusparse/kernels/kernels.cu USER cusparse/launcher.cpp
+              ARCHITECTURE 60)
+ferry_stand_in(cusparse 12 VERSIONED EXPORTS cusparse* USES ferry_cusparse)
 
 # What the two runtimes share.
 add_library(ferry-cudart-shared SHARED cudart/shared/failed_launches.cpp)
@@ -105,9 +126,6 @@ add_executable(ferry-probe nvml/probe_main.cpp)
 set_target_properties(ferry-probe PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${FERRY_LIBEXEC_DIR})
 target_link_libraries(ferry-probe PRIVATE ferry_libraries_common ferry_guest ${CMAKE_DL_LIBS} $<COMPILE_ONLY:standard_headers>)
 add_dependencies(nvidia-ml_1 ferry-probe)
-
-# Each asks for the oldest compute capability that has its instructions.
-ferry_kernels(ferry_cublas NAME cublasKernels SOURCE cublas/kernels/kernels.cu USER cublas/launch.cpp ARCHITECTURE 50)
 
 # The loader's hooks live in a namespace of their own, with no C++ library and no sanitizer's runtime.
 file(GLOB sources CONFIGURE_DEPENDS redirect/*.cpp)

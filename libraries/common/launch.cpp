@@ -56,6 +56,12 @@ void bindContextIfNone(CUcontext context) {
   if (!currentContext()) check(cuCtxSetCurrent(context), Cause::NotInitialized);
 }
 
+size_t bytesOf(std::initializer_list<Size> factors) {
+  size_t product = 1;
+  for (Size factor : factors) require(!__builtin_mul_overflow(product, factor, &product), Cause::OutOfMemory);
+  return product;
+}
+
 Scratch::Scratch(CUstream stream, size_t bytes, CUdeviceptr workspace, size_t workspaceBytes)
     : address_(workspace), stream_(stream), isAllocated_(bytes > workspaceBytes) {
   if (isAllocated_) check(cuMemAllocAsync(&address_, bytes, stream_));

@@ -8,6 +8,7 @@
 
 #include "abi/kernel.h"
 #include "libraries/common/calls.h"
+#include "libraries/common/operands.h"
 
 // Defines the KernelSet `name`, of the PTX that CMake's ferry_kernels(... NAME name) has built.
 #define FERRY_KERNEL_SET(name)                                                                                         \
@@ -41,6 +42,9 @@ void launchKernel(CUkernel kernel, const LaunchShape& shape, CUstream stream, co
 CUcontext implicitContext();
 // Gives a handle's context to a thread that has none.
 void bindContextIfNone(CUcontext context);
+
+// The product of sizes. One that overflows is a lack of memory.
+size_t bytesOf(std::initializer_list<Size> factors);
 
 // Memory for the length of one call: the caller's workspace if that will do, since a graph with allocations in it has
 // restrictions. Otherwise it is stream-ordered, so that it needs no lock, and can still be captured.

@@ -23,11 +23,19 @@ constexpr Matrix transposed(Matrix matrix) {
   return matrix;
 }
 
+constexpr Matrix conjugated(Matrix matrix) {
+  matrix.isConjugated = !matrix.isConjugated;
+  return matrix;
+}
+
+constexpr Matrix adjoint(const Matrix& matrix) { return conjugated(transposed(matrix)); }
+
 // Of the type that the kernel computes in, unless it is an f16.
 struct Scalar {
   Address address;  // Zero if the value is here.
   unsigned long long value[2];
   bool isHalf;
+  bool isReal, isConjugated;  // For kernels that compute in complex numbers.
 };
 
 constexpr bool isKnownZero(const Scalar& scalar) { return !scalar.address && !scalar.value[0] && !scalar.value[1]; }

@@ -7,14 +7,11 @@
 
 namespace ferry::cublas {
 
-inline int versionPart(libraryPropertyType part) {
-  const int parts[] = {kLibraryVersion / 10000, kLibraryVersion / 100 % 100, kLibraryVersion % 100};
-  return parts[part];
-}
+inline int versionPart(int part) { return partOfVersion(kLibraryVersion, 10000, part); }
 
 inline void getProperty(int part, int* value) {
   require(part >= MAJOR_VERSION && part <= PATCH_LEVEL);
-  given(value) = versionPart(static_cast<libraryPropertyType>(part));
+  given(value) = versionPart(part);
 }
 
 inline size_t runtimeVersion() { return 1000 * versionPart(MAJOR_VERSION) + 10 * versionPart(MINOR_VERSION); }

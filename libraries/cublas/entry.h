@@ -4,13 +4,11 @@
 #include <type_traits>
 
 #include "libraries/common/calls.h"
-#include "libraries/cublas/operands.h"
+#include "libraries/cublas/dense/views.h"
 #include "libraries/cublas/types.h"
 
 namespace ferry::cublas {
 
-// A batch's stride has 64 bits in every call. A Size has 32, except in the calls whose names end in _64.
-using Stride = long long;
 static_assert(!std::is_same_v<Stride, Size>);
 
 constexpr cublasStatus_t statusOf(Cause cause) {
@@ -42,11 +40,14 @@ struct SizedEntry<function, Int> {
 #define FERRY_CALL_64(name, ...) FERRY_EXPORT(name##_64, SizedEntry<__VA_ARGS__, Size>::call)
 #define FERRY_SIZED_CALL(name, ...) FERRY_CALL(name, __VA_ARGS__) FERRY_CALL_64(name, __VA_ARGS__)
 
-// A routine for BLAS's real types, or for all four, from a template over the type.
-#define FERRY_REAL_ROUTINE(name, function)              \
-  FERRY_SIZED_CALL(cublasS##name, function<CUDA_R_32F>) \
-  FERRY_SIZED_CALL(cublasD##name, function<CUDA_R_64F>)
-#define FERRY_COMPLEX_ROUTINE(name, function)           \
-  FERRY_SIZED_CALL(cublasC##name, function<CUDA_C_32F>) \
-  FERRY_SIZED_CALL(cublasZ##name, function<CUDA_C_64F>)
-#define FERRY_ROUTINE(name, function) FERRY_REAL_ROUTINE(name, function) FERRY_COMPLEX_ROUTINE(name, function)
+// A routine for BLAS's real types, its complex ones or all four, from a template over the type and any other arguments.
+#define FERRY_PAIR(call, single, Single, wide, Wide, name, function, ...) \
+  call(cublas##single##name, function<Single __VA_OPT__(, ) __VA_ARGS__>) \
+  call(cublas##wide##name, function<Wide __VA_OPT__(, ) __VA_ARGS__>)
+#define FERRY_REAL_ROUTINE(...) FERRY_PAIR(FERRY_SIZED_CALL, S, CUDA_R_32F, D, CUDA_R_64F, __VA_ARGS__)
+#define FERRY_COMPLEX_ROUTINE(...) FERRY_PAIR(FERRY_SIZED_CALL, C, CUDA_C_32F, Z, CUDA_C_64F, __VA_ARGS__)
+#define FERRY_ROUTINE(...) FERRY_REAL_ROUTINE(__VA_ARGS__) FERRY_COMPLEX_ROUTINE(__VA_ARGS__)
+// One that has no _64 form.
+#define FERRY_UNSIZED_ROUTINE(...)                                  \
+  FERRY_PAIR(FERRY_CALL, S, CUDA_R_32F, D, CUDA_R_64F, __VA_ARGS__) \
+  FERRY_PAIR(FERRY_CALL, C, CUDA_C_32F, Z, CUDA_C_64F, __VA_ARGS__)

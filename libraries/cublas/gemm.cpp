@@ -1,5 +1,6 @@
 // Products of matrices, in all of their forms.
-#include "libraries/cublas/launch.h"
+#include "libraries/cublas/dense/launch.h"
+#include "libraries/cublas/handle.h"
 
 namespace ferry::cublas {
 namespace {

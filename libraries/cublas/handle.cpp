@@ -11,7 +11,7 @@ namespace {
 
 void create(cublasHandle_t* handle) {
   given(handle) = nullptr;
-  *handle = new Handle{implicitContext()};
+  *handle = new Handle{{}, implicitContext()};
 }
 
 // The manual promises that this waits for the device. It must succeed even if the device is gone.
@@ -21,13 +21,13 @@ void destroy(cublasHandle_t handle) {
   delete handle;
 }
 
-template <class T, T Handle::* field>
+template <class T, auto field>
 void getField(cublasHandle_t handle, T* value) {
   T stored = use(handle).*field;
   given(value) = stored;
 }
 
-template <class T, T Handle::* field, int kLimit>
+template <class T, auto field, int kLimit>
 void setField(cublasHandle_t handle, T value) {
   Handle& checked = use(handle);
   require(value >= 0 && value <= kLimit);
@@ -52,7 +52,7 @@ void setStream(cublasHandle_t handle, CUstream stream) {
 
 void getVersion(cublasHandle_t, int* version) { given(version) = kLibraryVersion; }
 
-void copyMatrixIn(Size rows, Size columns, Size elementBytes, CUdeviceptr source, Size sourceLead, CUdeviceptr target,
+void transferIn(Size rows, Size columns, Size elementBytes, CUdeviceptr source, Size sourceLead, CUdeviceptr target,
                   Size targetLead, std::optional<CUstream> stream) {
   require(rows >= 0 && columns >= 0 && elementBytes > 0 && sourceLead > 0 && targetLead > 0);
   if (rows == 0 || columns == 0) return;
@@ -71,16 +71,16 @@ void copyMatrixIn(Size rows, Size columns, Size elementBytes, CUdeviceptr source
 
 // `Stream` is one CUstream, or nothing for the calls that block.
 template <class... Stream>
-void copyMatrix(Size rows, Size columns, Size elementBytes, CUdeviceptr source, Size sourceLead, CUdeviceptr target,
+void transferMatrix(Size rows, Size columns, Size elementBytes, CUdeviceptr source, Size sourceLead, CUdeviceptr target,
                 Size targetLead, Stream... stream) {
-  copyMatrixIn(rows, columns, elementBytes, source, sourceLead, target, targetLead, std::optional<CUstream>(stream...));
+  transferIn(rows, columns, elementBytes, source, sourceLead, target, targetLead, std::optional<CUstream>(stream...));
 }
 
 template <class... Stream>
-void copyVector(Size length, Size elementBytes, CUdeviceptr source, Size sourceStep, CUdeviceptr target,
+void transferVector(Size length, Size elementBytes, CUdeviceptr source, Size sourceStep, CUdeviceptr target,
                 Size targetStep, Stream... stream) {
   bool isDense = sourceStep == 1 && targetStep == 1;
-  copyMatrix(isDense ? length : 1, isDense ? 1 : length, elementBytes, source, sourceStep, target, targetStep,
+  transferMatrix(isDense ? length : 1, isDense ? 1 : length, elementBytes, source, sourceStep, target, targetStep,
              stream...);
 }
 
@@ -112,13 +112,13 @@ FERRY_EXPORT(cublasGetCudartVersion, runtimeVersion)
 FERRY_EXPORT(cublasGetStatusName, textOf<&StatusText::name>)
 FERRY_EXPORT(cublasGetStatusString, textOf<&StatusText::description>)
 
-FERRY_SIZED_CALL(cublasGetMatrix, copyMatrix<>)
-FERRY_SIZED_CALL(cublasSetMatrix, copyMatrix<>)
-FERRY_SIZED_CALL(cublasGetMatrixAsync, copyMatrix<CUstream>)
-FERRY_SIZED_CALL(cublasSetMatrixAsync, copyMatrix<CUstream>)
-FERRY_SIZED_CALL(cublasGetVector, copyVector<>)
-FERRY_SIZED_CALL(cublasSetVector, copyVector<>)
-FERRY_SIZED_CALL(cublasGetVectorAsync, copyVector<CUstream>)
-FERRY_SIZED_CALL(cublasSetVectorAsync, copyVector<CUstream>)
+FERRY_SIZED_CALL(cublasGetMatrix, transferMatrix<>)
+FERRY_SIZED_CALL(cublasSetMatrix, transferMatrix<>)
+FERRY_SIZED_CALL(cublasGetMatrixAsync, transferMatrix<CUstream>)
+FERRY_SIZED_CALL(cublasSetMatrixAsync, transferMatrix<CUstream>)
+FERRY_SIZED_CALL(cublasGetVector, transferVector<>)
+FERRY_SIZED_CALL(cublasSetVector, transferVector<>)
+FERRY_SIZED_CALL(cublasGetVectorAsync, transferVector<CUstream>)
+FERRY_SIZED_CALL(cublasSetVectorAsync, transferVector<CUstream>)
 
 }  // namespace ferry::cublas

@@ -2,12 +2,8 @@
 
 #include "libraries/cublas/entry.h"
 
-struct cublasContext {
+struct cublasContext : ferry::cublas::Queue {
   CUcontext context;
-  CUstream stream = nullptr;
-  CUdeviceptr workspace = 0;
-  size_t workspaceBytes = 0;
-  cublasPointerMode_t pointerMode = CUBLAS_POINTER_MODE_HOST;
   cublasMath_t mathMode = CUBLAS_DEFAULT_MATH;
   // These allow shortcuts, which the kernels do not take.
   cublasAtomicsMode_t atomicsMode = CUBLAS_ATOMICS_NOT_ALLOWED;

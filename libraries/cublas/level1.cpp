@@ -2,7 +2,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "libraries/cublas/launch.h"
+#include "libraries/cublas/dense/launch.h"
+#include "libraries/cublas/handle.h"
 
 namespace ferry::cublas {
 namespace {

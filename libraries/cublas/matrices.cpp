@@ -1,5 +1,6 @@
 // The routines on a matrix that are a product or a map in disguise: GEMV, GER, GEAM and DGMM.
-#include "libraries/cublas/launch.h"
+#include "libraries/cublas/dense/launch.h"
+#include "libraries/cublas/handle.h"
 
 namespace ferry::cublas {
 namespace {
@@ -8,12 +9,11 @@ void multiplyVector(cublasHandle_t handle, Type input, Type output, cublasOperat
                     const void* alpha, Address a, Size lead, Address x, Size xStep, const void* beta, Address y,
                     Size yStep, Batch batch) {
   Handle& blas = use(handle);
-  require(xStep != 0 && yStep != 0);
   Type scalars = infoOf(output).wide;
   if (operation != CUBLAS_OP_N) std::swap(m, n);
   Operands operands{.a = matrixOf(a, lead, m, n, operation),
-                    .b = vectorOf(x, xStep, n),
-                    .c = vectorOf(y, yStep, m),
+                    .b = steppingVectorOf(x, xStep, n),
+                    .c = steppingVectorOf(y, yStep, m),
                     .alpha = scalarOf(blas, alpha, scalars),
                     .beta = scalarOf(blas, beta, scalars),
                     .m = m,
@@ -49,12 +49,11 @@ template <Type type, bool isConjugated = false>
 void ger(cublasHandle_t handle, Size m, Size n, const void* alpha, Address x, Size xStep, Address y, Size yStep,
          Address a, Size lead) {
   Handle& blas = use(handle);
-  require(xStep != 0 && yStep != 0);
-  Matrix row = transposed(vectorOf(y, yStep, n));
+  Matrix row = transposed(steppingVectorOf(y, yStep, n));
   row.isConjugated = isConjugated;
   runProduct(
       blas, type, type,
-      {vectorOf(x, xStep, m), row, matrixOf(a, lead, m, n), scalarOf(blas, alpha, type), scalarOf(1, type), m, n, 1});
+      {steppingVectorOf(x, xStep, m), row, matrixOf(a, lead, m, n), scalarOf(blas, alpha, type), scalarOf(1, type), m, n, 1});
 }
 
 template <Type type>
@@ -108,8 +107,7 @@ FERRY_MIXED_GEMV(TSS, CUDA_R_16BF, CUDA_R_32F)
 
 FERRY_REAL_ROUTINE(ger_v2, ger)
 FERRY_COMPLEX_ROUTINE(geru_v2, ger)
-FERRY_SIZED_CALL(cublasCgerc_v2, ger<CUDA_C_32F, true>)
-FERRY_SIZED_CALL(cublasZgerc_v2, ger<CUDA_C_64F, true>)
+FERRY_COMPLEX_ROUTINE(gerc_v2, ger, true)
 FERRY_ROUTINE(geam, geam)
 FERRY_ROUTINE(dgmm, dgmm)
 

@@ -4,25 +4,15 @@
 
 namespace ferry::cublas {
 
-// One name; with its _64 form; and those for the real, the complex, or all four types.
+// One name; with its _64 form; those for the real or the complex types; and one for all four.
 #define ONE(name) FERRY_EXPORT_REFUSAL(cublas##name, refuseCall<statusOf>)
 #define SIZED(name) ONE(name) ONE(name##_64)
 #define REAL(name) SIZED(S##name) SIZED(D##name)
 #define COMPLEX(name) SIZED(C##name) SIZED(Z##name)
-#define ALL(name) REAL(name) COMPLEX(name)
 #define ALL_UNSIZED(name) ONE(S##name) ONE(D##name) ONE(C##name) ONE(Z##name)
 
 // clang-format off
-ALL(gbmv_v2) ALL(symm_v2) ALL(symv_v2) ALL(syr_v2) ALL(syr2_v2) ALL(syr2k_v2) ALL(syrk_v2) ALL(syrkx) ALL(tbmv_v2)
-ALL(tbsv_v2) ALL(tpmv_v2) ALL(tpsv_v2) ALL(trmm_v2) ALL(trmv_v2)
-
-ALL_UNSIZED(gelsBatched) ALL_UNSIZED(geqrfBatched) ALL_UNSIZED(getrfBatched) ALL_UNSIZED(getriBatched)
-ALL_UNSIZED(getrsBatched) ALL_UNSIZED(matinvBatched) ALL_UNSIZED(rotg_v2) ALL_UNSIZED(tpttr) ALL_UNSIZED(trttp)
-
-REAL(gemmGroupedBatched) REAL(rotm_v2) REAL(sbmv_v2) REAL(spmv_v2) REAL(spr_v2) REAL(spr2_v2)
-
-COMPLEX(hbmv_v2) COMPLEX(hemm_v2) COMPLEX(hemv_v2) COMPLEX(her_v2) COMPLEX(her2_v2) COMPLEX(her2k_v2) COMPLEX(herk_v2)
-COMPLEX(herkx) COMPLEX(hpmv_v2) COMPLEX(hpr_v2) COMPLEX(hpr2_v2) COMPLEX(rot_v2)
+ALL_UNSIZED(rotg_v2) REAL(gemmGroupedBatched) REAL(rotm_v2) COMPLEX(rot_v2)
 
 SIZED(Cherk3mEx) SIZED(CherkEx) SIZED(Csyrk3mEx) SIZED(CsyrkEx) SIZED(GemmGroupedBatchedEx) SIZED(RotEx) SIZED(RotmEx)
 

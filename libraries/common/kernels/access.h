@@ -70,7 +70,10 @@ FERRY_DEVICE W readScalar(const Scalar& scalar) {
   if constexpr (__is_same(W, float)) {
     if (scalar.isHalf) return readScalarAs<f16>(scalar);
   }
-  return readScalarAs<W>(scalar);
+  if constexpr (!__is_same(W, Real<W>)) {
+    if (scalar.isReal) return {readScalarAs<Real<W>>(scalar), 0};
+  }
+  return conjugateIf(scalar.isConjugated, readScalarAs<W>(scalar));
 }
 
 }  // namespace ferry::libraries

@@ -96,4 +96,30 @@ FERRY_DEVICE Complex<R> conjugateIf(bool condition, Complex<R> value) {
   return {value.re, condition ? -value.im : value.im};
 }
 
+template <class T>
+FERRY_DEVICE T conjugate(T value) {
+  return conjugateIf(true, value);
+}
+
+// Times a real number.
+template <class T>
+FERRY_DEVICE T scaled(T value, Real<T> factor) {
+  if constexpr (__is_same(T, Real<T>)) {
+    return value * factor;
+  } else {
+    return {value.re * factor, value.im * factor};
+  }
+}
+
+template <class T>
+FERRY_DEVICE Real<T> squaredMagnitude(T value) {
+  return parts(value * conjugate(value)).re;
+}
+
+// BLAS measures a complex number so.
+template <class T>
+FERRY_DEVICE Real<T> sumOfParts(T value) {
+  return __builtin_elementwise_abs(parts(value).re) + __builtin_elementwise_abs(parts(value).im);
+}
+
 }  // namespace ferry::libraries

@@ -1,7 +1,7 @@
 // Operations on each element, and reductions of a vector.
 #pragma once
 
-#include "libraries/cublas/kernels/access.h"
+#include "libraries/cublas/dense/kernels/access.h"
 
 namespace ferry::cublas {
 
@@ -31,6 +31,20 @@ FERRY_DEVICE void map(const Operands& operands) {
       W x = a(i, j), y = b(i, j);
       a.set(i, j, alpha * x + beta * y);
       return b.set(i, j, alpha * y - beta * x);
+    }
+    case Operation::Expand:
+      if (operands.cStructure.holds(i, j)) c.set(i, j, a(i, j, operands.aStructure));
+      return;
+    case Operation::Pack:
+    case Operation::Unpack: {
+      if (!operands.cStructure.holds(i, j)) return;
+      T& packed = b.at(i + j * (operands.cStructure.above ? j + 1 : 2 * operands.m - j - 1) / 2, 0);
+      if (operands.operation == Operation::Pack) {
+        packed = c.at(i, j);
+      } else {
+        c.at(i, j) = packed;
+      }
+      return;
     }
     default: return;
   }
@@ -86,8 +100,7 @@ FERRY_DEVICE void addElement(Partial<Wide<T>>& total, const Operands& operands, 
     total.merge(P::ofNorm(re), Operation::Norm);
     if (im != 0) total.merge(P::ofNorm(im), Operation::Norm);
   } else {
-    // BLAS measures a complex number by the sum of its parts.
-    P element{.magnitude = __builtin_elementwise_abs(re) + __builtin_elementwise_abs(im), .position = i + 1};
+    P element{.magnitude = sumOfParts(x), .position = i + 1};
     total.merge(element, operands.operation);
   }
 }

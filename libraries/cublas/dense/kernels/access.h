@@ -2,7 +2,7 @@
 #pragma once
 
 #include "libraries/common/kernels/access.h"
-#include "libraries/cublas/operands.h"
+#include "libraries/cublas/dense/operands.h"
 
 namespace ferry::cublas {
 
@@ -20,6 +20,14 @@ struct View {
     return conjugateIf(isConjugated, static_cast<W>(at(row, column)));
   }
   FERRY_DEVICE void set(Size row, Size column, W value) const { at(row, column) = static_cast<T>(value); }
+
+  FERRY_DEVICE W operator()(Size row, Size column, const Structure& structure) const {
+    const bool isHermitian = structure.mirror == Mirror::Hermitian, isStored = structure.holds(row, column);
+    if (row == column && structure.hasUnitDiagonal) return W{1};
+    if (!isStored && (structure.mirror == Mirror::Zero || !structure.holds(column, row))) return W{};
+    const W value = (*this)(isStored ? row : column, isStored ? column : row);
+    return isHermitian && row == column ? W{parts(value).re} : conjugateIf(isHermitian && !isStored, value);
+  }
 
   // Whether neighbouring threads should take neighbouring rows.
   FERRY_DEVICE bool runsDown() const { return rowStride == 1 || rowStride == -1; }

@@ -1,4 +1,4 @@
-#include "libraries/cublas/views.h"
+#include "libraries/cublas/dense/views.h"
 
 #include <algorithm>
 #include <cstring>
@@ -35,6 +35,39 @@ Matrix vectorOf(Address base, Size step, Size length) {
   return {.base = base, .offset = step < 0 ? (1 - length) * step : 0, .rowStride = step};
 }
 
+Matrix steppingVectorOf(Address base, Size step, Size length) {
+  require(step != 0);
+  return vectorOf(base, step, length);
+}
+
+Matrix givenMatrixOf(Address base, Size lead, Size rows, Size columns) {
+  require(base || rows == 0 || columns == 0);
+  return matrixOf(base, lead, rows, columns);
+}
+
+Matrix matricesOf(Address pointers, Size lead, Size rows, Size columns) {
+  Matrix matrices = givenMatrixOf(pointers, lead, rows, columns);
+  matrices.isIndirect = pointers;
+  return matrices;
+}
+
+Matrix denseAt(Address base, Size rows, Size columns) {
+  return {.base = base, .rowStride = 1, .columnStride = rows, .batchStride = rows * columns};
+}
+
+Structure triangleOf(cublasFillMode_t fill, Mirror mirror, Size width) {
+  require((fill == CUBLAS_FILL_MODE_LOWER || fill == CUBLAS_FILL_MODE_UPPER) && width >= 0);
+  const Structure lower{.below = width, .above = 0, .mirror = mirror};
+  return fill == CUBLAS_FILL_MODE_LOWER ? lower : lower.transposed();
+}
+
+Structure triangleOf(cublasFillMode_t fill, cublasDiagType_t diagonal, Size width) {
+  require(diagonal == CUBLAS_DIAG_NON_UNIT || diagonal == CUBLAS_DIAG_UNIT);
+  Structure triangle = triangleOf(fill, Mirror::Zero, width);
+  triangle.hasUnitDiagonal = diagonal == CUBLAS_DIAG_UNIT;
+  return triangle;
+}
+
 Matrix partFrom(Matrix matrix, Size row, Size column) {
   matrix.offset += row * matrix.rowStride + column * matrix.columnStride;
   return matrix;
@@ -46,10 +79,12 @@ Matrix upsideDown(Matrix matrix, Size rows) {
   return matrix;
 }
 
-Scalar scalarOf(const Handle& handle, const void* pointer, Type type) {
+Matrix reversed(Matrix square, Size order) { return transposed(upsideDown(transposed(upsideDown(square, order)), order)); }
+
+Scalar scalarOf(const Queue& queue, const void* pointer, Type type) {
   require(pointer);
-  Scalar scalar{.isHalf = type == CUDA_R_16F};
-  if (handle.pointerMode == CUBLAS_POINTER_MODE_DEVICE) {
+  Scalar scalar{.isHalf = type == CUDA_R_16F, .isReal = infoOf(type).real == type};
+  if (queue.pointerMode == CUBLAS_POINTER_MODE_DEVICE) {
     scalar.address = reinterpret_cast<Address>(pointer);
   } else {
     std::memcpy(scalar.value, pointer, infoOf(type).bytes);

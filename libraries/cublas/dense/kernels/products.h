@@ -1,7 +1,7 @@
 // C = alpha A B + beta C, and triangular solves.
 #pragma once
 
-#include "libraries/cublas/kernels/access.h"
+#include "libraries/cublas/dense/kernels/access.h"
 
 namespace ferry::cublas {
 
@@ -14,15 +14,20 @@ struct ProductWriter {
       : c(operands.c, operands),
         alpha(operands.k == 0 ? W{} : readScalar<W>(operands.alpha)),
         beta(readScalar<W>(operands.beta)),
-        depth(alpha == W{} ? 0 : operands.k) {}
+        depth(alpha == W{} ? 0 : operands.k),
+        structure(operands.cStructure) {}
 
   FERRY_DEVICE void write(Size row, Size column, W product) const {
-    c.set(row, column, beta == W{} ? alpha * product : alpha * product + beta * c(row, column));
+    if (!structure.holds(row, column)) return;
+    const bool isReal = row == column && structure.mirror == Mirror::Hermitian;
+    const auto realIfDue = [&](W value) { return isReal ? W{parts(value).re} : value; };
+    c.set(row, column, realIfDue(beta == W{} ? alpha * product : alpha * product + beta * realIfDue(c(row, column))));
   }
 
   View<Out> c;
   W alpha, beta;
   Size depth;
+  Structure structure;
 };
 
 constexpr int kTileDepth = 16;
@@ -83,6 +88,7 @@ FERRY_DEVICE void gemm(const Operands& operands) {
   static FERRY_SHARED Tile<W> left, right;
   unsigned tilesDown = (operands.m + kTileSize - 1) / kTileSize;
   Size firstRow = Size{blockIdx.x % tilesDown} * kTileSize, firstColumn = Size{blockIdx.x / tilesDown} * kTileSize;
+  if (firstRow != firstColumn && !operands.cStructure.holds(firstRow, firstColumn)) return;  // Outside a triangle.
   int down = threadIdx.x % kThreadsPerSide, across = threadIdx.x / kThreadsPerSide;
   ProductWriter<Out> result(operands);
   TileLoader<In, W> a({operands.a, operands}, firstRow, operands.m);
@@ -116,7 +122,7 @@ FERRY_DEVICE void gemm(const Operands& operands) {
 }
 
 // The product for n = 1, where tiles would be nearly empty. Several threads share each row.
-template <class In, class Out>
+template <class In, class Out, bool kIsStructured = false>
 FERRY_DEVICE void gemv(const Operands& operands) {
   using W = Wide<Out>;
   constexpr int kSlices = kBlockThreads / kGemvRows;
@@ -128,8 +134,18 @@ FERRY_DEVICE void gemv(const Operands& operands) {
   Size row = Size{blockIdx.x} * kGemvRows + rowInBlock;
 
   W sum{};
+  const Size depth = row < operands.m ? result.depth : 0;
+  if constexpr (kIsStructured) {
+    const Structure structure = operands.aStructure;
+    const Size mirrored = structure.mirror == Mirror::Zero ? 0 : structure.below + structure.above;
+    const Size first = row - (mirrored ? mirrored : structure.below), last = row + (mirrored ? mirrored : structure.above);
+#pragma unroll 1
+    for (Size k = (first > 0 ? first : 0) + slice; k < depth && k <= last; k += kSlices)
+      sum = sum + a(row, k, structure) * x(k, 0);
+  } else {
 #pragma unroll 4
-  for (Size k = slice; k < (row < operands.m ? result.depth : 0); k += kSlices) sum = sum + a(row, k) * x(k, 0);
+    for (Size k = slice; k < depth; k += kSlices) sum = sum + a(row, k) * x(k, 0);
+  }
   sums[slice][rowInBlock] = sum;
   __syncthreads();
   if (slice != 0 || row >= operands.m) return;
@@ -142,12 +158,12 @@ template <class T>
 FERRY_DEVICE void solve(const Operands& operands) {
   static FERRY_SHARED T triangle[kTriangleSize][kTriangleSize];
   View<T> a(operands.a, operands), x(operands.c, operands);
-  bool isUnit = operands.operation == Operation::SolveWithUnitDiagonal;
+  bool hasFactors = operands.operation == Operation::SolveWithFactors;
   int rows = operands.m;
 #pragma unroll 1
   for (int i = threadIdx.x; i < rows * kTriangleSize; i += kBlockThreads) {
     int r = i / kTriangleSize, c = i % kTriangleSize;
-    if (c < r || (c == r && !isUnit)) triangle[r][c] = a(r, c);
+    if (c <= r) triangle[r][c] = c == r && hasFactors ? View<T>(operands.b, operands)(r, 0) : a(r, c, operands.aStructure);
   }
   __syncthreads();
   Size column = Size{blockIdx.x} * kBlockThreads + threadIdx.x;
@@ -156,7 +172,7 @@ FERRY_DEVICE void solve(const Operands& operands) {
   for (int r = 0; r < rows; ++r) {
     T rest = x(r, column);
     for (int c = 0; c < r; ++c) rest = rest - triangle[r][c] * x(c, column);
-    x.set(r, column, isUnit ? rest : rest / triangle[r][r]);
+    x.set(r, column, hasFactors ? rest * triangle[r][r] : operands.aStructure.hasUnitDiagonal ? rest : rest / triangle[r][r]);
   }
 }
 

@@ -1,0 +1,3 @@
+#include "libraries/cusolver/entry.h"
+
+const int ferry::cusolver::kLibraryVersion = 11705;

@@ -1,0 +1,51 @@
+// Descriptors of matrices, and the kernels' views of them.
+#pragma once
+
+#include "libraries/cusparse/launcher.h"
+
+struct cusparseSpMatDescr {
+  ferry::cusparse::Sparse view;
+  cudaDataType type;
+  int batches = 1;
+  cusparseFillMode_t fill = CUSPARSE_FILL_MODE_LOWER;
+  cusparseDiagType_t diagonal = CUSPARSE_DIAG_TYPE_NON_UNIT;
+};
+
+struct cusparseDnMatDescr {
+  ferry::cusparse::Dense view;
+  cudaDataType type;
+  cusparseOrder_t order;
+  int batches = 1;
+};
+
+// That of the older calls, which take the arrays themselves.
+struct cusparseMatDescr {
+  cusparseMatrixType_t kind;
+  cusparseFillMode_t fill;
+  cusparseDiagType_t diagonal;
+  cusparseIndexBase_t indexBase;
+};
+
+namespace ferry::cusparse {
+
+using SpMat = cusparseSpMatDescr_t;
+using DnMat = cusparseDnMatDescr_t;
+
+// Any array may be null.
+Sparse sparseOf(cusparseFormat_t format, Size rows, Size columns, Size entries, Indices outer, Indices inner,
+                Values values, cusparseIndexBase_t base);
+
+Sparse transposed(Sparse matrix);
+Dense transposed(Dense matrix);
+// A matrix by columns as the one by rows that has the same arrays.
+inline Sparse byRows(const Sparse& matrix) { return matrix.isByColumns ? transposed(matrix) : matrix; }
+
+// op(A), of a matrix that has the arrays that its size needs. If it is no batch, it serves every member of one.
+Sparse viewOf(SpMat matrix, Operation operation = CUSPARSE_OPERATION_NON_TRANSPOSE);
+Dense viewOf(DnMat matrix, Operation operation = CUSPARSE_OPERATION_NON_TRANSPOSE);
+void requireIndices(const Sparse& matrix);
+
+// For the calls that have no batched form.
+void refuseBatches(std::initializer_list<int> counts);
+
+}  // namespace ferry::cusparse
