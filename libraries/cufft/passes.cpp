@@ -85,8 +85,8 @@ void PreparedPass::prepareTwist(Size whole, Precision precision) {
 void PreparedPass::run(const Launcher& launcher, const Lines& lines, const Side& from, const Side& to) const {
   Pass pass = pass_;
   pass.from = from, pass.to = to, pass.lines = lines;
-  pass.linesPerBlock =
-      static_cast<int>(std::min<Size>({pointsInBlock(launcher.precision) / pass.length, kBlockThreads, lines.count}));
+  const Size points = pointsInBlock(launcher.precision), padded = points + points / 4;  // Within 48 KiB.
+  pass.linesPerBlock = static_cast<int>(std::min<Size>({points / pass.length, padded / pass.pitch, kBlockThreads, lines.count}));
   const Line& nextLine = lines.dimensions[0].stride;
   for (int i = 0; i < pass.stageCount; ++i) {
     Stage& stage = pass.stages[i];

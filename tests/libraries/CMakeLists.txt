@@ -41,15 +41,6 @@ if(FERRY_INTEL_MODELS)
   ferry_suite(libraries.spills.bmg COMMAND ${spills} bmg ${kernels} SAMPLE gemm_f16_small_d)
 endif()
 
-ferry_test(cudnn_layers SOURCES cudnn_layers/*.cpp DEVICES cpu amd-sim USES cudart_13 cudnn_9 ferry_libraries_common)
-# Each type has kernels of its own to compile, so a sample keeps to f32.
-foreach(device IN ITEMS cpu amd-sim)
-  add_test(NAME cudnn_layers.${device}.sample COMMAND ${FERRY_BIN_DIR}/ferry run --device ${device} --
-           $<TARGET_FILE:test_cudnn_layers> --gtest_filter=-*/f16:*/bf16:*/f64)
-  set_tests_properties(cudnn_layers.${device} PROPERTIES LABELS whole)
-  set_tests_properties(cudnn_layers.${device}.sample PROPERTIES LABELS sample)
-endforeach()
-
 ferry_test(cudnn_convolution SOURCES cudnn_convolution/*.cpp DEVICES cpu amd-sim USES cudart_13 cudnn_9 ferry_libraries_common)
 target_include_directories(test_cudnn_convolution PRIVATE include)
 foreach(device IN ITEMS cpu amd-sim)
@@ -59,11 +50,25 @@ foreach(device IN ITEMS cpu amd-sim)
   set_tests_properties(cudnn_convolution.${device}.sample PROPERTIES LABELS sample)
 endforeach()
 
-ferry_test(cufft SOURCES cufft/*.cpp DEVICES cpu amd-sim USES cudart_13 cufft_12 ferry_libraries_common)
-target_include_directories(test_cufft PRIVATE include)
+# ferry_library_test(FOLDER SLOW filter USES target...)
+# Each type has kernels of its own to compile, so a sample leaves out the tests that the filter names.
+function(ferry_library_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "SLOW" "USES")
+  ferry_test(${name} SOURCES ${name}/*.cpp DEVICES cpu amd-sim USES cudart_13 ${arg_USES} ferry_libraries_common)
+  target_include_directories(test_${name} PRIVATE include)
+  foreach(device IN ITEMS cpu amd-sim)
+    add_test(NAME ${name}.${device}.sample COMMAND ${FERRY_BIN_DIR}/ferry run --device ${device} --
+             $<TARGET_FILE:test_${name}> --gtest_filter=-${arg_SLOW})
+    set_tests_properties(${name}.${device} PROPERTIES LABELS whole)
+    set_tests_properties(${name}.${device}.sample PROPERTIES LABELS sample)
+  endforeach()
+endfunction()
 
-ferry_test(curand SOURCES curand/*.cpp DEVICES cpu amd-sim USES cudart_13 curand_10 ferry_libraries_common)
-target_include_directories(test_curand PRIVATE include)
+ferry_library_test(cudnn_layers SLOW */f16:*/bf16:*/f64 USES cudnn_9)
+ferry_library_test(cufft SLOW Fft/1.F*:Fft/1.L*:*.ThreePasses USES cufft_12)
+ferry_library_test(curand SLOW Distributions.*/2:Distributions.*/3 USES curand_10)
+ferry_library_test(dense SLOW */f64:*/c32 USES cublas_13 cusolver_12)
+ferry_library_test(cusparse SLOW */f64:*/c32 USES cusparse_12)
 
 add_subdirectory(redirect)
 ferry_test(redirect SOURCES redirect_test.cpp)

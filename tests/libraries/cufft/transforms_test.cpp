@@ -175,6 +175,7 @@ TYPED_TEST(Fft, SmallFactors) {
 TYPED_TEST(Fft, MoreLinesThanABlockTakes) {
   checkEveryWay<TypeParam>({2}, 700);
   checkEveryWay<TypeParam>({60}, 150);
+  for (long long length : {6, 10, 14, 20, 28, 32}) check<TypeParam>({{length}, 300});  // These have much padding.
 }
 
 TYPED_TEST(Fft, FactorsOfElevenAndThirteen) {
