@@ -43,7 +43,7 @@ struct SizedEntry<function, Int> {
 // A routine for BLAS's real types, its complex ones or all four, from a template over the type and any other arguments.
 #define FERRY_PAIR(call, single, Single, wide, Wide, name, function, ...) \
   call(cublas##single##name, function<Single __VA_OPT__(, ) __VA_ARGS__>) \
-  call(cublas##wide##name, function<Wide __VA_OPT__(, ) __VA_ARGS__>)
+      call(cublas##wide##name, function<Wide __VA_OPT__(, ) __VA_ARGS__>)
 #define FERRY_REAL_ROUTINE(...) FERRY_PAIR(FERRY_SIZED_CALL, S, CUDA_R_32F, D, CUDA_R_64F, __VA_ARGS__)
 #define FERRY_COMPLEX_ROUTINE(...) FERRY_PAIR(FERRY_SIZED_CALL, C, CUDA_C_32F, Z, CUDA_C_64F, __VA_ARGS__)
 #define FERRY_ROUTINE(...) FERRY_REAL_ROUTINE(__VA_ARGS__) FERRY_COMPLEX_ROUTINE(__VA_ARGS__)

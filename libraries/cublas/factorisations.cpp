@@ -22,8 +22,8 @@ void getrf(cublasHandle_t handle, Size n, Address a, Size lead, Address pivots, 
 
 // An `info` on the host tells only of bad arguments, as the status does.
 template <Type type>
-void getrs(cublasHandle_t handle, cublasOperation_t operation, Size n, Size sides, Address a, Size aLead, Address pivots,
-           Address b, Size bLead, int* info, Size count) {
+void getrs(cublasHandle_t handle, cublasOperation_t operation, Size n, Size sides, Address a, Size aLead,
+           Address pivots, Address b, Size bLead, int* info, Size count) {
   given(info) = 0;
   algebraFor(handle, type, count)
       .solveLu(matricesOf(a, aLead, n, n), n, pivotsAt(pivots, n), operation, matricesOf(b, bLead, n, sides), sides);

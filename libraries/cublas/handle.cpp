@@ -53,7 +53,7 @@ void setStream(cublasHandle_t handle, CUstream stream) {
 void getVersion(cublasHandle_t, int* version) { given(version) = kLibraryVersion; }
 
 void transferIn(Size rows, Size columns, Size elementBytes, CUdeviceptr source, Size sourceLead, CUdeviceptr target,
-                  Size targetLead, std::optional<CUstream> stream) {
+                Size targetLead, std::optional<CUstream> stream) {
   require(rows >= 0 && columns >= 0 && elementBytes > 0 && sourceLead > 0 && targetLead > 0);
   if (rows == 0 || columns == 0) return;
   implicitContext();
@@ -72,16 +72,16 @@ void transferIn(Size rows, Size columns, Size elementBytes, CUdeviceptr source, 
 // `Stream` is one CUstream, or nothing for the calls that block.
 template <class... Stream>
 void transferMatrix(Size rows, Size columns, Size elementBytes, CUdeviceptr source, Size sourceLead, CUdeviceptr target,
-                Size targetLead, Stream... stream) {
+                    Size targetLead, Stream... stream) {
   transferIn(rows, columns, elementBytes, source, sourceLead, target, targetLead, std::optional<CUstream>(stream...));
 }
 
 template <class... Stream>
 void transferVector(Size length, Size elementBytes, CUdeviceptr source, Size sourceStep, CUdeviceptr target,
-                Size targetStep, Stream... stream) {
+                    Size targetStep, Stream... stream) {
   bool isDense = sourceStep == 1 && targetStep == 1;
   transferMatrix(isDense ? length : 1, isDense ? 1 : length, elementBytes, source, sourceStep, target, targetStep,
-             stream...);
+                 stream...);
 }
 
 }  // namespace

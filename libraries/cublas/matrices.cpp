@@ -51,9 +51,9 @@ void ger(cublasHandle_t handle, Size m, Size n, const void* alpha, Address x, Si
   Handle& blas = use(handle);
   Matrix row = transposed(steppingVectorOf(y, yStep, n));
   row.isConjugated = isConjugated;
-  runProduct(
-      blas, type, type,
-      {steppingVectorOf(x, xStep, m), row, matrixOf(a, lead, m, n), scalarOf(blas, alpha, type), scalarOf(1, type), m, n, 1});
+  runProduct(blas, type, type,
+             {steppingVectorOf(x, xStep, m), row, matrixOf(a, lead, m, n), scalarOf(blas, alpha, type),
+              scalarOf(1, type), m, n, 1});
 }
 
 template <Type type>

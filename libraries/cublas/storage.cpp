@@ -35,7 +35,12 @@ Stored bandOf(Address base, Size lead, Size rows, Size columns, Structure band) 
 }
 
 Unpacked::Unpacked(const Queue& queue, Type type, Address packed, Size order, Structure triangle)
-    : queue_(queue), type_(type), packed_(packed), order_(checkedOrder(order)), triangle_(triangle), dense_(queue, type, order, order) {
+    : queue_(queue),
+      type_(type),
+      packed_(packed),
+      order_(checkedOrder(order)),
+      triangle_(triangle),
+      dense_(queue, type, order, order) {
   runPacking(queue_, type_, Operation::Unpack, packed_, stored(), order_);
 }
 
@@ -43,7 +48,12 @@ void Unpacked::repack() const { runPacking(queue_, type_, Operation::Pack, packe
 
 void runPacking(const Queue& queue, Type type, Operation direction, Address packed, const Stored& dense, Size order) {
   runMap(queue, type,
-         {.b = vectorOf(packed, 1, 0), .c = dense.matrix, .m = order, .n = order, .operation = direction, .cStructure = dense.structure});
+         {.b = vectorOf(packed, 1, 0),
+          .c = dense.matrix,
+          .m = order,
+          .n = order,
+          .operation = direction,
+          .cStructure = dense.structure});
 }
 
 FERRY_UNSIZED_ROUTINE(tpttr, tpttr)

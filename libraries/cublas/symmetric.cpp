@@ -10,8 +10,14 @@ constexpr Mirror kSymmetric = Mirror::Symmetric, kHermitian = Mirror::Hermitian;
 // A is m by n.
 void multiplyVector(const Handle& blas, Type type, Size m, Size n, const void* alpha, const Stored& a, Address x,
                     Size xStep, const void* beta, Address y, Size yStep) {
-  Operands product{a.matrix, steppingVectorOf(x, xStep, n), steppingVectorOf(y, yStep, m), scalarOf(blas, alpha, type),
-                   scalarOf(blas, beta, type), m, 1, n};
+  Operands product{a.matrix,
+                   steppingVectorOf(x, xStep, n),
+                   steppingVectorOf(y, yStep, m),
+                   scalarOf(blas, alpha, type),
+                   scalarOf(blas, beta, type),
+                   m,
+                   1,
+                   n};
   product.aStructure = a.structure;
   if (n > 0) runProduct(blas, type, type, product);
 }
@@ -27,13 +33,15 @@ void gbmv(cublasHandle_t handle, cublasOperation_t operation, Size m, Size n, Si
 template <Type type, Mirror mirror>
 void symv(cublasHandle_t handle, cublasFillMode_t fill, Size n, const void* alpha, Address a, Size lead, Address x,
           Size xStep, const void* beta, Address y, Size yStep) {
-  multiplyVector(use(handle), type, n, n, alpha, {matrixOf(a, lead, n, n), triangleOf(fill, mirror)}, x, xStep, beta, y, yStep);
+  multiplyVector(use(handle), type, n, n, alpha, {matrixOf(a, lead, n, n), triangleOf(fill, mirror)}, x, xStep, beta, y,
+                 yStep);
 }
 
 template <Type type, Mirror mirror>
 void sbmv(cublasHandle_t handle, cublasFillMode_t fill, Size n, Size width, const void* alpha, Address a, Size lead,
           Address x, Size xStep, const void* beta, Address y, Size yStep) {
-  multiplyVector(use(handle), type, n, n, alpha, bandOf(a, lead, n, n, triangleOf(fill, mirror, width)), x, xStep, beta, y, yStep);
+  multiplyVector(use(handle), type, n, n, alpha, bandOf(a, lead, n, n, triangleOf(fill, mirror, width)), x, xStep, beta,
+                 y, yStep);
 }
 
 template <Type type, Mirror mirror>
@@ -51,10 +59,17 @@ void symm(cublasHandle_t handle, cublasSideMode_t side, cublasFillMode_t fill, S
   require(side == CUBLAS_SIDE_LEFT || side == CUBLAS_SIDE_RIGHT);
   const Size order = side == CUBLAS_SIDE_LEFT ? m : n;
   const Stored stored{matrixOf(a, aLead, order, order), triangleOf(fill, mirror)};
-  Operands product{{}, matrixOf(b, bLead, m, n), matrixOf(c, cLead, m, n), scalarOf(blas, alpha, type),
-                   scalarOf(blas, beta, type), m, n, order};
+  Operands product{{},
+                   matrixOf(b, bLead, m, n),
+                   matrixOf(c, cLead, m, n),
+                   scalarOf(blas, alpha, type),
+                   scalarOf(blas, beta, type),
+                   m,
+                   n,
+                   order};
   const Temporary full(blas, type, order, order);
-  if (!isKnownToBe(product.alpha, 0, type)) Algebra{blas, type}.copy(order, order, stored.matrix, full.matrix, stored.structure);
+  if (!isKnownToBe(product.alpha, 0, type))
+    Algebra{blas, type}.copy(order, order, stored.matrix, full.matrix, stored.structure);
   product.a = full.matrix;
   if (side == CUBLAS_SIDE_RIGHT) std::swap(product.a, product.b);
   runProduct(blas, type, type, product);
@@ -68,7 +83,8 @@ struct Update {
   Scalar alpha, beta;
 
   void run(const Handle& blas, Type type) const {
-    Operands product{a, c.structure.mirror == kHermitian ? adjoint(b) : transposed(b), c.matrix, alpha, beta, order, order, depth};
+    Operands product{
+        a, c.structure.mirror == kHermitian ? adjoint(b) : transposed(b), c.matrix, alpha, beta, order, order, depth};
     product.cStructure = c.structure;
     runProduct(blas, type, type, product);
   }
@@ -89,39 +105,55 @@ template <Type type, Mirror mirror>
 Update updateOf(const Handle& blas, cublasFillMode_t fill, cublasOperation_t operation, Size n, Size k, Scalar alpha,
                 Address a, Size aLead, Address b, Size bLead, const void* beta, Address c, Size cLead) {
   require(infoOf(type).real == type || operation != (mirror == kHermitian ? CUBLAS_OP_T : CUBLAS_OP_C));
-  return {{matrixOf(c, cLead, n, n), triangleOf(fill, mirror)}, n, k, matrixOf(a, aLead, n, k, operation),
-          matrixOf(b, bLead, n, k, operation), alpha, scalarOf(blas, beta, factorType(type, mirror))};
+  return {{matrixOf(c, cLead, n, n), triangleOf(fill, mirror)},
+          n,
+          k,
+          matrixOf(a, aLead, n, k, operation),
+          matrixOf(b, bLead, n, k, operation),
+          alpha,
+          scalarOf(blas, beta, factorType(type, mirror))};
 }
 
 template <Type type, Mirror mirror>
 void syrk(cublasHandle_t handle, cublasFillMode_t fill, cublasOperation_t operation, Size n, Size k, const void* alpha,
           Address a, Size aLead, const void* beta, Address c, Size cLead) {
   Handle& blas = use(handle);
-  updateOf<type, mirror>(blas, fill, operation, n, k, scalarOf(blas, alpha, factorType(type, mirror)), a, aLead, a, aLead,
-                         beta, c, cLead)
+  updateOf<type, mirror>(blas, fill, operation, n, k, scalarOf(blas, alpha, factorType(type, mirror)), a, aLead, a,
+                         aLead, beta, c, cLead)
       .run(blas, type);
 }
 
 template <Type type, Mirror mirror, auto run>
 void syrkOfTwo(cublasHandle_t handle, cublasFillMode_t fill, cublasOperation_t operation, Size n, Size k,
-               const void* alpha, Address a, Size aLead, Address b, Size bLead, const void* beta, Address c, Size cLead) {
+               const void* alpha, Address a, Size aLead, Address b, Size bLead, const void* beta, Address c,
+               Size cLead) {
   Handle& blas = use(handle);
-  (updateOf<type, mirror>(blas, fill, operation, n, k, scalarOf(blas, alpha, type), a, aLead, b, bLead, beta, c, cLead).*run)(blas, type);
+  (updateOf<type, mirror>(blas, fill, operation, n, k, scalarOf(blas, alpha, type), a, aLead, b, bLead, beta, c,
+                          cLead).*
+   run)(blas, type);
 }
 
 void addSquare(const Handle& blas, Type type, const Stored& a, Size n, const void* alpha, Address x, Size step) {
   const Matrix vector = steppingVectorOf(x, step, n);
-  Update{a, n, 1, vector, vector, scalarOf(blas, alpha, factorType(type, a.structure.mirror)), scalarOf(1, type)}.run(blas, type);
+  Update{a, n, 1, vector, vector, scalarOf(blas, alpha, factorType(type, a.structure.mirror)), scalarOf(1, type)}.run(
+      blas, type);
 }
 
-void addPair(const Handle& blas, Type type, const Stored& a, Size n, const void* alpha, Address x, Size xStep, Address y,
-             Size yStep) {
-  Update{a, n, 1, steppingVectorOf(x, xStep, n), steppingVectorOf(y, yStep, n), scalarOf(blas, alpha, type), scalarOf(1, type)}
+void addPair(const Handle& blas, Type type, const Stored& a, Size n, const void* alpha, Address x, Size xStep,
+             Address y, Size yStep) {
+  Update{a,
+         n,
+         1,
+         steppingVectorOf(x, xStep, n),
+         steppingVectorOf(y, yStep, n),
+         scalarOf(blas, alpha, type),
+         scalarOf(1, type)}
       .runBothWays(blas, type);
 }
 
 template <Type type, Mirror mirror>
-void syr(cublasHandle_t handle, cublasFillMode_t fill, Size n, const void* alpha, Address x, Size step, Address a, Size lead) {
+void syr(cublasHandle_t handle, cublasFillMode_t fill, Size n, const void* alpha, Address x, Size step, Address a,
+         Size lead) {
   addSquare(use(handle), type, {matrixOf(a, lead, n, n), triangleOf(fill, mirror)}, n, alpha, x, step);
 }
 
@@ -149,9 +181,9 @@ void spr2(cublasHandle_t handle, cublasFillMode_t fill, Size n, const void* alph
 }  // namespace
 
 // A symmetric routine for these types, and its Hermitian twin.
-#define FERRY_TWINS(types, symmetric, hermitian, function, ...)      \
+#define FERRY_TWINS(types, symmetric, hermitian, function, ...)     \
   types(symmetric, function, kSymmetric __VA_OPT__(, ) __VA_ARGS__) \
-  FERRY_COMPLEX_ROUTINE(hermitian, function, kHermitian __VA_OPT__(, ) __VA_ARGS__)
+      FERRY_COMPLEX_ROUTINE(hermitian, function, kHermitian __VA_OPT__(, ) __VA_ARGS__)
 
 FERRY_ROUTINE(gbmv_v2, gbmv)
 FERRY_TWINS(FERRY_ROUTINE, symv_v2, hemv_v2, symv)

@@ -24,7 +24,8 @@ struct LeftForm {
   Stored a;
 };
 
-void solveMany(const Handle& blas, Type type, const LeftForm& form, const void* factor, Address b, Size bLead, Batch batch) {
+void solveMany(const Handle& blas, Type type, const LeftForm& form, const void* factor, Address b, Size bLead,
+               Batch batch) {
   const Scalar alpha = scalarOf(blas, factor, type);
   Operands system{.a = form.a.matrix, .c = form.other(b, bLead)};
   batch.applyTo(system);
@@ -32,9 +33,10 @@ void solveMany(const Handle& blas, Type type, const LeftForm& form, const void* 
     Algebra{blas, type, batch.count}.solveTriangular(system.a, form.a.structure, form.order, system.c, form.columns);
   // Scaling comes last, so that a zero on the device also clears whatever an unset A has made of X.
   if (!isKnownToBe(alpha, 1, type)) {
-    runMap(blas, type,
-           {.a = system.c, .c = system.c, .alpha = alpha, .m = form.order, .n = form.columns, .operation = Operation::Sum},
-           batch.count);
+    runMap(
+        blas, type,
+        {.a = system.c, .c = system.c, .alpha = alpha, .m = form.order, .n = form.columns, .operation = Operation::Sum},
+        batch.count);
   }
 }
 
@@ -59,10 +61,12 @@ void trmm(cublasHandle_t handle, cublasSideMode_t side, cublasFillMode_t fill, c
           Address c, Size cLead) {
   Handle& blas = use(handle);
   const LeftForm form(side, fill, operation, diagonal, m, n, a, aLead);
-  Operands product{{}, form.other(b, bLead), form.other(c, cLead), scalarOf(blas, factor, type), {}, form.order, form.columns, form.order};
+  Operands product{{}, form.other(b, bLead), form.other(c, cLead), scalarOf(blas, factor, type),
+                   {}, form.order,           form.columns,         form.order};
   const Temporary full(blas, type, form.order, form.order), saved(blas, type, form.order, b == c ? form.columns : 0);
   const Algebra algebra{blas, type};
-  if (!isKnownToBe(product.alpha, 0, type)) algebra.copy(form.order, form.order, form.a.matrix, full.matrix, form.a.structure);
+  if (!isKnownToBe(product.alpha, 0, type))
+    algebra.copy(form.order, form.order, form.a.matrix, full.matrix, form.a.structure);
   if (b == c) algebra.copy(form.order, form.columns, std::exchange(product.b, saved.matrix), saved.matrix);
   product.a = full.matrix;
   runProduct(blas, type, type, product);
@@ -80,7 +84,14 @@ void multiply(const Algebra& algebra, const Stored& a, Size order, const Matrix&
   const Temporary saved(queue, type, order, 1);
   algebra.copy(order, 1, x, saved.matrix);
   runProduct(queue, type, type,
-             {.a = a.matrix, .b = saved.matrix, .c = x, .alpha = scalarOf(1, type), .m = order, .n = 1, .k = order, .aStructure = a.structure});
+             {.a = a.matrix,
+              .b = saved.matrix,
+              .c = x,
+              .alpha = scalarOf(1, type),
+              .m = order,
+              .n = 1,
+              .k = order,
+              .aStructure = a.structure});
 }
 
 template <Type type, Action action>

@@ -9,7 +9,8 @@ using namespace libraries;
 
 constexpr int kBlockThreads = 256;
 constexpr int kMostDimensions = 8, kMostStages = 8;
-// A butterfly's points take at most this, unless its radix is 11 or 13. So does one access to all banks of shared memory.
+// A butterfly's points take at most this, unless its radix is 11 or 13. So does one access to all banks of shared
+// memory.
 constexpr int kButterflyBytes = 128;
 
 // A Hermitian line holds only its first length / 2 + 1 points. The others are their conjugates.

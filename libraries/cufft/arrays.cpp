@@ -60,7 +60,8 @@ Lines linesOf(const Shape& shape, const Array& from, const Array& to, std::optio
   return lines;
 }
 
-void Launcher::launch(const char* family, const char* suffix, Size blocks, Size sharedBytes, const void* argument) const {
+void Launcher::launch(const char* family, const char* suffix, Size blocks, Size sharedBytes,
+                      const void* argument) const {
   require(blocks <= INT32_MAX, CUFFT_INVALID_SIZE);
   CUkernel kernel = cufftKernels.find(format("{}_{}{}", family, precision == Precision::F32 ? "f32" : "f64", suffix));
   launchKernel(kernel, {{static_cast<uint32_t>(blocks)}, {kBlockThreads}, static_cast<unsigned>(sharedBytes)}, stream,

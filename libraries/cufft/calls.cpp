@@ -63,7 +63,9 @@ struct Calls<describe> {
   static void getSize(cufftHandle handle, Parameters... arguments, size_t* workBytes) {
     getSizeFor(handle, describe(arguments...), workBytes);
   }
-  static void estimate(Parameters... arguments, size_t* workBytes) { cufft::estimate(describe(arguments...), workBytes); }
+  static void estimate(Parameters... arguments, size_t* workBytes) {
+    cufft::estimate(describe(arguments...), workBytes);
+  }
 };
 
 template <void (*use)(cufftHandle, Problem, size_t*)>

@@ -37,7 +37,8 @@ std::vector<int> radicesOf(Size length, Precision precision) {
   return radices;
 }
 
-// The passes of a long transform reach their points with large strides. So a block must hold several lines, side by side.
+// The passes of a long transform reach their points with large strides. So a block must hold several lines, side by
+// side.
 std::vector<Size> lengthsOfPasses(Size length, Precision precision) {
   constexpr Size kLeastLines = 4;
   if (length <= pointsInBlock(precision)) return {length};

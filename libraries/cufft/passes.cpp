@@ -54,10 +54,12 @@ void PreparedPass::prepareStages(Precision precision) {
                                         .twiddles = twiddles.size() * bytesOfPoint(precision)};
     for (int column = 0; column < columns; ++column) {
       for (int number = 0; number < transforms; ++number)
-        butterflies.push_back({static_cast<uint16_t>(positionOf(number, earlier) + column), static_cast<uint16_t>(column)});
+        butterflies.push_back(
+            {static_cast<uint16_t>(positionOf(number, earlier) + column), static_cast<uint16_t>(column)});
     }
     for (Size row = 1; row < radix; ++row) {
-      for (Size column = 0; column < columns; ++column) twiddles.push_back(rootOfUnity(row * column, Size{radix} * columns));
+      for (Size column = 0; column < columns; ++column)
+        twiddles.push_back(rootOfUnity(row * column, Size{radix} * columns));
     }
     transforms *= radix;
     hasLargePrimes_ |= radix == 11 || radix == 13;
@@ -86,7 +88,8 @@ void PreparedPass::run(const Launcher& launcher, const Lines& lines, const Side&
   Pass pass = pass_;
   pass.from = from, pass.to = to, pass.lines = lines;
   const Size points = pointsInBlock(launcher.precision), padded = points + points / 4;  // Within 48 KiB.
-  pass.linesPerBlock = static_cast<int>(std::min<Size>({points / pass.length, padded / pass.pitch, kBlockThreads, lines.count}));
+  pass.linesPerBlock =
+      static_cast<int>(std::min<Size>({points / pass.length, padded / pass.pitch, kBlockThreads, lines.count}));
   const Line& nextLine = lines.dimensions[0].stride;
   for (int i = 0; i < pass.stageCount; ++i) {
     Stage& stage = pass.stages[i];

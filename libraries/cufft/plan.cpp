@@ -64,7 +64,8 @@ std::shared_ptr<Plan> findPlan(cufftHandle handle) {
 }
 
 void removePlan(cufftHandle handle) {
-  const std::shared_ptr<Plan> plan = findPlan(handle);  // Freeing its memory waits for the device, so not under the lock.
+  const std::shared_ptr<Plan> plan =
+      findPlan(handle);  // Freeing its memory waits for the device, so not under the lock.
   std::lock_guard lock(plans().mutex);
   plans().byHandle.erase(handle);
 }

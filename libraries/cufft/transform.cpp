@@ -78,7 +78,8 @@ void Transform::run(Address input, Address output, bool isInverse, CUstream stre
 
 // The last axis goes from one array to the other. The outer ones are done in place, on a side that is complex. So a
 // transform to real numbers in several dimensions overwrites its input, as the manual allows.
-void Transform::runAxes(const Launcher& launcher, const Array& from, const Array& to, bool isInverse, Address work) const {
+void Transform::runAxes(const Launcher& launcher, const Array& from, const Array& to, bool isInverse,
+                        Address work) const {
   const auto runOuterAxes = [&](const Array& side) {
     const Array spectrum = withForm(side, Form::Complex).conjugatedIf(isInverse);
     for (Shape shape = problem_.shapeOf(side.form); --shape.axis > 0;) {
@@ -86,7 +87,8 @@ void Transform::runAxes(const Launcher& launcher, const Array& from, const Array
     }
   };
   if (to.form == Form::Real) runOuterAxes(from);
-  axes_.back().run(launcher, problem_.shapeOf(Form::Complex), from.conjugatedIf(isInverse), to.conjugatedIf(isInverse), work);
+  axes_.back().run(launcher, problem_.shapeOf(Form::Complex), from.conjugatedIf(isInverse), to.conjugatedIf(isInverse),
+                   work);
   if (to.form != Form::Real) runOuterAxes(to);
 }
 

@@ -93,7 +93,8 @@ void generatePlain(Generator* generator, Value* values, size_t count) {
 template <class Value, bool kIsLog>
 void generateNormal(Generator* generator, Value* values, size_t count, Value mean, Value deviation) {
   generate(generator,
-           {Distribution::Normal, sizeof(Value), kIsLog, mean, deviation, static_cast<float>(mean), static_cast<float>(deviation)},
+           {Distribution::Normal, sizeof(Value), kIsLog, mean, deviation, static_cast<float>(mean),
+            static_cast<float>(deviation)},
            values, count);
 }
 
@@ -129,7 +130,8 @@ struct SobolTable {
 template <class Word, curandDirectionVectorSet_t kPlain, curandDirectionVectorSet_t kScrambled>
 void getDirections(void** vectors, curandDirectionVectorSet_t set) {
   require(set == kPlain || set == kScrambled);
-  given(vectors) = (set == kPlain ? SobolTable<Word>::template get<false>() : SobolTable<Word>::template get<true>()).directions;
+  given(vectors) =
+      (set == kPlain ? SobolTable<Word>::template get<false>() : SobolTable<Word>::template get<true>()).directions;
 }
 
 template <class Word>

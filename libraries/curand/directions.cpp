@@ -36,7 +36,8 @@ SobolDimension sobolDimension(unsigned dimension, bool isScrambled) {
       direction = u64{first[i]} << (63 - i);
     } else {
       direction = result.directions[i - degree] >> degree;
-      for (int back = 1; back <= degree; ++back) direction ^= polynomial >> (degree - back) & 1 ? result.directions[i - back] : 0;
+      for (int back = 1; back <= degree; ++back)
+        direction ^= polynomial >> (degree - back) & 1 ? result.directions[i - back] : 0;
     }
   }
   return isScrambled ? scrambled(result, dimension) : result;

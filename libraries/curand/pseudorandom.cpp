@@ -13,9 +13,12 @@ template <class Engine>
 class Pseudorandom : public Sequence {
  public:
   Pseudorandom(const char* name, int subsequences, int legacySubsequences)
-      : name_(name), legacySubsequences_(legacySubsequences), seeded_(subsequences), states_(sizeof(Engine) * subsequences) {}
+      : name_(name),
+        legacySubsequences_(legacySubsequences),
+        seeded_(subsequences),
+        states_(sizeof(Engine) * subsequences) {}
 
-  // As in NVIDIA's library, a new seed or ordering keeps the position.
+  // A new seed or ordering keeps the position, as in NVIDIA's XORWOW and MRG32k3a.
   void setSeed(u64 seed) override { seed_ = seed, isPrepared_ = false; }
   void setOffset(u64 offset) override { position_ = offset, isPrepared_ = false; }
 
@@ -41,7 +44,8 @@ class Pseudorandom : public Sequence {
     CUkernel kernel = kernelFor(name_, request);
     require(request.count % valuesInPosition == 0, CURAND_STATUS_LENGTH_NOT_MULTIPLE);
     prepare(stream);
-    const Draws draws{request, states_.address(), subsequences(), nextTurn(), static_cast<int>(position_ % Engine::kLeastDraw)};
+    const Draws draws{request, states_.address(), subsequences(), nextTurn(),
+                      static_cast<int>(position_ % Engine::kLeastDraw)};
     const Size threads = std::min<Size>(subsequences(), groupsOf(draws.skipped + request.count, Engine::kLeastDraw));
     launchKernel(kernel, {{static_cast<uint32_t>(groupsOf(threads, kBlockThreads))}, {kBlockThreads}}, stream, &draws);
     position_ += request.count / valuesInPosition;

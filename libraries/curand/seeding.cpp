@@ -94,7 +94,8 @@ void seedSubsequences(std::span<Mrg> states, u64 seed, u64 steps) {
   const u32 halves[] = {u32(seed) ^ 0x55555555, u32(seed >> 32) ^ 0xaaaaaaaa};
   Mrg first{};
   for (int side = 0; side < 2; ++side) {
-    for (int k = 0; k < 3; ++k) first.words[side][k] = kUnseeded * (seed ? halves[(side + k) % 2] : 1) % Mrg::kModuli[side];
+    for (int k = 0; k < 3; ++k)
+      first.words[side][k] = kUnseeded * (seed ? halves[(side + k) % 2] : 1) % Mrg::kModuli[side];
   }
   spread(states, first, steps);
 }

@@ -43,6 +43,8 @@ class Sobol final : public Sequence {
 
 }  // namespace
 
-std::unique_ptr<Sequence> makeSobol(bool isWide, bool isScrambled) { return std::make_unique<Sobol>(isWide, isScrambled); }
+std::unique_ptr<Sequence> makeSobol(bool isWide, bool isScrambled) {
+  return std::make_unique<Sobol>(isWide, isScrambled);
+}
 
 }  // namespace ferry::curand

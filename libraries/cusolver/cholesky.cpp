@@ -19,8 +19,8 @@ void potrfBatched(Handle handle, Fill fill, int n, Address a, int lead, Address 
   algebraFor(handle, type, {}, count).factorCholesky(matricesOf(a, lead, n, n), fill, n, info);
 }
 
-void xpotrs(Handle handle, Params, Fill fill, Size n, Size sides, Type type, Address a, Size aLead, Type bType, Address b,
-            Size bLead, Address info) {
+void xpotrs(Handle handle, Params, Fill fill, Size n, Size sides, Type type, Address a, Size aLead, Type bType,
+            Address b, Size bLead, Address info) {
   const Algebra algebra = algebraFor(handle, type, {bType});
   algebra.solveCholesky(givenMatrixOf(a, aLead, n, n), fill, n, givenMatrixOf(b, bLead, n, sides), sides);
   algebra.clearInfo(info);
@@ -35,7 +35,8 @@ void potrs(Handle handle, Fill fill, int n, int sides, Address a, int aLead, Add
 template <Type type>
 void potrsBatched(Handle handle, Fill fill, int n, int sides, Address a, int aLead, Address b, int bLead, Address info,
                   int count) {
-  algebraFor(handle, type, {}, count).solveCholesky(matricesOf(a, aLead, n, n), fill, n, matricesOf(b, bLead, n, sides), sides);
+  algebraFor(handle, type, {}, count)
+      .solveCholesky(matricesOf(a, aLead, n, n), fill, n, matricesOf(b, bLead, n, sides), sides);
   algebraFor(handle, type).clearInfo(info);
 }
 
@@ -63,13 +64,14 @@ void xtrtri(Handle handle, Fill fill, cublasDiagType_t diagonal, Size n, Type ty
   algebra.copy(n, n, inverse.matrix, a, {}, triangle);
 }
 
-// U U*, or L* L.
+// U U*, or L* L, of a triangle whose diagonal is taken to be real.
 template <Type type>
 void lauum(Handle handle, Fill fill, int n, Address address, int lead, Address, int, Address info) {
   const Algebra algebra = algebraFor(handle, type);
   const Matrix a = givenMatrixOf(address, lead, n, n);
   const Temporary full(algebra.queue, type, n, n);
-  algebra.copy(n, n, a, full.matrix, triangleOf(fill));
+  algebra.setIdentity(n, n, full.matrix);
+  algebra.copy(n, n, a, full.matrix, triangleOf(fill, Mirror::Hermitian), triangleOf(fill));
   const Matrix upper = fill == CUBLAS_FILL_MODE_UPPER ? full.matrix : adjoint(full.matrix);
   algebra.multiply(1, upper, adjoint(upper), 0, a, n, n, n, triangleOf(fill, Mirror::Hermitian));
   algebra.clearInfo(info);

@@ -1,4 +1,5 @@
-// Eigenvalues and eigenvectors. Whichever method a call names, it gets LAPACK's, or Jacobi's for a batch of small matrices.
+// Eigenvalues and eigenvectors. Whichever method a call names, it gets LAPACK's, or Jacobi's for a batch of small
+// matrices.
 #include <algorithm>
 #include <optional>
 #include <ranges>
@@ -55,7 +56,8 @@ struct Hermitian {
     int outcome = 0;
     if (order > 0 && b) {
       HostMatrix factor(queue, type, order, order, *b);
-      outcome = lapackFor(type).generalisedEigen(problem, hasVectors, letter, vectors.rows, vectors.data(), factor.data(), spectrum.data());
+      outcome = lapackFor(type).generalisedEigen(problem, hasVectors, letter, vectors.rows, vectors.data(),
+                                                 factor.data(), spectrum.data());
       factor.send(queue, *b);
     } else if (order > 0) {
       outcome = lapackFor(type).hermitianEigen(hasVectors, letter, vectors.rows, vectors.data(), spectrum.data());
@@ -72,14 +74,16 @@ struct Hermitian {
   void solveBatch(const Algebra& algebra) const {
     if (order > 0 && suitsJacobi(algebra, order, order)) {
       const int side = static_cast<int>(order);
-      return runJacobi(algebra, "eigen",
-                       {letterOf(fill) == 'L' ? a : adjoint(a), values, {}, wantsVectors(mode) ? a : Matrix{}, side, side, info});
+      return runJacobi(
+          algebra, "eigen",
+          {letterOf(fill) == 'L' ? a : adjoint(a), values, {}, wantsVectors(mode) ? a : Matrix{}, side, side, info});
     }
     for (Size i = 0; i < algebra.batches; ++i) solveOnHost(algebra, i);
   }
 };
 
-Hermitian hermitianOf(EigMode mode, Fill fill, Size n, Address a, Size lead, Address values, Address info, Range range = {}) {
+Hermitian hermitianOf(EigMode mode, Fill fill, Size n, Address a, Size lead, Address values, Address info,
+                      Range range = {}) {
   return {mode, fill, n, batchOf(a, lead, n, n), valuesAt(values, n), info, range};
 }
 
@@ -90,7 +94,8 @@ Algebra algebraWithValues(Handle handle, Type type, Type valueType, Type compute
 }
 
 template <Type type>
-void syevd(Handle handle, EigMode mode, Fill fill, int n, Address a, int lead, Address values, Address, int, Address info) {
+void syevd(Handle handle, EigMode mode, Fill fill, int n, Address a, int lead, Address values, Address, int,
+           Address info) {
   hermitianOf(mode, fill, n, a, lead, values, info).solveOnHost(algebraFor(handle, type));
 }
 
@@ -101,17 +106,18 @@ void syevjBatched(Handle handle, EigMode mode, Fill fill, int n, Address a, int 
 }
 
 template <Type type>
-void syevdx(Handle handle, EigMode mode, cusolverEigRange_t kind, Fill fill, int n, Address a, int lead, RealOf<type> low,
-            RealOf<type> high, int first, int last, int* found, Address values, Address, int, Address info) {
+void syevdx(Handle handle, EigMode mode, cusolverEigRange_t kind, Fill fill, int n, Address a, int lead,
+            RealOf<type> low, RealOf<type> high, int first, int last, int* found, Address values, Address, int,
+            Address info) {
   require(found);
   const Hermitian hermitian = hermitianOf(mode, fill, n, a, lead, values, info, {kind, low, high, first, last});
   *found = static_cast<int>(hermitian.solveOnHost(algebraFor(handle, type)));
 }
 
 template <Type type>
-void sygvdx(Handle handle, cusolverEigType_t problem, EigMode mode, cusolverEigRange_t kind, Fill fill, int n, Address a,
-            int aLead, Address b, int bLead, RealOf<type> low, RealOf<type> high, int first, int last, int* found,
-            Address values, Address, int, Address info) {
+void sygvdx(Handle handle, cusolverEigType_t problem, EigMode mode, cusolverEigRange_t kind, Fill fill, int n,
+            Address a, int aLead, Address b, int bLead, RealOf<type> low, RealOf<type> high, int first, int last,
+            int* found, Address values, Address, int, Address info) {
   require(found);
   Hermitian hermitian = hermitianOf(mode, fill, n, a, aLead, values, info, {kind, low, high, first, last});
   hermitian.b = givenMatrixOf(b, bLead, n, n);
@@ -123,12 +129,15 @@ template <Type type>
 void sygvd(Handle handle, cusolverEigType_t problem, EigMode mode, Fill fill, int n, Address a, int aLead, Address b,
            int bLead, Address values, Address, int, Address info) {
   int found = 0;
-  sygvdx<type>(handle, problem, mode, CUSOLVER_EIG_RANGE_ALL, fill, n, a, aLead, b, bLead, 0, 0, 0, 0, &found, values, 0, 0, info);
+  sygvdx<type>(handle, problem, mode, CUSOLVER_EIG_RANGE_ALL, fill, n, a, aLead, b, bLead, 0, 0, 0, 0, &found, values,
+               0, 0, info);
 }
 
-void xsyevBatched(Handle handle, Params, EigMode mode, Fill fill, Size n, Type type, Address a, Size lead, Type valueType,
-                  Address values, Type computed, Address, size_t, void*, size_t, Address info, Size count) {
-  hermitianOf(mode, fill, n, a, lead, values, info).solveBatch(algebraWithValues(handle, type, valueType, computed, count));
+void xsyevBatched(Handle handle, Params, EigMode mode, Fill fill, Size n, Type type, Address a, Size lead,
+                  Type valueType, Address values, Type computed, Address, size_t, void*, size_t, Address info,
+                  Size count) {
+  hermitianOf(mode, fill, n, a, lead, values, info)
+      .solveBatch(algebraWithValues(handle, type, valueType, computed, count));
 }
 
 void xsyevd(Handle handle, Params, EigMode mode, Fill fill, Size n, Type type, Address a, Size lead, Type valueType,
@@ -145,7 +154,8 @@ void xsyevdx(Handle handle, Params, EigMode mode, cusolverEigRange_t kind, Fill 
     return valueType == CUDA_R_32F ? given(static_cast<float*>(limit)) : given(static_cast<double*>(limit));
   };
   require(found);
-  *found = hermitianOf(mode, fill, n, a, lead, values, info, {kind, limitAt(low), limitAt(high), first, last}).solveOnHost(algebra);
+  *found = hermitianOf(mode, fill, n, a, lead, values, info, {kind, limitAt(low), limitAt(high), first, last})
+               .solveOnHost(algebra);
 }
 
 // A real matrix's values may be complex numbers, or all their real parts and then the imaginary ones.
@@ -162,7 +172,8 @@ void xgeev(Handle handle, Params, EigMode leftMode, EigMode rightMode, Size n, T
   const Matrix rightTarget = rightOrder ? givenMatrixOf(rightAddress, rightLead, n, n) : Matrix{};
   HostMatrix a(queue, type, n, n, givenMatrixOf(aAddress, lead, n, n)), spectrum(real, n, 2);
   HostMatrix left(type, leftOrder, leftOrder), right(type, rightOrder, rightOrder);
-  sendInfo(queue, n ? lapackFor(type).generalEigen(a.rows, a.data(), spectrum.data(), left.data(), right.data()) : 0, info);
+  sendInfo(queue, n ? lapackFor(type).generalEigen(a.rows, a.data(), spectrum.data(), left.data(), right.data()) : 0,
+           info);
   if (valueType == type) {
     spectrum.send(queue, denseAt(values, n, 2));
   } else {
@@ -184,11 +195,15 @@ FERRY_QUERIED_TWINS(sygvd, hegvd, sygvd, FERRY_SYGV)
 FERRY_QUERIED_TWINS(sygvj, hegvj, sygvd, FERRY_SYGV)
 FERRY_X_ROUTINE(syevd, xsyevd, FERRY_XSYEV)
 FERRY_X_ROUTINE(syevBatched, xsyevBatched, FERRY_XSYEV)
-FERRY_X_ROUTINE(syevdx, xsyevdx, Params, EigMode, cusolverEigRange_t, Fill, Size, Type, Address, Size, void*, void*, Stride, Stride, Size*, Type, Address, Type)
-FERRY_X_ROUTINE(geev, xgeev, Params, EigMode, EigMode, Size, Type, Address, Size, Type, Address, Type, Address, Size, Type, Address, Size, Type)
+FERRY_X_ROUTINE(syevdx, xsyevdx, Params, EigMode, cusolverEigRange_t, Fill, Size, Type, Address, Size, void*, void*,
+                Stride, Stride, Size*, Type, Address, Type)
+FERRY_X_ROUTINE(geev, xgeev, Params, EigMode, EigMode, Size, Type, Address, Size, Type, Address, Type, Address, Size,
+                Type, Address, Size, Type)
 
 // A query does not read the limits of a range, and on x86-64 a float and a double lie in the same register.
-FERRY_QUERIED_TWINS(syevdx, heevdx, syevdx, EigMode, cusolverEigRange_t, Fill, int, Address, int, double, double, unsigned, unsigned, int*, Address)
-FERRY_QUERIED_TWINS(sygvdx, hegvdx, sygvdx, cusolverEigType_t, EigMode, cusolverEigRange_t, Fill, int, Address, int, Address, int, double, double, unsigned, unsigned, int*, Address)
+FERRY_QUERIED_TWINS(syevdx, heevdx, syevdx, EigMode, cusolverEigRange_t, Fill, int, Address, int, double, double,
+                    unsigned, unsigned, int*, Address)
+FERRY_QUERIED_TWINS(sygvdx, hegvdx, sygvdx, cusolverEigType_t, EigMode, cusolverEigRange_t, Fill, int, Address, int,
+                    Address, int, double, double, unsigned, unsigned, int*, Address)
 
 }  // namespace ferry::cusolver

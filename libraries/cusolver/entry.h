@@ -79,7 +79,7 @@ struct Query {
 #define FERRY_CALL(name, ...) FERRY_EXPORT(cusolver##name, Entry<statusOf, __VA_ARGS__>::call)
 
 // A routine for the four types, from a template over the type. The complex ones may have another name.
-#define FERRY_TWINS(real, complex, function)       \
+#define FERRY_TWINS(real, complex, function)     \
   FERRY_CALL(DnS##real, function<CUDA_R_32F>)    \
   FERRY_CALL(DnD##real, function<CUDA_R_64F>)    \
   FERRY_CALL(DnC##complex, function<CUDA_C_32F>) \
@@ -87,8 +87,8 @@ struct Query {
 #define FERRY_ROUTINE(name, function) FERRY_TWINS(name, name, function)
 
 // With its query, whose parameters before the result are listed.
-#define FERRY_QUERIED_TWINS(real, complex, function, ...)              \
-  FERRY_TWINS(real, complex, function)                                 \
+#define FERRY_QUERIED_TWINS(real, complex, function, ...)             \
+  FERRY_TWINS(real, complex, function)                                \
   FERRY_CALL(DnS##real##_bufferSize, Query<__VA_ARGS__>::elements)    \
   FERRY_CALL(DnD##real##_bufferSize, Query<__VA_ARGS__>::elements)    \
   FERRY_CALL(DnC##complex##_bufferSize, Query<__VA_ARGS__>::elements) \

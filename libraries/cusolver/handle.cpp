@@ -89,7 +89,7 @@ FERRY_CALL(DnGetStream, getStream)
 FERRY_CALL(GetVersion, getVersion)
 FERRY_CALL(GetProperty, getProperty)
 
-#define FERRY_MODE(name, field, least, most)                                  \
+#define FERRY_MODE(name, field, least, most)                               \
   FERRY_CALL(DnSet##name, setMode<&cusolverDnContext::field, least, most>) \
   FERRY_CALL(DnGet##name, getMode<&cusolverDnContext::field>)
 FERRY_MODE(DeterministicMode, deterministicMode, 1, 2)
@@ -100,7 +100,7 @@ FERRY_CALL(DnCreateParams, createSettings<cusolverDnParams>)
 FERRY_CALL(DnDestroyParams, destroySettings<cusolverDnParams>)
 FERRY_CALL(DnSetAdvOptions, takeHint)
 
-#define FERRY_JACOBI(Name, name)                                    \
+#define FERRY_JACOBI(Name, name)                                     \
   FERRY_CALL(DnCreate##Name##Info, createSettings<JacobiSettings>)   \
   FERRY_CALL(DnDestroy##Name##Info, destroySettings<JacobiSettings>) \
   FERRY_CALL(DnX##name##SetTolerance, takeHint)                      \

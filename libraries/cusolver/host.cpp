@@ -61,7 +61,10 @@ const Lapack& lapackFor(Type type) {
 char letterOf(Fill fill) { return triangleOf(fill).above ? 'U' : 'L'; }
 
 HostMatrix::HostMatrix(Type type, Size rows, Size columns)
-    : rows(sideOf(rows)), columns(sideOf(columns)), type_(type), bytes_(bytesOf({rows, columns, static_cast<Size>(infoOf(type).bytes)})) {}
+    : rows(sideOf(rows)),
+      columns(sideOf(columns)),
+      type_(type),
+      bytes_(bytesOf({rows, columns, static_cast<Size>(infoOf(type).bytes)})) {}
 
 HostMatrix::HostMatrix(const Queue& queue, Type type, Size rows, Size columns, const Matrix& source)
     : HostMatrix(type, rows, columns) {
@@ -89,7 +92,8 @@ void HostMatrix::crop(Size firstRow, Size rowCount, Size firstColumn, Size colum
 
 void HostMatrix::send(const Queue& queue, const Matrix& target) const {
   const size_t columnBytes = rows * infoOf(type_).bytes;
-  copyColumns(queue, columnsOf(target, type_), {reinterpret_cast<Address>(bytes_.data()), columnBytes}, columnBytes, columns);
+  copyColumns(queue, columnsOf(target, type_), {reinterpret_cast<Address>(bytes_.data()), columnBytes}, columnBytes,
+              columns);
 }
 
 void HostMatrix::sendAdjoint(const Queue& queue, const Matrix& target) const {

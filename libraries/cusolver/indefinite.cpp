@@ -7,7 +7,8 @@ namespace ferry::cusolver {
 namespace {
 
 template <Type type>
-void sytrf(Handle handle, Fill fill, int n, Address address, int lead, Address pivotAddress, Address, int, Address info) {
+void sytrf(Handle handle, Fill fill, int n, Address address, int lead, Address pivotAddress, Address, int,
+           Address info) {
   const Queue& queue = use(handle);
   const char letter = letterOf(fill);
   const Matrix a = givenMatrixOf(address, lead, n, n);
@@ -37,7 +38,11 @@ void xsytrs(Handle handle, Fill fill, Size n, Size sides, Type type, Address a, 
   HostMatrix factors(queue, type, n, n, givenMatrixOf(a, aLead, n, n)), x(queue, type, n, sides, b);
   HostMatrix wide(queue, CUDA_R_32I, 2 * n, 1, denseAt(pivotAddress, 2 * n, 1));
   const std::vector<int> pivots = checkedPivots({wide.as<Size>(), static_cast<size_t>(n)});
-  sendInfo(queue, n && sides ? lapackFor(type).solveSymmetric(letter, x.rows, x.columns, factors.data(), pivots.data(), x.data()) : 0, info);
+  sendInfo(queue,
+           n && sides
+               ? lapackFor(type).solveSymmetric(letter, x.rows, x.columns, factors.data(), pivots.data(), x.data())
+               : 0,
+           info);
   x.send(queue, b);
 }
 

@@ -23,13 +23,14 @@ template <class Index>
 void xgetrs(Handle handle, Params, cublasOperation_t operation, Size n, Size sides, Type type, Address a, Size aLead,
             Address pivots, Type bType, Address b, Size bLead, Address info) {
   const Algebra algebra = algebraFor(handle, type, {bType});
-  algebra.solveLu(givenMatrixOf(a, aLead, n, n), n, pivotsAt<Index>(pivots), operation, givenMatrixOf(b, bLead, n, sides), sides);
+  algebra.solveLu(givenMatrixOf(a, aLead, n, n), n, pivotsAt<Index>(pivots), operation,
+                  givenMatrixOf(b, bLead, n, sides), sides);
   algebra.clearInfo(info);
 }
 
 template <Type type>
-void getrs(Handle handle, cublasOperation_t operation, int n, int sides, Address a, int aLead, Address pivots, Address b,
-           int bLead, Address info) {
+void getrs(Handle handle, cublasOperation_t operation, int n, int sides, Address a, int aLead, Address pivots,
+           Address b, int bLead, Address info) {
   xgetrs<int>(handle, nullptr, operation, n, sides, type, a, aLead, pivots, type, b, bLead, info);
 }
 

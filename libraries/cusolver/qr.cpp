@@ -21,7 +21,8 @@ void geqrf(Handle handle, int m, int n, Address a, int lead, Address taus, Addre
 }
 
 template <Type type>
-void orgqr(Handle handle, int m, int n, int k, Address address, int lead, Address tauAddress, Address, int, Address info) {
+void orgqr(Handle handle, int m, int n, int k, Address address, int lead, Address tauAddress, Address, int,
+           Address info) {
   const Algebra algebra = algebraFor(handle, type);
   const Matrix a = givenMatrixOf(address, lead, m, n), taus = tausAt(tauAddress, k);
   require(m >= n && n >= k);
@@ -70,7 +71,8 @@ void gels(Handle handle, int m, int n, int sides, Address aAddress, int aLead, A
 
 FERRY_QUERIED_ROUTINE(geqrf, geqrf, int, int, Address, int)
 FERRY_QUERIED_TWINS(orgqr, ungqr, orgqr, int, int, int, Address, int, Address)
-FERRY_QUERIED_TWINS(ormqr, unmqr, ormqr, cublasSideMode_t, cublasOperation_t, int, int, int, Address, int, Address, Address, int)
+FERRY_QUERIED_TWINS(ormqr, unmqr, ormqr, cublasSideMode_t, cublasOperation_t, int, int, int, Address, int, Address,
+                    Address, int)
 FERRY_X_ROUTINE(geqrf, xgeqrf, Params, Size, Size, Type, Address, Size, Type, Address, Type)
 FERRY_MIXED_PRECISION(gels, int, int, int, Address, int, Address, int, Address, int, Address)
 

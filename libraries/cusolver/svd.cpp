@@ -1,4 +1,5 @@
-// Singular values and vectors. Whichever method a call names, it gets LAPACK's, or Jacobi's for a batch of small matrices.
+// Singular values and vectors. Whichever method a call names, it gets LAPACK's, or Jacobi's for a batch of small
+// matrices.
 #include <algorithm>
 #include <cmath>
 
@@ -26,7 +27,9 @@ struct Decomposition {
     HostMatrix source(queue, type, rows, columns, memberOf(a, index)), spectrum(infoOf(type).real, least, 1);
     if (least == 0) return sendInfo(queue, 0, info, index), 0;
     HostMatrix left(type, rows, computed(rows)), right(type, computed(columns), columns);
-    sendInfo(queue, lapackFor(type).singularValues(job, source.rows, source.columns, source.data(), spectrum.data(), left.data(), right.data()),
+    sendInfo(queue,
+             lapackFor(type).singularValues(job, source.rows, source.columns, source.data(), spectrum.data(),
+                                            left.data(), right.data()),
              info, index);
     double rest = 0;
     for (Size i = valueCount; i < least; ++i) rest = std::hypot(rest, spectrum.valueAt(i));
@@ -43,7 +46,9 @@ struct Decomposition {
   void solveBatch(const Algebra& algebra) const {
     if (valueCount > 0 && suitsJacobi(algebra, rows, columns)) {
       const int m = static_cast<int>(rows), n = static_cast<int>(columns);
-      return runJacobi(algebra, "svd", m >= n ? SmallProblems{a, values, u, v, m, n, info} : SmallProblems{adjoint(a), values, v, u, n, m, info});
+      return runJacobi(
+          algebra, "svd",
+          m >= n ? SmallProblems{a, values, u, v, m, n, info} : SmallProblems{adjoint(a), values, v, u, n, m, info});
     }
     for (Size i = 0; i < algebra.batches; ++i) solveOnHost(algebra, i);
   }
@@ -54,18 +59,26 @@ Matrix vectorsAt(Address base, Size lead, Size rows, Size columns) {
 }
 
 // With V itself. `isThin` asks for only as many vectors as there are values.
-Decomposition decompositionOf(EigMode mode, bool isThin, Size m, Size n, Address a, Size aLead, Address values, Address u,
-                              Size uLead, Address v, Size vLead, Address info) {
+Decomposition decompositionOf(EigMode mode, bool isThin, Size m, Size n, Address a, Size aLead, Address values,
+                              Address u, Size uLead, Address v, Size vLead, Address info) {
   const Size least = std::min(m, n);
   const auto countOf = [&](Size side) { return !wantsVectors(mode) ? 0 : isThin ? least : side; };
-  return {m, n, batchOf(a, aLead, m, n), least, countOf(m), countOf(n), valuesAt(values, least),
-          vectorsAt(u, uLead, m, countOf(m)), vectorsAt(v, vLead, n, countOf(n)), info};
+  return {m,
+          n,
+          batchOf(a, aLead, m, n),
+          least,
+          countOf(m),
+          countOf(n),
+          valuesAt(values, least),
+          vectorsAt(u, uLead, m, countOf(m)),
+          vectorsAt(v, vLead, n, countOf(n)),
+          info};
 }
 
 // A job is A for all vectors, S for as many as there are values, O for those in place of the matrix, or N.
-void xgesvd(Handle handle, Params, signed char leftJob, signed char rightJob, Size m, Size n, Type type, Address aAddress,
-            Size aLead, Type valueType, Address values, Type uType, Address u, Size uLead, Type vType, Address v,
-            Size vLead, Type computed, Address, size_t, void*, size_t, Address info) {
+void xgesvd(Handle handle, Params, signed char leftJob, signed char rightJob, Size m, Size n, Type type,
+            Address aAddress, Size aLead, Type valueType, Address values, Type uType, Address u, Size uLead, Type vType,
+            Address v, Size vLead, Type computed, Address, size_t, void*, size_t, Address info) {
   const Algebra algebra = algebraFor(handle, type, {uType, vType, computed});
   require(valueType == infoOf(type).real && (leftJob != 'O' || rightJob != 'O'));
   const Size least = std::min(m, n);
@@ -75,9 +88,17 @@ void xgesvd(Handle handle, Params, signed char leftJob, signed char rightJob, Si
   };
   const Size leftCount = countOf(leftJob, m), rightCount = countOf(rightJob, n);
   const Matrix a = givenMatrixOf(aAddress, aLead, m, n);
-  Decomposition{m, n, a, least, leftCount, rightCount, valuesAt(values, least),
+  Decomposition{m,
+                n,
+                a,
+                least,
+                leftCount,
+                rightCount,
+                valuesAt(values, least),
                 leftJob == 'O' ? a : vectorsAt(u, uLead, m, leftCount),
-                rightJob == 'O' ? a : vectorsAt(v, vLead, rightCount, n), info, true}
+                rightJob == 'O' ? a : vectorsAt(v, vLead, rightCount, n),
+                info,
+                true}
       .solveOnHost(algebra);
 }
 
@@ -95,9 +116,10 @@ void gesvdj(Handle handle, EigMode mode, int isThin, int m, int n, Address a, in
 }
 
 template <Type type>
-void gesvdjBatched(Handle handle, EigMode mode, int m, int n, Address a, int aLead, Address values, Address u, int uLead,
-                   Address v, int vLead, Address, int, Address info, gesvdjInfo_t, int count) {
-  decompositionOf(mode, false, m, n, a, aLead, values, u, uLead, v, vLead, info).solveBatch(algebraFor(handle, type, {}, count));
+void gesvdjBatched(Handle handle, EigMode mode, int m, int n, Address a, int aLead, Address values, Address u,
+                   int uLead, Address v, int vLead, Address, int, Address info, gesvdjInfo_t, int count) {
+  decompositionOf(mode, false, m, n, a, aLead, values, u, uLead, v, vLead, info)
+      .solveBatch(algebraFor(handle, type, {}, count));
 }
 
 // NVIDIA's method perturbs an ill-conditioned matrix, and says by how much.
@@ -113,8 +135,8 @@ void xgesvdp(Handle handle, Params, EigMode mode, int isThin, Size m, Size n, Ty
 // The largest `rank` values.
 template <Type type>
 void gesvda(Handle handle, EigMode mode, int rank, int m, int n, Address a, int aLead, Stride aStride, Address values,
-            Stride valueStride, Address u, int uLead, Stride uStride, Address v, int vLead, Stride vStride, Address, int,
-            Address info, double* residuals, int count) {
+            Stride valueStride, Address u, int uLead, Stride uStride, Address v, int vLead, Stride vStride, Address,
+            int, Address info, double* residuals, int count) {
   const Algebra algebra = algebraFor(handle, type, {}, count);
   require(rank >= 1 && rank <= std::min(m, n));
   Decomposition all = decompositionOf(mode, true, m, n, a, aLead, values, u, uLead, v, vLead, info);
@@ -135,7 +157,8 @@ void gesvda(Handle handle, EigMode mode, int rank, int m, int n, Address a, int 
 FERRY_QUERIED_ROUTINE(gesvd, gesvd, int, int)
 FERRY_QUERIED_ROUTINE(gesvdj, gesvdj, EigMode, int, FERRY_SVD)
 FERRY_QUERIED_ROUTINE(gesvdjBatched, gesvdjBatched, EigMode, FERRY_SVD)
-FERRY_QUERIED_ROUTINE(gesvdaStridedBatched, gesvda, EigMode, int, int, int, Address, int, Stride, Address, Stride, Address, int, Stride, Address, int, Stride)
+FERRY_QUERIED_ROUTINE(gesvdaStridedBatched, gesvda, EigMode, int, int, int, Address, int, Stride, Address, Stride,
+                      Address, int, Stride, Address, int, Stride)
 FERRY_X_ROUTINE(gesvd, xgesvd, Params, signed char, signed char, FERRY_XSVD)
 FERRY_X_ROUTINE(gesvdp, xgesvdp, Params, EigMode, int, FERRY_XSVD)
 

@@ -24,7 +24,9 @@ struct Combined {
 class Terms {
  public:
   Terms(const Launcher& launcher, Size most)
-      : launcher_(launcher), keys_(launcher, most), values_(launcher.stream(), bytesOf({most, launcher.bytesOfSum()})) {}
+      : launcher_(launcher),
+        keys_(launcher, most),
+        values_(launcher.stream(), bytesOf({most, launcher.bytesOfSum()})) {}
 
   void add(const Sparse& matrix, const Scalar& factor) {
     const Listing listing = take({.sparse = matrix, .factor = factor, .count = matrix.entries});
@@ -83,7 +85,8 @@ using Progress = cusparseSpGEMMDescr_t;
 // The products of A's entries with B's, counted.
 class Expansion {
  public:
-  Expansion(const Launcher& launcher, Operation aOperation, Operation bOperation, SpMat aMatrix, SpMat bMatrix, SpMat cMatrix)
+  Expansion(const Launcher& launcher, Operation aOperation, Operation bOperation, SpMat aMatrix, SpMat bMatrix,
+            SpMat cMatrix)
       : listing{.sparse = viewOf(aMatrix, aOperation), .second = viewOf(bMatrix, bOperation)},
         starts_(launcher, listing.sparse.entries + 1) {
     const Sparse &a = listing.sparse, &b = listing.second, &c = given(cMatrix).view;
@@ -115,7 +118,8 @@ bool isQuery(Progress progress, size_t* bytes, Address buffer) {
 void estimateWork(Handle handle, Operation aOperation, Operation bOperation, const void*, SpMat a, SpMat b, const void*,
                   SpMat c, Type type, int, Progress progress, size_t* bytes, Address buffer) {
   const Launcher launcher(handle, type);
-  if (!isQuery(progress, bytes, buffer)) progress->products = Expansion(launcher, aOperation, bOperation, a, b, c).listing.count;
+  if (!isQuery(progress, bytes, buffer))
+    progress->products = Expansion(launcher, aOperation, bOperation, a, b, c).listing.count;
 }
 
 void estimateMemory(Handle handle, Operation, Operation, const void*, SpMat, SpMat, const void*, SpMat, Type, int,
@@ -144,7 +148,8 @@ void copyResult(Handle handle, Operation, Operation, const void*, SpMat, SpMat, 
                 Progress progress) {
   const std::optional<Combined>& result = given(progress).result;
   const Sparse source = viewOf(c);
-  if (!result || result->entries != source.entries || result->valueBytes != source.values.bytes) throw Cause::InvalidValue;
+  if (!result || result->entries != source.entries || result->valueBytes != source.values.bytes)
+    throw Cause::InvalidValue;
   result->copyTo(Launcher(handle), c->view);
 }
 
@@ -172,21 +177,23 @@ void countSum(Handle handle, int rows, int columns, cusparseMatDescr_t aKind, in
 }
 
 template <Type type>
-void add(Handle handle, int rows, int columns, const void* alpha, cusparseMatDescr_t aKind, int aEntries, Address aValues,
-         Address aOffsets, Address aIndices, const void* beta, cusparseMatDescr_t bKind, int bEntries, Address bValues,
-         Address bOffsets, Address bIndices, cusparseMatDescr_t cKind, Address cValues, Address cOffsets, Address cIndices) {
+void add(Handle handle, int rows, int columns, const void* alpha, cusparseMatDescr_t aKind, int aEntries,
+         Address aValues, Address aOffsets, Address aIndices, const void* beta, cusparseMatDescr_t bKind, int bEntries,
+         Address bValues, Address bOffsets, Address bIndices, cusparseMatDescr_t cKind, Address cValues,
+         Address cOffsets, Address cIndices) {
   const Launcher launcher(handle, type);
   require((aValues || !aEntries) && (bValues || !bEntries) && (cValues || (!aEntries && !bEntries)));
-  const Combined sum = sumOf(launcher, csrOf(aKind, rows, columns, aEntries, aOffsets, aIndices, valuesAt(aValues, type)),
-                             launcher.scalarAt(alpha),
-                             csrOf(bKind, rows, columns, bEntries, bOffsets, bIndices, valuesAt(bValues, type)),
-                             launcher.scalarAt(beta));
+  const Combined sum = sumOf(
+      launcher, csrOf(aKind, rows, columns, aEntries, aOffsets, aIndices, valuesAt(aValues, type)),
+      launcher.scalarAt(alpha), csrOf(bKind, rows, columns, bEntries, bOffsets, bIndices, valuesAt(bValues, type)),
+      launcher.scalarAt(beta));
   require(sum.entries < INT32_MAX, CUSPARSE_STATUS_INSUFFICIENT_RESOURCES);
-  sum.copyTo(launcher, csrOf(cKind, rows, columns, static_cast<int>(sum.entries), cOffsets, cIndices, valuesAt(cValues, type)));
+  sum.copyTo(launcher,
+             csrOf(cKind, rows, columns, static_cast<int>(sum.entries), cOffsets, cIndices, valuesAt(cValues, type)));
 }
 
-using SumQuery = Query<int, int, void*, cusparseMatDescr_t, int, Address, Address, Address, void*, cusparseMatDescr_t, int,
-                       Address, Address, Address, cusparseMatDescr_t, Address, Address, Address>;
+using SumQuery = Query<int, int, void*, cusparseMatDescr_t, int, Address, Address, Address, void*, cusparseMatDescr_t,
+                       int, Address, Address, Address, cusparseMatDescr_t, Address, Address, Address>;
 
 }  // namespace
 

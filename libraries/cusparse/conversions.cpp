@@ -32,9 +32,12 @@ void csrToCsc(Handle handle, int rows, int columns, int entries, Address values,
               cusparseIndexBase_t base) {
   const bool movesValues = action == CUSPARSE_ACTION_NUMERIC;
   require(movesValues ? entries == 0 || (values && newValues) : action == CUSPARSE_ACTION_SYMBOLIC);
-  const Sparse target = sparseOf(kCsr, columns, rows, entries, {newOffsets}, {newIndices}, valuesAt(movesValues ? newValues : 0, type), base);
+  const Sparse target = sparseOf(kCsr, columns, rows, entries, {newOffsets}, {newIndices},
+                                 valuesAt(movesValues ? newValues : 0, type), base);
   requireIndices(target);
-  sortInto(Launcher(handle), transposed(sparseOf(kCsr, rows, columns, entries, {offsets}, {indices}, valuesAt(values, type), base)), target);
+  sortInto(Launcher(handle),
+           transposed(sparseOf(kCsr, rows, columns, entries, {offsets}, {indices}, valuesAt(values, type), base)),
+           target);
 }
 
 // A sort moves the permutation as it would move values.
@@ -129,8 +132,8 @@ void denseToSparse(Handle handle, DnMat dense, SpMat sparse) {
 FERRY_CALL(Xcoo2csr, convertRows<kCoo, kCsr>)
 FERRY_CALL(Xcsr2coo, convertRows<kCsr, kCoo>)
 FERRY_CALL(Csr2cscEx2, csrToCsc)
-FERRY_CALL(Csr2cscEx2_bufferSize,
-           Query<int, int, int, Address, Address, Address, Address, Address, Address, Type, cusparseAction_t, cusparseIndexBase_t, int>::bytes)
+FERRY_CALL(Csr2cscEx2_bufferSize, Query<int, int, int, Address, Address, Address, Address, Address, Address, Type,
+                                        cusparseAction_t, cusparseIndexBase_t, int>::bytes)
 
 using SortQuery = Query<int, int, int, Address, Address>;
 FERRY_CALL(Xcsrsort, sortCsr)

@@ -111,7 +111,8 @@ void createDense(DnMat* matrix, Size rows, Size columns, Size lead, Address valu
   const bool isByRows = order == CUSPARSE_ORDER_ROW;
   require(matrix && (isByRows || order == CUSPARSE_ORDER_COL));
   require(rows >= 0 && columns >= 0 && lead >= (isByRows ? columns : rows));
-  *matrix = new cusparseDnMatDescr{{valuesAt(values, type), rows, columns, isByRows ? lead : 1, isByRows ? 1 : lead}, type, order};
+  *matrix = new cusparseDnMatDescr{
+      {valuesAt(values, type), rows, columns, isByRows ? lead : 1, isByRows ? 1 : lead}, type, order};
 }
 
 void createDenseVector(DnMat* vector, Size length, Address values, Type type) {
@@ -122,7 +123,8 @@ void getDenseVector(DnMat vector, Size* length, Address* values, Type* type) {
   given(length) = given(vector).view.rows, given(values) = vector->view.values.base, given(type) = vector->type;
 }
 
-void getDense(DnMat matrix, Size* rows, Size* columns, Size* lead, Address* values, Type* type, cusparseOrder_t* order) {
+void getDense(DnMat matrix, Size* rows, Size* columns, Size* lead, Address* values, Type* type,
+              cusparseOrder_t* order) {
   getDenseVector(matrix, rows, values, type);
   given(columns) = matrix->view.columns, given(order) = matrix->order;
   given(lead) = matrix->order == CUSPARSE_ORDER_ROW ? matrix->view.rowStride : matrix->view.columnStride;
@@ -176,8 +178,8 @@ FERRY_GET(SpVecGet, getSparseVector)
 FERRY_GET(DnMatGet, getDense)
 FERRY_GET(DnVecGet, getDenseVector)
 
-#define FERRY_DESCRIPTOR(name, Descriptor)         \
-  FERRY_CALL(Destroy##name, destroy<Descriptor>)   \
+#define FERRY_DESCRIPTOR(name, Descriptor)           \
+  FERRY_CALL(Destroy##name, destroy<Descriptor>)     \
   FERRY_GET(name##GetValues, getValues<Descriptor*>) \
   FERRY_CALL(name##SetValues, setValues<Descriptor*>)
 FERRY_DESCRIPTOR(SpMat, cusparseSpMatDescr)
@@ -200,7 +202,7 @@ FERRY_CALL(SpMatSetAttribute, setAttribute)
 FERRY_CALL(DnMatSetStridedBatch, setDenseBatch)
 FERRY_CALL(DnMatGetStridedBatch, getDenseBatch)
 
-#define FERRY_FIELD(name, field, last)                                            \
+#define FERRY_FIELD(name, field, last)                                               \
   FERRY_CALL(SetMat##name, setField<decltype(last), &cusparseMatDescr::field, last>) \
   FERRY_EXPORT(cusparseGetMat##name, fieldOf<&cusparseMatDescr::field>)
 FERRY_CALL(CreateMatDescr, createEmpty<cusparseMatDescr>)

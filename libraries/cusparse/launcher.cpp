@@ -16,17 +16,20 @@ struct TypeInfo {
   Storage storage;
 };
 
-constexpr TypeInfo kTypes[] = {{CUDA_R_16F, 2, Storage::F16},   {CUDA_R_16BF, 2, Storage::Bf16}, {CUDA_R_8I, 1, Storage::I8},
-                               {CUDA_R_32F, 4, Storage::F32},   {CUDA_R_64F, 8, Storage::F64},   {CUDA_C_32F, 8, Storage::C32},
-                               {CUDA_C_64F, 16, Storage::C64},  {CUDA_R_32I, 4, Storage::Other}, {CUDA_C_16F, 4, Storage::Other},
-                               {CUDA_C_16BF, 4, Storage::Other}};
+constexpr TypeInfo kTypes[] = {{CUDA_R_16F, 2, Storage::F16},   {CUDA_R_16BF, 2, Storage::Bf16},
+                               {CUDA_R_8I, 1, Storage::I8},     {CUDA_R_32F, 4, Storage::F32},
+                               {CUDA_R_64F, 8, Storage::F64},   {CUDA_C_32F, 8, Storage::C32},
+                               {CUDA_C_64F, 16, Storage::C64},  {CUDA_R_32I, 4, Storage::Other},
+                               {CUDA_C_16F, 4, Storage::Other}, {CUDA_C_16BF, 4, Storage::Other}};
 
 const char* nameOf(Storage computed) {
   constexpr const char* kNames[] = {"f32", "f64", "c32", "c64"};
   return kNames[static_cast<int>(computed) - static_cast<int>(Storage::F32)];
 }
 
-bool widensTo(Storage stored, Storage computed) { return stored == computed || (computed == Storage::F32 && stored < computed); }
+bool widensTo(Storage stored, Storage computed) {
+  return stored == computed || (computed == Storage::F32 && stored < computed);
+}
 
 }  // namespace
 
@@ -39,7 +42,9 @@ Values valuesAt(Address base, Type type) {
 Type computeTypeFor(Type stored) { return valuesAt(0, stored).storage < Storage::F32 ? CUDA_R_32F : stored; }
 
 Launcher::Launcher(Handle handle, Type type)
-    : handle_(use(handle)), scalars_(valuesAt(0, type)), sums_(type == CUDA_R_16F ? valuesAt(0, CUDA_R_32F) : scalars_) {
+    : handle_(use(handle)),
+      scalars_(valuesAt(0, type)),
+      sums_(type == CUDA_R_16F ? valuesAt(0, CUDA_R_32F) : scalars_) {
   if (sums_.storage < Storage::F32 || sums_.storage == Storage::Other)
     refuse(format("cuSPARSE computing in cudaDataType {}", static_cast<int>(type)));
 }
@@ -62,7 +67,9 @@ Scalar Launcher::one() const {
 void Launcher::requireTypes(std::initializer_list<Values> inputs, const Values& output) const {
   const Storage computed = sums_.storage;
   const Storage real = computed == Storage::C32 ? Storage::F32 : computed == Storage::C64 ? Storage::F64 : computed;
-  const auto isReadable = [&](const Values& input) { return widensTo(input.storage, computed) || input.storage == real; };
+  const auto isReadable = [&](const Values& input) {
+    return widensTo(input.storage, computed) || input.storage == real;
+  };
   if (!std::ranges::all_of(inputs, isReadable) || !widensTo(output.storage, computed) || output.storage == Storage::I8)
     refuse(format("this mixture of types in a cuSPARSE call that computes in {}", nameOf(computed)));
 }

@@ -24,7 +24,8 @@ Size scan(const Launcher& launcher, Address counts, Size count) {
 }
 
 void requireKeysFit(Size rows, Size columns) {
-  if (Size keys = 0; __builtin_mul_overflow(rows, columns, &keys)) refuse("reordering a sparse matrix of 2^63 elements");
+  if (Size keys = 0; __builtin_mul_overflow(rows, columns, &keys))
+    refuse("reordering a sparse matrix of 2^63 elements");
 }
 
 void listKeys(const Launcher& launcher, const Sparse& matrix, Address keys) {
@@ -63,7 +64,8 @@ void Sorted::reorder(Address from, const Values& to) const {
 Sparse csrOf(cusparseMatDescr_t descriptor, int rows, int columns, int entries, Address offsets, Address indices,
              Values values) {
   require(given(descriptor).kind == CUSPARSE_MATRIX_TYPE_GENERAL, CUSPARSE_STATUS_MATRIX_TYPE_NOT_SUPPORTED);
-  const Sparse matrix = sparseOf(CUSPARSE_FORMAT_CSR, rows, columns, entries, {offsets}, {indices}, values, descriptor->indexBase);
+  const Sparse matrix =
+      sparseOf(CUSPARSE_FORMAT_CSR, rows, columns, entries, {offsets}, {indices}, values, descriptor->indexBase);
   requireIndices(matrix);
   return matrix;
 }

@@ -59,7 +59,8 @@ struct Multiplication {
 };
 
 // A matrix of coordinates counts as sorted only for the algorithm that promises the same bits at each run.
-Multiplication multiplicationOf(Operation aOperation, Operation bOperation, SpMat a, DnMat b, DnMat c, bool isRepeatable) {
+Multiplication multiplicationOf(Operation aOperation, Operation bOperation, SpMat a, DnMat b, DnMat c,
+                                bool isRepeatable) {
   const Product product{.sparse = viewOf(a, aOperation), .right = viewOf(b, bOperation), .result = viewOf(c)};
   return {product, batchesOf({a->batches, b->batches}, c->batches),
           !product.sparse.isByColumns && (product.sparse.isCompressed || isRepeatable)};
@@ -67,7 +68,8 @@ Multiplication multiplicationOf(Operation aOperation, Operation bOperation, SpMa
 
 // `Buffer` is an address for the call itself, and the place for its size for the query.
 template <class Buffer>
-void multiply(const Launcher& launcher, Multiplication multiplication, const void* alpha, const void* beta, Buffer buffer) {
+void multiply(const Launcher& launcher, Multiplication multiplication, const void* alpha, const void* beta,
+              Buffer buffer) {
   if constexpr (std::is_same_v<Buffer, Address>) {
     multiplication.product.alpha = launcher.scalarAt(alpha);
     multiplication.product.beta = launcher.scalarAt(beta);
@@ -80,15 +82,15 @@ void multiply(const Launcher& launcher, Multiplication multiplication, const voi
 template <class Buffer>
 void spmm(Handle handle, Operation aOperation, Operation bOperation, const void* alpha, SpMat a, DnMat b,
           const void* beta, DnMat c, Type type, cusparseSpMMAlg_t algorithm, Buffer buffer) {
-  multiply(Launcher(handle, type), multiplicationOf(aOperation, bOperation, a, b, c, algorithm == CUSPARSE_SPMM_COO_ALG2),
-           alpha, beta, buffer);
+  multiply(Launcher(handle, type),
+           multiplicationOf(aOperation, bOperation, a, b, c, algorithm == CUSPARSE_SPMM_COO_ALG2), alpha, beta, buffer);
 }
 
 template <class Buffer>
 void spmv(Handle handle, Operation operation, const void* alpha, SpMat a, DnMat x, const void* beta, DnMat y, Type type,
           cusparseSpMVAlg_t algorithm, Buffer buffer) {
-  multiply(Launcher(handle, type), multiplicationOf(operation, kAsItIs, a, x, y, algorithm == CUSPARSE_SPMV_COO_ALG2), alpha,
-           beta, buffer);
+  multiply(Launcher(handle, type), multiplicationOf(operation, kAsItIs, a, x, y, algorithm == CUSPARSE_SPMV_COO_ALG2),
+           alpha, beta, buffer);
 }
 
 // y = alpha x 1 + beta y.
@@ -103,7 +105,8 @@ void spvv(Handle handle, Operation operation, SpMat x, DnMat y, void* result, Ty
   const Launcher launcher(handle, type);
   require(result && operation != CUSPARSE_OPERATION_TRANSPOSE);
   const size_t bytes = valuesAt(0, type).bytes;
-  const Scratch sum(launcher.stream(), bytes, reinterpret_cast<Address>(result), launcher.hasScalarsOnHost() ? 0 : bytes);
+  const Scratch sum(launcher.stream(), bytes, reinterpret_cast<Address>(result),
+                    launcher.hasScalarsOnHost() ? 0 : bytes);
   const Product product{.sparse = viewOf(x, operation == kAsItIs ? CUSPARSE_OPERATION_TRANSPOSE : operation),
                         .right = viewOf(y),
                         .result = {valuesAt(sum.address(), type), 1, 1},

@@ -11,7 +11,8 @@ namespace {
 class Schedule {
  public:
   // Entries outside the triangle are ignored.
-  Schedule(const Launcher& launcher, const Sparse& matrix, bool isLower) : order_(matrix.rows), entries_(matrix.entries) {
+  Schedule(const Launcher& launcher, const Sparse& matrix, bool isLower)
+      : order_(matrix.rows), entries_(matrix.entries) {
     std::vector<TriangleRow> rows(order_);
     for (Size i = 0; i < order_; ++i) rows[i] = {.row = i, .diagonal = -1};
     std::vector<TriangleTerm> terms;
@@ -29,7 +30,8 @@ class Schedule {
     if (!isLower) std::ranges::reverse(rows);
     std::vector<Size> levels(order_);
     for (const TriangleRow& row : rows) {
-      for (Size k = row.firstTerm; k < row.endTerm; ++k) levels[row.row] = std::max(levels[row.row], levels[terms[k].column] + 1);
+      for (Size k = row.firstTerm; k < row.endTerm; ++k)
+        levels[row.row] = std::max(levels[row.row], levels[terms[k].column] + 1);
     }
     std::ranges::stable_sort(rows, {}, [&](const TriangleRow& row) { return levels[row.row]; });
     for (Size i = 0; i < order_; ++i) {
@@ -105,7 +107,8 @@ void solve(Handle handle, Operation aOperation, Operation bOperation, const void
   const std::optional<Schedule>& schedule = given(analysis).schedule;
   if (!schedule || !schedule->isFor(a) || analysis->operation != aOperation) throw Cause::InvalidValue;
   require(b.rows == a.rows && x.rows == a.rows && b.columns == x.columns);
-  if (b.values.base == x.values.base && x.rows && (b.rowStride != x.rowStride || (x.columns > 1 && b.columnStride != x.columnStride)))
+  if (b.values.base == x.values.base && x.rows &&
+      (b.rowStride != x.rowStride || (x.columns > 1 && b.columnStride != x.columnStride)))
     refuse("SpSM in place, with B in another layout than C");
   refuseBatches({aMatrix->batches, bMatrix->batches, xMatrix->batches});
   launcher.requireTypes({a.values, b.values}, x.values);
@@ -113,8 +116,8 @@ void solve(Handle handle, Operation aOperation, Operation bOperation, const void
 }
 
 template <auto step>
-void forVector(Handle handle, Operation operation, const void* alpha, SpMat a, DnMat b, DnMat x, Type type, int algorithm,
-               Analysis analysis) {
+void forVector(Handle handle, Operation operation, const void* alpha, SpMat a, DnMat b, DnMat x, Type type,
+               int algorithm, Analysis analysis) {
   step(handle, operation, kAsItIs, alpha, a, b, x, type, algorithm, analysis);
 }
 

@@ -19,7 +19,8 @@ Sparse sparseOf(cusparseFormat_t format, Size rows, Size columns, Size entries, 
                 Values values, cusparseIndexBase_t base) {
   require(rows >= 0 && columns >= 0 && entries >= 0 && (entries == 0 || (rows > 0 && columns > 0)));
   require(base == CUSPARSE_INDEX_BASE_ZERO || base == CUSPARSE_INDEX_BASE_ONE);
-  return {values, rows, columns, entries, outer, inner, base, format != CUSPARSE_FORMAT_COO, format == CUSPARSE_FORMAT_CSC};
+  return {
+      values, rows, columns, entries, outer, inner, base, format != CUSPARSE_FORMAT_COO, format == CUSPARSE_FORMAT_CSC};
 }
 
 Sparse transposed(Sparse matrix) {
@@ -36,7 +37,8 @@ Dense transposed(Dense matrix) {
 
 // A vector has no outer indices.
 void requireIndices(const Sparse& matrix) {
-  require(matrix.entries == 0 || (matrix.inner.base && (matrix.outer.base || (!matrix.isCompressed && matrix.outerCount() == 1))));
+  require(matrix.entries == 0 ||
+          (matrix.inner.base && (matrix.outer.base || (!matrix.isCompressed && matrix.outerCount() == 1))));
 }
 
 Sparse viewOf(SpMat matrix, Operation operation) {

@@ -43,7 +43,8 @@ inline HostMatrix banded(const HostMatrix& a, int below, int above, bool hasUnit
 }
 
 inline HostMatrix triangle(const HostMatrix& a, cublasFillMode_t fill, bool hasUnitDiagonal = false) {
-  return fill == CUBLAS_FILL_MODE_LOWER ? banded(a, a.rows, 0, hasUnitDiagonal) : banded(a, 0, a.columns, hasUnitDiagonal);
+  return fill == CUBLAS_FILL_MODE_LOWER ? banded(a, a.rows, 0, hasUnitDiagonal)
+                                        : banded(a, 0, a.columns, hasUnitDiagonal);
 }
 
 // One triangle of `a`, and the rest of `other`, with its padding.
@@ -89,7 +90,8 @@ struct Mirrored {
 
   std::vector<void*> pointers(int members) const {
     std::vector<void*> starts(members);
-    for (int i = 0; i < members; ++i) starts[i] = device.bytes.get() + i * encode(shape.values, device.type).size() / members;
+    for (int i = 0; i < members; ++i)
+      starts[i] = device.bytes.get() + i * encode(shape.values, device.type).size() / members;
     return starts;
   }
 
@@ -114,18 +116,22 @@ class OfEachType : public testing::TestWithParam<cudaDataType> {
   // Its triangles are well conditioned too, even with a unit diagonal.
   HostMatrix dominant(int order, int padding = 3) {
     const HostMatrix noise = random(order, order);
-    return tabulate(order, order, [&](int i, int j) { return i == j ? noise(i, j, N) + 3.0 : noise(i, j, N) / (1.0 * order); }, padding);
+    return tabulate(
+        order, order, [&](int i, int j) { return i == j ? noise(i, j, N) + 3.0 : noise(i, j, N) / (1.0 * order); },
+        padding);
   }
 
   // Within rounding errors, beside the largest element.
   testing::AssertionResult near(const HostMatrix& got, const HostMatrix& wanted) const {
     if (got.rows != wanted.rows || got.columns != wanted.columns) return testing::AssertionFailure() << "other sides";
     double largest = 0;
-    for (int k = 0; k < got.rows * got.columns; ++k) largest = std::max(largest, abs(wanted(k % got.rows, k / got.rows, N)));
+    for (int k = 0; k < got.rows * got.columns; ++k)
+      largest = std::max(largest, abs(wanted(k % got.rows, k / got.rows, N)));
     for (int k = 0; k < got.rows * got.columns; ++k) {
       const int i = k % got.rows, j = k / got.rows;
       if (!(abs(got(i, j, N) - wanted(i, j, N)) <= (isWide ? 1e-12 : 2e-4) * largest))
-        return testing::AssertionFailure() << "at " << i << ", " << j << ": " << got(i, j, N) << ", not " << wanted(i, j, N);
+        return testing::AssertionFailure()
+               << "at " << i << ", " << j << ": " << got(i, j, N) << ", not " << wanted(i, j, N);
     }
     return testing::AssertionSuccess();
   }

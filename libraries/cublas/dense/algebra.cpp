@@ -17,14 +17,28 @@ Matrix asLower(const Matrix& a, cublasFillMode_t fill) { return triangleOf(fill)
 void Algebra::copy(Size rows, Size columns, const Matrix& from, const Matrix& to, Structure fromStructure,
                    Structure toStructure) const {
   runMap(queue, type,
-         {.a = from, .c = to, .m = rows, .n = columns, .operation = Operation::Expand, .aStructure = fromStructure, .cStructure = toStructure},
+         {.a = from,
+          .c = to,
+          .m = rows,
+          .n = columns,
+          .operation = Operation::Expand,
+          .aStructure = fromStructure,
+          .cStructure = toStructure},
          batches);
 }
 
 void Algebra::multiply(int alpha, const Matrix& a, const Matrix& b, int beta, const Matrix& c, Size m, Size n, Size k,
                        Structure cStructure) const {
   runProduct(queue, type, type,
-             {.a = a, .b = b, .c = c, .alpha = scalarOf(alpha, type), .beta = scalarOf(beta, type), .m = m, .n = n, .k = k, .cStructure = cStructure},
+             {.a = a,
+              .b = b,
+              .c = c,
+              .alpha = scalarOf(alpha, type),
+              .beta = scalarOf(beta, type),
+              .m = m,
+              .n = n,
+              .k = k,
+              .cStructure = cStructure},
              batches);
 }
 
@@ -39,10 +53,21 @@ void Algebra::solveTriangular(Matrix a, Structure triangle, Size order, Matrix x
     const Size rows = widthFrom(first, order), next = first + rows;
     const Matrix solved = partFrom(x, first, 0);
     runSolve(queue, type,
-             {.a = partFrom(a, first, first), .c = solved, .m = rows, .n = columns, .operation = Operation::Solve, .aStructure = triangle},
+             {.a = partFrom(a, first, first),
+              .c = solved,
+              .m = rows,
+              .n = columns,
+              .operation = Operation::Solve,
+              .aStructure = triangle},
              batches);
-    Operands update{partFrom(a, next, first), solved, partFrom(x, next, 0), scalarOf(-1, type), scalarOf(1, type),
-                    std::min(order - next, triangle.below), columns, rows};
+    Operands update{partFrom(a, next, first),
+                    solved,
+                    partFrom(x, next, 0),
+                    scalarOf(-1, type),
+                    scalarOf(1, type),
+                    std::min(order - next, triangle.below),
+                    columns,
+                    rows};
     if (triangle.below != Structure::kAll) update.aStructure.below = triangle.below - rows;
     runProduct(queue, type, type, update, batches);
   }
@@ -71,7 +96,8 @@ void Algebra::factorCholesky(Matrix a, cublasFillMode_t fill, Size order, Addres
   }
 }
 
-void Algebra::solveCholesky(const Matrix& factor, cublasFillMode_t fill, Size order, const Matrix& x, Size columns) const {
+void Algebra::solveCholesky(const Matrix& factor, cublasFillMode_t fill, Size order, const Matrix& x,
+                            Size columns) const {
   const Matrix lower = triangleOf(fill).above ? adjoint(factor) : factor;
   solveTriangular(lower, kLower, order, x, columns);
   solveTriangular(adjoint(lower), kUpper, order, x, columns);
@@ -81,7 +107,14 @@ void Algebra::interchangeRows(const Matrix& x, Size rows, Size columns, const Pi
                               Operation direction) const {
   if (!pivots.vector.base) return;
   runKernel(queue, "permute", type,
-            {.b = pivots.vector, .c = x, .m = rows, .n = columns, .k = count, .operation = direction, .indexBytes = pivots.bytes, .first = first},
+            {.b = pivots.vector,
+             .c = x,
+             .m = rows,
+             .n = columns,
+             .k = count,
+             .operation = direction,
+             .indexBytes = pivots.bytes,
+             .first = first},
             groupsOf(columns, kBlockThreads), batches);
 }
 
@@ -90,9 +123,14 @@ void Algebra::factorLu(const Matrix& a, Size rows, Size columns, const Pivots& p
   for (Size first = 0, end = std::min(rows, columns); first < end; first += kPanelWidth) {
     const Size width = widthFrom(first, end), next = first + width;
     const Matrix panel = partFrom(a, first, first), right = partFrom(a, first, next);
-    factorPanel("lu", {.b = pivots.vector, .c = panel, .m = rows - first, .n = width, .indexBytes = pivots.bytes, .first = first, .info = info});
-    interchangeRows(a, rows, first, pivots, first, width);
-    interchangeRows(partFrom(a, 0, next), rows, columns - next, pivots, first, width);
+    factorPanel("lu", {.b = pivots.vector,
+                       .c = panel,
+                       .m = rows - first,
+                       .n = width,
+                       .indexBytes = pivots.bytes,
+                       .first = first,
+                       .info = info});
+    if (columns > width) interchangeRows(a, rows, columns, pivots, first, width, Operation::InterchangeBesidePanel);
     solveTriangular(panel, kUnitLower, width, right, columns - next);
     multiply(-1, partFrom(a, next, first), right, 1, partFrom(a, next, next), rows - next, columns - next, width);
   }
@@ -149,7 +187,8 @@ void Algebra::reflect(const Matrix& vectors, const Matrix& taus, Size count, boo
   }
 }
 
-void Algebra::solveLeastSquares(const Matrix& a, Size rows, Size columns, const Matrix& x, Size sides, Address info) const {
+void Algebra::solveLeastSquares(const Matrix& a, Size rows, Size columns, const Matrix& x, Size sides,
+                                Address info) const {
   const Temporary taus(queue, type, columns, 1, batches);
   factorQr(a, rows, columns, taus.matrix);
   findZeroOnDiagonal(a, columns, info);

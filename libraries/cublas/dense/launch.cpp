@@ -45,7 +45,8 @@ void launch(const Queue& queue, CUkernel kernel, Operands operands, Size blocks,
 void runProduct(const Queue& queue, Type input, Type output, const Operands& operands, Size batches, bool mayRound) {
   if (!operands.aStructure.isFull()) {
     launch(queue, findKernel("bandv", input, output), operands, groupsOf(operands.m, kGemvRows), batches);
-  } else if (const auto arithmetic = arithmeticOf(input, output, mayRound); arithmetic && operands.cStructure.isFull()) {
+  } else if (const auto arithmetic = arithmeticOf(input, output, mayRound);
+             arithmetic && operands.cStructure.isFull()) {
     const Epilogue epilogue{.d = {operands.c},
                             .c = {operands.c},
                             .alpha = operands.alpha,

@@ -6,7 +6,8 @@
 
 namespace ferry::cublas {
 
-// C = alpha A B + beta C. C may be a triangle, and for n = 1 A may have any structure. With `mayRound`, f32 inputs may be rounded to tf32.
+// C = alpha A B + beta C. C may be a triangle, and for n = 1 A may have any structure. With `mayRound`, f32 inputs may
+// be rounded to tf32.
 void runProduct(const Queue& queue, Type input, Type output, const Operands& operands, Size batches = 1,
                 bool mayRound = false);
 

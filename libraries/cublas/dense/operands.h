@@ -37,6 +37,7 @@ enum class Operation : int {
   // `permute`
   Interchange,
   InterchangeBack,
+  InterchangeBesidePanel,  // But not in the columns that have those rows' numbers
 };
 
 // What the elements that are not stored are.

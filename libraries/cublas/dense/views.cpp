@@ -79,7 +79,9 @@ Matrix upsideDown(Matrix matrix, Size rows) {
   return matrix;
 }
 
-Matrix reversed(Matrix square, Size order) { return transposed(upsideDown(transposed(upsideDown(square, order)), order)); }
+Matrix reversed(Matrix square, Size order) {
+  return transposed(upsideDown(transposed(upsideDown(square, order)), order));
+}
 
 Scalar scalarOf(const Queue& queue, const void* pointer, Type type) {
   require(pointer);

@@ -40,7 +40,8 @@ Matrix vectorOf(Address base, Size step, Size length);
 // Likewise, for the routines in which a step of zero is invalid.
 Matrix steppingVectorOf(Address base, Size step, Size length);
 
-// These two refuse a null pointer, unless the matrix is empty. The second takes an array of pointers, one for each batch.
+// These two refuse a null pointer, unless the matrix is empty. The second takes an array of pointers, one for each
+// batch.
 Matrix givenMatrixOf(Address base, Size lead, Size rows, Size columns);
 Matrix matricesOf(Address pointers, Size lead, Size rows, Size columns);
 

@@ -37,22 +37,25 @@ FERRY_DEVICE void copy(const Copy& copy) {
     if (copy.factors) value = value * entry<R>(copy.factors, index);
   }
   withStoredType<R>(copy.to, [&]<class T>(T) {
-    writeAs<R, T>(copy.to.base + line.to + index * copy.to.stride, copy.to.form, conjugateIf(copy.to.isConjugated, value));
+    writeAs<R, T>(copy.to.base + line.to + index * copy.to.stride, copy.to.form,
+                  conjugateIf(copy.to.isConjugated, value));
   });
 }
 
-#define FERRY_KERNEL(name, Argument, ...) \
-  extern "C" __attribute__((global, launch_bounds(kBlockThreads))) void name(Argument argument) { __VA_ARGS__(argument); }
+#define FERRY_KERNEL(name, Argument, ...)                                                         \
+  extern "C" __attribute__((global, launch_bounds(kBlockThreads))) void name(Argument argument) { \
+    __VA_ARGS__(argument);                                                                        \
+  }
 
 #define FERRY_PASS(name, R, from, to, isTwisted)                                \
   FERRY_KERNEL(name##_##R, Pass, transform<R, Form::from, Form::to, isTwisted>) \
   FERRY_KERNEL(name##_##R##_primes, Pass, transform<R, Form::from, Form::to, isTwisted, 11, 13>)
 
-#define FERRY_KERNELS(R)                          \
-  FERRY_PASS(c2c, R, Complex, Complex, false)     \
-  FERRY_PASS(twisted, R, Complex, Complex, true)  \
-  FERRY_PASS(r2c, R, Real, Hermitian, false)      \
-  FERRY_PASS(c2r, R, Hermitian, Real, false)      \
+#define FERRY_KERNELS(R)                         \
+  FERRY_PASS(c2c, R, Complex, Complex, false)    \
+  FERRY_PASS(twisted, R, Complex, Complex, true) \
+  FERRY_PASS(r2c, R, Real, Hermitian, false)     \
+  FERRY_PASS(c2r, R, Hermitian, Real, false)     \
   FERRY_KERNEL(copy_##R, Copy, copy<R>)
 
 FERRY_KERNELS(f32)

@@ -1,5 +1,6 @@
-// Transforms lines in shared memory, by Cooley and Tukey's decimation in frequency. A butterfly writes where it has read,
-// so a stage needs only one barrier. The first stage reads global memory and the last writes it, in natural order.
+// Transforms lines in shared memory, by Cooley and Tukey's decimation in frequency. A butterfly writes where it has
+// read, so a stage needs only one barrier. The first stage reads global memory and the last writes it, in natural
+// order.
 #pragma once
 
 #include "libraries/cufft/kernels/butterflies.h"
@@ -68,7 +69,8 @@ class BlockOfPass {
         shared->set(points[0]);
 #pragma unroll
         for (int j = 1; j < kRadix; ++j)
-          shared[j * stage.step].set(points[j] * entry<R>(stage.twiddles, unsigned{place.column} + (j - 1) * stage.columns));
+          shared[j * stage.step].set(points[j] *
+                                     entry<R>(stage.twiddles, unsigned{place.column} + (j - 1) * stage.columns));
       }
     }
   }
@@ -77,7 +79,8 @@ class BlockOfPass {
     if (kTo == Form::Hermitian && 2 * index > pass_.length) return;
     if constexpr (kIsTwisted) {
       const Size root = line.mark * index, coarse = root >> pass_.fineBits;
-      value = value * (entry<R>(pass_.coarseRoots, coarse) * entry<R>(pass_.fineRoots, root - (coarse << pass_.fineBits)));
+      value =
+          value * (entry<R>(pass_.coarseRoots, coarse) * entry<R>(pass_.fineRoots, root - (coarse << pass_.fineBits)));
     }
     writeAs<R, R>(pass_.to.base + line.to + index * pass_.to.stride, kTo, conjugateIf(pass_.to.isConjugated, value));
   }

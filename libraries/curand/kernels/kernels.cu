@@ -60,7 +60,8 @@ FERRY_DEVICE Value fromCoordinate(const Request& request, Word bits) {
   if constexpr (kDistribution == Distribution::Bits) {
     return bits;
   } else if constexpr (kDistribution == Distribution::Uniform) {
-    return middleOf<Value>(bits) + (sizeof(Value) > sizeof(Word) ? Value(0x1p-33) : 0);  // NVIDIA's takes the end there.
+    return middleOf<Value>(bits) +
+           (sizeof(Value) > sizeof(Word) ? Value(0x1p-33) : 0);  // NVIDIA's takes the end there.
   } else if constexpr (kDistribution == Distribution::Poisson) {
     return poissonQuantile(request.mean, uniformOf<double>(bits >> (8 * sizeof(Word) - 32)));
   } else {
@@ -84,8 +85,10 @@ FERRY_DEVICE void sobol(const SobolPoints& points) {
       fromCoordinate<kDistribution, Value>(request, static_cast<Word>(sum >> (64 - 8 * sizeof(Word))));
 }
 
-#define FERRY_KERNEL(name, Argument, ...) \
-  extern "C" __attribute__((global, launch_bounds(kBlockThreads))) void name(Argument argument) { __VA_ARGS__(argument); }
+#define FERRY_KERNEL(name, Argument, ...)                                                         \
+  extern "C" __attribute__((global, launch_bounds(kBlockThreads))) void name(Argument argument) { \
+    __VA_ARGS__(argument);                                                                        \
+  }
 
 #define FERRY_KERNELS(name, Argument, kernel, Generator)                                     \
   FERRY_KERNEL(name##_uniform_4, Argument, kernel<Generator, Distribution::Uniform, float>)  \

@@ -73,7 +73,8 @@ class Jacobi {
   FERRY_DEVICE Jacobi(const SmallProblems& problems, Tile<T>& a, Tile<T>& v, Read read)
       : problems_(problems), a_(a), v_(v), rows_(problems.rows), columns_(problems.columns) {
     R largest = 0;
-    for (int i = 0; i < rows_ && hasColumn(); ++i) largest = Greater()(largest, sumOfParts(a_[i][lane()] = read(i, lane())));
+    for (int i = 0; i < rows_ && hasColumn(); ++i)
+      largest = Greater()(largest, sumOfParts(a_[i][lane()] = read(i, lane())));
     largest = acrossLanes(largest, Greater());
     isFinite_ = __builtin_isfinite(largest);
     unit_ = largest == 0 ? 1 : largest;
@@ -85,7 +86,9 @@ class Jacobi {
     sweep([&](Pair pair) {
       const auto [p, q, isActive] = pair;
       const R pp = isActive ? parts(a_[p][p]).re : 0, qq = isActive ? parts(a_[q][q]).re : 0;
-      const bool turns = isActive && squaredMagnitude(a_[p][q]) > kEpsilon<R> * kEpsilon<R> * __builtin_elementwise_abs(pp * qq) + kNegligible<R>;
+      const bool turns =
+          isActive &&
+          squaredMagnitude(a_[p][q]) > kEpsilon<R> * kEpsilon<R> * __builtin_elementwise_abs(pp * qq) + kNegligible<R>;
       const Rotation<T> rotation = turns ? Rotation<T>(pp, qq, a_[p][q]) : Rotation<T>();
       if (turns) rotateColumns(rotation, pair);
       __syncthreads();

@@ -21,8 +21,10 @@ FERRY_DEVICE void svd(const SmallProblems& problems) {
   }).findSingularValues();
 }
 
-#define FERRY_KERNEL(family, T) \
-  extern "C" __attribute__((global, launch_bounds(kLargestJacobi))) void family##_##T(SmallProblems problems) { family<T>(problems); }
+#define FERRY_KERNEL(family, T)                                                                                 \
+  extern "C" __attribute__((global, launch_bounds(kLargestJacobi))) void family##_##T(SmallProblems problems) { \
+    family<T>(problems);                                                                                        \
+  }
 #define FERRY_KERNELS(T) FERRY_KERNEL(eigen, T) FERRY_KERNEL(svd, T)
 
 FERRY_KERNELS(f32)

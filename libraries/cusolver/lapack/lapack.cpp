@@ -16,7 +16,7 @@ namespace {
 static_assert(Lapack::kOutOfMemory == LAPACK_WORK_MEMORY_ERROR);
 
 // LAPACKE's function for T, by the names of the real and the complex ones.
-#define FERRY_LAPACKE(real, complex, ...)                                                              \
+#define FERRY_LAPACKE(real, complex, ...)                                                                 \
   std::get<kIndex>(std::tuple(LAPACKE_s##real, LAPACKE_d##real, LAPACKE_c##complex, LAPACKE_z##complex))( \
       LAPACK_COL_MAJOR, __VA_ARGS__)
 
@@ -32,17 +32,18 @@ class LapackOf final : public Lapack {
     return FERRY_LAPACKE(syevd, heevd, jobFor(wantsVectors), fill, order, elements(a), order, reals(values));
   }
 
-  int generalisedEigen(int problem, bool wantsVectors, char fill, int order, void* a, void* b, void* values) const override {
+  int generalisedEigen(int problem, bool wantsVectors, char fill, int order, void* a, void* b,
+                       void* values) const override {
     if (!isFinite(a, order, order, fill) || !isFinite(b, order, order, fill)) return giveUp(values, order);
-    return FERRY_LAPACKE(sygvd, hegvd, problem, jobFor(wantsVectors), fill, order, elements(a), order, elements(b), order,
-                         reals(values));
+    return FERRY_LAPACKE(sygvd, hegvd, problem, jobFor(wantsVectors), fill, order, elements(a), order, elements(b),
+                         order, reals(values));
   }
 
   int generalEigen(int order, void* a, void* values, void* left, void* right) const override {
     if (!isFinite(a, order, order)) return giveUp(values, 2 * order);
     const auto solve = [&](auto... spectrum) {
-      return FERRY_LAPACKE(geev, geev, jobFor(left), jobFor(right), order, elements(a), order, spectrum..., elements(left),
-                           order, elements(right), order);
+      return FERRY_LAPACKE(geev, geev, jobFor(left), jobFor(right), order, elements(a), order, spectrum...,
+                           elements(left), order, elements(right), order);
     };
     if constexpr (kIsComplex) {
       return solve(elements(values));

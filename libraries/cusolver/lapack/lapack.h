@@ -6,14 +6,15 @@
 
 namespace ferry::cusolver {
 
-// Matrices are in column-major order, with no gaps. Each routine gives LAPACK's `info`, and throws nothing. An iteration
-// on numbers that are not finite is not tried: its values are NaNs, and `info` is 1.
+// Matrices are in column-major order, with no gaps. Each routine gives LAPACK's `info`, and throws nothing. An
+// iteration on numbers that are not finite is not tried: its values are NaNs, and `info` is 1.
 class Lapack {
  public:
   static constexpr int kOutOfMemory = -1010;
 
   virtual int hermitianEigen(bool wantsVectors, char fill, int order, void* a, void* values) const = 0;
-  virtual int generalisedEigen(int problem, bool wantsVectors, char fill, int order, void* a, void* b, void* values) const = 0;
+  virtual int generalisedEigen(int problem, bool wantsVectors, char fill, int order, void* a, void* b,
+                               void* values) const = 0;
   // Either set of vectors may be null. The values of a real matrix are all their real parts, then the imaginary ones.
   virtual int generalEigen(int order, void* a, void* values, void* left, void* right) const = 0;
   // `job` is A for all vectors, S for as many as there are values, or N.

@@ -88,9 +88,9 @@ struct Entries {
   FERRY_DEVICE Size inner(Size entry) const { return indexAt(matrix.inner, position(entry)) - matrix.indexBase; }
 
   FERRY_DEVICE Place placeOf(Size entry) const {
-    const Size outer = matrix.isCompressed
-                           ? partitionPoint(matrix.outerCount() - 1, [&](Size i) { return storedOuter(i + 1) <= entry; })
-                           : storedOuter(entry);
+    const Size outer = matrix.isCompressed ? partitionPoint(matrix.outerCount() - 1,
+                                                            [&](Size i) { return storedOuter(i + 1) <= entry; })
+                                           : storedOuter(entry);
     const Size other = matrix.inner.base ? inner(entry) : 0;
     return matrix.isByColumns ? Place{other, outer} : Place{outer, other};
   }

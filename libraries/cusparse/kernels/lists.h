@@ -97,7 +97,8 @@ FERRY_DEVICE void listProducts(const Listing& listing) {
   const Size i = threadNumber();
   if (i >= listing.count) return;
   const Entries a{listing.sparse}, b{listing.second};
-  const Size left = partitionPoint(a.matrix.entries, [&](Size entry) { return sizeAt(listing.starts, entry + 1) <= i; });
+  const Size left =
+      partitionPoint(a.matrix.entries, [&](Size entry) { return sizeAt(listing.starts, entry + 1) <= i; });
   const Place place = a.placeOf(left);
   const Size right = b.start(place.column) + i - sizeAt(listing.starts, left);
   sizeAt(listing.keys, i) = place.row * b.matrix.columns + b.inner(right);
@@ -128,7 +129,8 @@ FERRY_DEVICE void writeIndices(const Listing& listing) {
     if (matrix.outer.base && !matrix.isCompressed) setIndex(matrix.outer, i, key / matrix.columns + matrix.indexBase);
   }
   if (matrix.outer.base && matrix.isCompressed && i <= matrix.rows) {
-    const Size start = partitionPoint(matrix.entries, [&](Size k) { return sizeAt(listing.keys, k) < i * matrix.columns; });
+    const Size start =
+        partitionPoint(matrix.entries, [&](Size k) { return sizeAt(listing.keys, k) < i * matrix.columns; });
     setIndex(matrix.outer, i, start + matrix.indexBase);
   }
 }

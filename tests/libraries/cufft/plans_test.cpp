@@ -112,7 +112,8 @@ TEST_F(FftPlan, RefusesBadExecutions) {
   ASSERT_OK(cufftMakePlan1d(plan, 4, CUFFT_C2C, 1, &bytes));
   EXPECT_EQ(cufftMakePlan1d(plan, 4, CUFFT_C2C, 1, &bytes), CUFFT_INVALID_PLAN);
   EXPECT_EQ(cufftExecC2C(plan, signal.get(), signal.get(), 0), CUFFT_INVALID_VALUE);
-  EXPECT_EQ(cufftExecC2C(plan, reinterpret_cast<float*>(signal.get()) + 1, signal.get(), CUFFT_FORWARD), CUFFT_INVALID_VALUE);
+  EXPECT_EQ(cufftExecC2C(plan, reinterpret_cast<float*>(signal.get()) + 1, signal.get(), CUFFT_FORWARD),
+            CUFFT_INVALID_VALUE);
   EXPECT_EQ(signal.read(), impulse(16));
   ASSERT_OK(cufftDestroy(plan));
   EXPECT_EQ(cufftDestroy(plan), CUFFT_INVALID_PLAN);

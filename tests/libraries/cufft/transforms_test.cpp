@@ -60,7 +60,8 @@ Side sideOf(const Case& test, bool isSpectrum) {
   return side;
 }
 
-Complex byDefinition(const std::vector<Complex>& signal, const Sizes& lengths, long long batch, const Sizes& frequency) {
+Complex byDefinition(const std::vector<Complex>& signal, const Sizes& lengths, long long batch,
+                     const Sizes& frequency) {
   const long long points = product(lengths);
   Complex sum;
   for (long long index = 0; index < points; ++index) {
@@ -100,8 +101,8 @@ void execute(Case test, int direction, T* from, T* to) {
   size_t workBytes = 0;
   ASSERT_OK(cufftCreate(&plan));
   ASSERT_OK(cufftSetAutoAllocation(plan, 0));
-  ASSERT_OK(cufftXtMakePlanMany(plan, static_cast<int>(test.lengths.size()), test.lengths.data(), embedded(in), in.stride,
-                                in.distance, typeOf(isForward), embedded(out), out.stride, out.distance,
+  ASSERT_OK(cufftXtMakePlanMany(plan, static_cast<int>(test.lengths.size()), test.lengths.data(), embedded(in),
+                                in.stride, in.distance, typeOf(isForward), embedded(out), out.stride, out.distance,
                                 typeOf(!isForward), test.batches, &workBytes, Number<T>::kComplex));
   constexpr size_t kGuardBytes = 4096;
   const DeviceArray work(std::vector<char>(workBytes + kGuardBytes, 'x'));
@@ -114,20 +115,22 @@ void execute(Case test, int direction, T* from, T* to) {
 
 template <class T>
 void check(const Case& test) {
-  SCOPED_TRACE(testing::PrintToString(std::tie(test.lengths, test.batches, test.isReal, test.isInPlace, test.signal.stride,
-                                               test.spectrum.stride)));
+  SCOPED_TRACE(testing::PrintToString(
+      std::tie(test.lengths, test.batches, test.isReal, test.isInPlace, test.signal.stride, test.spectrum.stride)));
   const Side signalSide = sideOf(test, false), spectrumSide = sideOf(test, true);
   const long long points = product(test.lengths), frequencies = product(spectrumSide.extents);
   const long long count = test.batches * points, spectrumCount = test.batches * frequencies;
   const T gap = 99;
-  const std::vector<T> gaps(std::max(signalSide.offsetOf(count - 1), spectrumSide.offsetOf(spectrumCount - 1)) + 16, gap);
+  const std::vector<T> gaps(std::max(signalSide.offsetOf(count - 1), spectrumSide.offsetOf(spectrumCount - 1)) + 16,
+                            gap);
 
   std::mt19937 random(count);
   std::vector<Complex> signal(count);
   std::vector<T> stored = gaps;
   for (long long i = 0; i < count; ++i) {
     T* at = &stored[signalSide.offsetOf(i)];
-    std::generate_n(at, signalSide.parts, [&] { return static_cast<T>(std::uniform_real_distribution(-1.0, 1.0)(random)); });
+    std::generate_n(at, signalSide.parts,
+                    [&] { return static_cast<T>(std::uniform_real_distribution(-1.0, 1.0)(random)); });
     signal[i] = Complex(at[0], test.isReal ? T{} : at[1]);
   }
   const DeviceArray first(stored), second(gaps);
@@ -138,7 +141,8 @@ void check(const Case& test) {
   for (int sample = 0; sample < 8; ++sample) {
     const long long index = sample ? std::uniform_int_distribution(0LL, spectrumCount - 1)(random) : spectrumCount - 1;
     const T* at = &spectrum[spectrumSide.offsetOf(index)];
-    const Complex wanted = byDefinition(signal, test.lengths, index / frequencies, coordinatesOf(index, spectrumSide.extents));
+    const Complex wanted =
+        byDefinition(signal, test.lengths, index / frequencies, coordinatesOf(index, spectrumSide.extents));
     ASSERT_LE(abs(Complex(at[0], at[1]) - wanted), Number<T>::kError * std::sqrt(points)) << index;
   }
   if (!test.isInPlace) {
@@ -150,7 +154,9 @@ void check(const Case& test) {
   const std::vector<T> restored = first.read();
   for (long long i = 0; i < count; ++i) {
     const T* at = &restored[signalSide.offsetOf(i)];
-    ASSERT_LE(abs(Complex(at[0], test.isReal ? T{} : at[1]) / static_cast<double>(points) - signal[i]), Number<T>::kError) << i;
+    ASSERT_LE(abs(Complex(at[0], test.isReal ? T{} : at[1]) / static_cast<double>(points) - signal[i]),
+              Number<T>::kError)
+        << i;
   }
 }
 

@@ -5,25 +5,38 @@
 
 namespace {
 
-class Conversions : public Sparse {};
+class Conversions : public Sparse {
+ protected:
+  void fill(const SparseMatrix& blank, const DenseMatrix& dense) {
+    ASSERT_OK(run("DenseToSparse_bufferSize", dense.descriptor, blank.descriptor, 0, &bytes));
+    void* work = buffer();
+    ASSERT_OK(run("DenseToSparse_analysis", dense.descriptor, blank.descriptor, 0, work));
+    ASSERT_NO_FATAL_FAILURE(blank.attachArrays());
+    ASSERT_OK(run("DenseToSparse_convert", dense.descriptor, blank.descriptor, 0, work));
+  }
+};
 FOR_EACH_TYPE(Conversions);
 
-TEST_P(Conversions, ToDenseAndBack) {
+TEST_P(Conversions, FromDenseAndBack) {
   for (Form form : kForms) {
     for (cusparseOrder_t order : kOrders) {
       const HostMatrix whole = sparse(61, 83);
-      const SparseMatrix a(whole, type, form), back(whole, type, form, true);
-      const DenseMatrix dense(random(61, 83), type, order);
-      ASSERT_OK(runWithBuffer("SparseToDense", "", a.descriptor, dense.descriptor, 0));
-      EXPECT_TRUE(near(dense.read(), whole));
-      ASSERT_OK(run("DenseToSparse_bufferSize", dense.descriptor, back.descriptor, 0, &bytes));
-      void* work = buffer();
-      ASSERT_OK(run("DenseToSparse_analysis", dense.descriptor, back.descriptor, 0, work));
-      ASSERT_NO_FATAL_FAILURE(back.attachArrays());
-      ASSERT_OK(run("DenseToSparse_convert", dense.descriptor, back.descriptor, 0, work));
-      EXPECT_TRUE(back.hasItsIndices()) << form.format << form.base;
-      EXPECT_TRUE(near(back.values.read(), back.arrays.column()));
+      const SparseMatrix a(whole, type, form, true);
+      const DenseMatrix back(random(61, 83), type, order);
+      ASSERT_NO_FATAL_FAILURE(fill(a, {whole, type, order}));
+      ASSERT_OK(runWithBuffer("SparseToDense", "", a.descriptor, back.descriptor, 0));
+      EXPECT_TRUE(near(back.read(), whole));
     }
+  }
+}
+
+TEST_P(Conversions, FerryGivesEntriesInOrder) {
+  for (Form form : kForms) {
+    const HostMatrix whole = sparse(20, 30);
+    const SparseMatrix a(whole, type, form, true);
+    ASSERT_NO_FATAL_FAILURE(fill(a, {whole, type, CUSPARSE_ORDER_COL}));
+    EXPECT_TRUE(a.hasItsIndices()) << form.format << form.base;
+    EXPECT_TRUE(near(a.values.read(), a.arrays.column()));
   }
 }
 
@@ -33,7 +46,8 @@ TEST_P(Conversions, BetweenFormats) {
     const SparseMatrix a(whole, type, {.base = base}), turned(whole, type, {.format = kCsc, .base = base}, true);
     const int count = a.arrays.count();
     const auto convert = [&](const std::string& name, auto last) {
-      return run(name, m, n, count, a.values.get(), a.outer.get(), a.inner.get(), turned.values.get(), turned.outer.get(), turned.inner.get(), type, CUSPARSE_ACTION_NUMERIC, base, 1, last);
+      return run(name, m, n, count, a.values.get(), a.outer.get(), a.inner.get(), turned.values.get(),
+                 turned.outer.get(), turned.inner.get(), type, CUSPARSE_ACTION_NUMERIC, base, 1, last);
     };
     ASSERT_OK(convert("Csr2cscEx2_bufferSize", &bytes));
     ASSERT_OK(convert("Csr2cscEx2", buffer()));
@@ -53,7 +67,8 @@ TEST_P(Conversions, Vectors) {
   const SparseMatrix stored(after(T, whole), type);
   const DenseMatrix dense(y, type), blank(0.0 * y, type);
   cusparseSpVecDescr_t x = nullptr;
-  ASSERT_OK(call("cusparseCreateSpVec", &x, int64_t{90}, int64_t{stored.arrays.count()}, stored.inner.get(), stored.values.get(), CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, type));
+  ASSERT_OK(call("cusparseCreateSpVec", &x, int64_t{90}, int64_t{stored.arrays.count()}, stored.inner.get(),
+                 stored.values.get(), CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, type));
   const HostScalar dot(0, type);
   ASSERT_OK(runWithBuffer("SpVV", "", isComplex(type) ? C : N, x, dense.descriptor, dot.get(), type));
   EXPECT_TRUE(near(dot.read(type) * identity(1), after(C, whole) * y));
@@ -98,8 +113,10 @@ TEST_P(Sorts, Coordinates) {
     const DeviceArray sortedRows(rows), sortedColumns(columns), order(rows);
     ASSERT_OK(run("Xcoosort_bufferSizeExt", kRows, kColumns, count, sortedRows.get(), sortedColumns.get(), &bytes));
     ASSERT_OK(run("CreateIdentityPermutation", count, order.get()));
-    ASSERT_OK(run(isByRow ? "XcoosortByRow" : "XcoosortByColumn", kRows, kColumns, count, sortedRows.get(), sortedColumns.get(), order.get(), buffer()));
-    const std::vector<int> wanted = stableOrder(count, [&](int i) { return isByRow ? rows[i] * kColumns + columns[i] : columns[i] * kRows + rows[i]; });
+    ASSERT_OK(run(isByRow ? "XcoosortByRow" : "XcoosortByColumn", kRows, kColumns, count, sortedRows.get(),
+                  sortedColumns.get(), order.get(), buffer()));
+    const std::vector<int> wanted = stableOrder(
+        count, [&](int i) { return isByRow ? rows[i] * kColumns + columns[i] : columns[i] * kRows + rows[i]; });
     EXPECT_EQ(order.read(), wanted) << count;
     EXPECT_EQ(sortedRows.read(), permuted(rows, wanted));
     EXPECT_EQ(sortedColumns.read(), permuted(columns, wanted));
@@ -118,7 +135,8 @@ TEST_P(Sorts, Rows) {
   ASSERT_OK(call("cusparseCreateMatDescr", &kind));
   ASSERT_OK(run("Xcsrsort_bufferSizeExt", kRows, kColumns, count, starts.get(), sorted.get(), &bytes));
   ASSERT_OK(run("Xcsrsort", kRows, kColumns, count, kind, starts.get(), sorted.get(), order.get(), buffer()));
-  const std::vector<int> wanted = stableOrder(count, [&](int i) { return (std::ranges::upper_bound(offsets, i) - offsets.begin()) * kColumns + columns[i]; });
+  const std::vector<int> wanted = stableOrder(
+      count, [&](int i) { return (std::ranges::upper_bound(offsets, i) - offsets.begin()) * kColumns + columns[i]; });
   EXPECT_EQ(sorted.read(), permuted(columns, wanted));
   EXPECT_EQ(order.read(), permuted(labels, wanted));
   EXPECT_OK(call("cusparseDestroyMatDescr", kind));

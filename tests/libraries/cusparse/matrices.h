@@ -20,7 +20,10 @@ struct Form {
   cusparseIndexBase_t base = CUSPARSE_INDEX_BASE_ZERO;
 };
 
-constexpr Form kForms[] = {{kCsr}, {kCsc}, {kCoo}, {kCsr, CUSPARSE_INDEX_64I, CUSPARSE_INDEX_BASE_ONE},
+constexpr Form kForms[] = {{kCsr},
+                           {kCsc},
+                           {kCoo},
+                           {kCsr, CUSPARSE_INDEX_64I, CUSPARSE_INDEX_BASE_ONE},
                            {kCoo, CUSPARSE_INDEX_64I, CUSPARSE_INDEX_BASE_ONE}};
 
 // The arrays that hold a matrix's nonzeros.
@@ -57,11 +60,13 @@ class SparseMatrix {
     const int64_t rows = matrix.rows, columns = matrix.columns, count = isBlank ? 0 : arrays.count();
     const auto create = [&](const char* name, auto... indexTypes) {
       const auto unlessBlank = [&](void* array) { return isBlank ? nullptr : array; };
-      EXPECT_OK(call(name, &descriptor, rows, columns, count, form.format == kCoo ? unlessBlank(outer.get()) : outer.get(),
-                     unlessBlank(inner.get()), unlessBlank(values.get()), indexTypes..., form.base, type));
+      EXPECT_OK(call(name, &descriptor, rows, columns, count,
+                     form.format == kCoo ? unlessBlank(outer.get()) : outer.get(), unlessBlank(inner.get()),
+                     unlessBlank(values.get()), indexTypes..., form.base, type));
     };
-    form.format == kCoo ? create("cusparseCreateCoo", form.indexType)
-                        : create(form.format == kCsr ? "cusparseCreateCsr" : "cusparseCreateCsc", form.indexType, form.indexType);
+    form.format == kCoo
+        ? create("cusparseCreateCoo", form.indexType)
+        : create(form.format == kCsr ? "cusparseCreateCsr" : "cusparseCreateCsc", form.indexType, form.indexType);
   }
   SparseMatrix(const SparseMatrix&) = delete;
   ~SparseMatrix() { EXPECT_OK(call("cusparseDestroySpMat", descriptor)); }
@@ -98,9 +103,13 @@ class DenseMatrix {
   DenseMatrix(const HostMatrix& matrix, cudaDataType type, std::optional<cusparseOrder_t> order = {})
       : turn_(order == CUSPARSE_ORDER_ROW ? T : N),
         isVector_(!order),
-        stored(tabulate(after(turn_, matrix).rows, after(turn_, matrix).columns, [&](int i, int j) { return matrix(i, j, turn_); }, 2), type) {
+        stored(tabulate(
+                   after(turn_, matrix).rows, after(turn_, matrix).columns,
+                   [&](int i, int j) { return matrix(i, j, turn_); }, 2),
+               type) {
     const int64_t rows = matrix.rows, columns = matrix.columns;
-    EXPECT_OK(order ? call("cusparseCreateDnMat", &descriptor, rows, columns, int64_t{stored.lead}, stored.get(), type, *order)
+    EXPECT_OK(order ? call("cusparseCreateDnMat", &descriptor, rows, columns, int64_t{stored.lead}, stored.get(), type,
+                           *order)
                     : call("cusparseCreateDnVec", &descriptor, rows, stored.get(), type));
   }
   DenseMatrix(const DenseMatrix&) = delete;
@@ -138,11 +147,15 @@ class Sparse : public OfEachType {
   // One row is empty, and one is full.
   HostMatrix sparse(int rows, int columns, unsigned oneIn = 5) {
     const HostMatrix dense = random(rows, columns);
-    return tabulate(rows, columns, [&](int i, int j) { return i == 2 || (i != 1 && generator() % oneIn == 0) ? dense(i, j, N) + 2.0 : 0; });
+    return tabulate(rows, columns, [&](int i, int j) {
+      return i == 2 || (i != 1 && generator() % oneIn == 0) ? dense(i, j, N) + 2.0 : 0;
+    });
   }
 
   // cuSPARSE's have the values of cuBLAS's. It has no adjoint of a real matrix.
-  std::vector<cublasOperation_t> operations() const { return isComplex(type) ? std::vector{N, T, C} : std::vector{N, T}; }
+  std::vector<cublasOperation_t> operations() const {
+    return isComplex(type) ? std::vector{N, T, C} : std::vector{N, T};
+  }
 
   cusparseHandle_t handle = nullptr;
   size_t bytes = 0;

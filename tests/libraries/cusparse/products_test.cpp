@@ -13,8 +13,10 @@ TEST_P(SparseProducts, TimesVector) {
       const HostMatrix x = random(used.columns, 1), y = random(used.rows, 1);
       const SparseMatrix a(whole, type, form);
       const DenseMatrix from(x, type), to(y, type);
-      const cusparseSpMVAlg_t algorithm = form.format == kCoo && form.base ? CUSPARSE_SPMV_COO_ALG2 : CUSPARSE_SPMV_ALG_DEFAULT;
-      ASSERT_OK(runWithBuffer("SpMV", "", operation, alphaOnHost.get(), a.descriptor, from.descriptor, betaOnHost.get(), to.descriptor, type, algorithm));
+      const cusparseSpMVAlg_t algorithm =
+          form.format == kCoo && form.base ? CUSPARSE_SPMV_COO_ALG2 : CUSPARSE_SPMV_ALG_DEFAULT;
+      ASSERT_OK(runWithBuffer("SpMV", "", operation, alphaOnHost.get(), a.descriptor, from.descriptor, betaOnHost.get(),
+                              to.descriptor, type, algorithm));
       EXPECT_TRUE(near(to.read(), alpha * (used * x) + beta * y)) << form.format << operation;
     }
   }
@@ -25,10 +27,12 @@ TEST_P(SparseProducts, TimesMatrix) {
     for (cublasOperation_t operation : operations()) {
       const cusparseOrder_t order = kOrders[generator() % 2];
       const cublasOperation_t turn = operations()[generator() % 2];
-      const HostMatrix whole = sparse(30, 45), used = after(operation, whole), x = random(used.columns, 7), y = random(used.rows, 7);
+      const HostMatrix whole = sparse(30, 45), used = after(operation, whole), x = random(used.columns, 7),
+                       y = random(used.rows, 7);
       const SparseMatrix a(whole, type, form);
       const DenseMatrix b(after(turn, x), type, order), c(y, type, order);
-      ASSERT_OK(runWithBuffer("SpMM", "", operation, turn, alphaOnHost.get(), a.descriptor, b.descriptor, betaOnHost.get(), c.descriptor, type, 0));
+      ASSERT_OK(runWithBuffer("SpMM", "", operation, turn, alphaOnHost.get(), a.descriptor, b.descriptor,
+                              betaOnHost.get(), c.descriptor, type, 0));
       EXPECT_TRUE(near(c.read(), alpha * (used * x) + beta * y)) << form.format << operation;
     }
   }
@@ -41,7 +45,8 @@ TEST_P(SparseProducts, ZeroOnTheDeviceClearsNans) {
   for (const HostMatrix& matrix : {whole, 0.0 * whole}) {
     const SparseMatrix a(matrix, type);
     const DenseMatrix from(x, type), to(NAN * x, type);
-    ASSERT_OK(runWithBuffer("SpMV", "", N, factors.get(), a.descriptor, from.descriptor, nothing.get(), to.descriptor, type, 0));
+    ASSERT_OK(runWithBuffer("SpMV", "", N, factors.get(), a.descriptor, from.descriptor, nothing.get(), to.descriptor,
+                            type, 0));
     EXPECT_TRUE(near(to.read(), alpha * (matrix * x)));
   }
 }
@@ -58,7 +63,8 @@ TEST_P(SparseProducts, OneMatrixTimesABatch) {
     ASSERT_OK(call("cusparseDnMatSetStridedBatch", *descriptor, 2, lead * columns));
   }
   ASSERT_OK(call("cusparseCsrSetStridedBatch", a.descriptor, 2, int64_t{0}, int64_t{0}));
-  ASSERT_OK(runWithBuffer("SpMM", "", N, N, alphaOnHost.get(), a.descriptor, batches[0], zero.get(), batches[1], type, 0));
+  ASSERT_OK(
+      runWithBuffer("SpMM", "", N, N, alphaOnHost.get(), a.descriptor, batches[0], zero.get(), batches[1], type, 0));
   EXPECT_TRUE(near(c.read(), alpha * (whole * b.shape)));
   for (cusparseDnMatDescr_t descriptor : batches) EXPECT_OK(call("cusparseDestroyDnMat", descriptor));
 }
@@ -69,8 +75,10 @@ TEST_P(SparseProducts, Sampled) {
     const HostMatrix full = alpha * (left * right) + beta * pattern;
     const SparseMatrix c(pattern, type);
     const DenseMatrix a(left, type, order), b(after(T, right), type, order);
-    ASSERT_OK(runWithBuffer("SDDMM", "", N, T, alphaOnHost.get(), a.descriptor, b.descriptor, betaOnHost.get(), c.descriptor, type, 0));
-    const HostMatrix wanted = tabulate(20, 25, [&](int i, int j) { return pattern(i, j, N) == 0.0 ? 0 : full(i, j, N); });
+    ASSERT_OK(runWithBuffer("SDDMM", "", N, T, alphaOnHost.get(), a.descriptor, b.descriptor, betaOnHost.get(),
+                            c.descriptor, type, 0));
+    const HostMatrix wanted =
+        tabulate(20, 25, [&](int i, int j) { return pattern(i, j, N) == 0.0 ? 0 : full(i, j, N); });
     EXPECT_TRUE(near(c.values.read(), Arrays(wanted, {}).column()));
   }
 }
@@ -81,7 +89,8 @@ TEST_P(SparseProducts, TimesSparse) {
   cusparseSpGEMMDescr_t progress = nullptr;
   ASSERT_OK(call("cusparseSpGEMM_createDescr", &progress));
   const auto step = [&](const std::string& name, auto... rest) {
-    return run("SpGEMM_" + name, N, N, alphaOnHost.get(), a.descriptor, b.descriptor, zero.get(), c.descriptor, type, 0, progress, rest...);
+    return run("SpGEMM_" + name, N, N, alphaOnHost.get(), a.descriptor, b.descriptor, zero.get(), c.descriptor, type, 0,
+               progress, rest...);
   };
   for (const char* name : {"workEstimation", "compute"}) {
     ASSERT_OK(step(name, &bytes, nullptr));
@@ -101,13 +110,15 @@ TEST_P(SparseProducts, PlusSparse) {
   cusparseMatDescr_t kind = nullptr;
   ASSERT_OK(call("cusparseCreateMatDescr", &kind));
   const auto add = [&](const std::string& name, auto last) {
-    return run(letter + name, m, n, alphaOnHost.get(), kind, a.arrays.count(), a.values.get(), a.outer.get(), a.inner.get(), betaOnHost.get(),
-               kind, b.arrays.count(), b.values.get(), b.outer.get(), b.inner.get(), kind, c.values.get(), c.outer.get(), c.inner.get(), last);
+    return run(letter + name, m, n, alphaOnHost.get(), kind, a.arrays.count(), a.values.get(), a.outer.get(),
+               a.inner.get(), betaOnHost.get(), kind, b.arrays.count(), b.values.get(), b.outer.get(), b.inner.get(),
+               kind, c.values.get(), c.outer.get(), c.inner.get(), last);
   };
   ASSERT_OK(add("csrgeam2_bufferSizeExt", &bytes));
   void* work = buffer();
   int count = 0;
-  ASSERT_OK(run("Xcsrgeam2Nnz", m, n, kind, a.arrays.count(), a.outer.get(), a.inner.get(), kind, b.arrays.count(), b.outer.get(), b.inner.get(), kind, c.outer.get(), &count, work));
+  ASSERT_OK(run("Xcsrgeam2Nnz", m, n, kind, a.arrays.count(), a.outer.get(), a.inner.get(), kind, b.arrays.count(),
+                b.outer.get(), b.inner.get(), kind, c.outer.get(), &count, work));
   ASSERT_EQ(count, c.arrays.count());
   ASSERT_OK(add("csrgeam2", work));
   EXPECT_TRUE(c.hasItsIndices());
@@ -117,7 +128,8 @@ TEST_P(SparseProducts, PlusSparse) {
 
 class SparseSolves : public Sparse {
  protected:
-  void check(const HostMatrix& whole, Form form, cublasFillMode_t fill, int isUnit, cublasOperation_t operation, int columns) {
+  void check(const HostMatrix& whole, Form form, cublasFillMode_t fill, int isUnit, cublasOperation_t operation,
+             int columns) {
     const SparseMatrix a(whole, type, form);
     ASSERT_OK(call("cusparseSpMatSetAttribute", a.descriptor, CUSPARSE_SPMAT_FILL_MODE, &fill, sizeof fill));
     ASSERT_OK(call("cusparseSpMatSetAttribute", a.descriptor, CUSPARSE_SPMAT_DIAG_TYPE, &isUnit, sizeof isUnit));
@@ -127,9 +139,12 @@ class SparseSolves : public Sparse {
     const auto solve = [&](const std::string& name, auto... operations) {
       cusparseSpSMDescr_t analysis = nullptr;
       ASSERT_OK(call("cusparse" + name + "_createDescr", &analysis));
-      ASSERT_OK(runWithBuffer(name, "_analysis", operations..., alphaOnHost.get(), a.descriptor, b.descriptor, x.descriptor, type, 0, analysis));
-      ASSERT_OK(run(name + "_solve", operations..., alphaOnHost.get(), a.descriptor, b.descriptor, x.descriptor, type, 0, analysis));
-      EXPECT_TRUE(near(after(operation, triangle(whole, fill, isUnit)) * x.read(), alpha * given)) << name << form.format << fill << operation;
+      ASSERT_OK(runWithBuffer(name, "_analysis", operations..., alphaOnHost.get(), a.descriptor, b.descriptor,
+                              x.descriptor, type, 0, analysis));
+      ASSERT_OK(run(name + "_solve", operations..., alphaOnHost.get(), a.descriptor, b.descriptor, x.descriptor, type,
+                    0, analysis));
+      EXPECT_TRUE(near(after(operation, triangle(whole, fill, isUnit)) * x.read(), alpha * given))
+          << name << form.format << fill << operation;
       EXPECT_OK(call("cusparse" + name + "_destroyDescr", analysis));
     };
     order ? solve("SpSM", operation, N) : solve("SpSV", operation);
@@ -140,21 +155,27 @@ FOR_EACH_TYPE(SparseSolves);
 TEST_P(SparseSolves, EachForm) {
   for (int k = 0; k < 8; ++k) {
     for (cublasOperation_t operation : operations())
-      check(0.02 * sparse(40, 40) + alpha * identity(40), kForms[k % 3 ? 0 : 4], kFills[k % 2], k / 2 % 2, operation, k / 4 ? 3 : 1);
+      check(0.02 * sparse(40, 40) + alpha * identity(40), kForms[k % 3 ? 0 : 4], kFills[k % 2], k / 2 % 2, operation,
+            k / 4 ? 3 : 1);
   }
 }
 
 // One row, then more than a block takes, then a chain.
 TEST_P(SparseSolves, WideAndNarrowLevels) {
   const int n = 1100;
-  check(tabulate(n, n, [](int i, int j) { return i == j ? 2 : j == 0 || (i > n - 20 && j == i - 1) ? 0.5 : 0; }), {}, kFills[0], 0, N, 1);
+  check(tabulate(n, n, [](int i, int j) { return i == j                                 ? 2
+                                                 : j == 0 || (i > n - 20 && j == i - 1) ? 0.5
+                                                                                        : 0; }), {},
+        kFills[0], 0, N, 1);
 }
 
 TEST_P(SparseProducts, RefuseSidesThatDiffer) {
   const SparseMatrix a(sparse(5, 6), type);
   const DenseMatrix x(random(5, 1), type);
-  EXPECT_EQ(runWithBuffer("SpMV", "", N, zero.get(), a.descriptor, x.descriptor, zero.get(), x.descriptor, type, 0), CUSPARSE_STATUS_INVALID_VALUE);
-  EXPECT_EQ(runWithBuffer("SpMV", "", N, zero.get(), nullptr, x.descriptor, zero.get(), x.descriptor, type, 0), CUSPARSE_STATUS_INVALID_VALUE);
+  EXPECT_EQ(runWithBuffer("SpMV", "", N, zero.get(), a.descriptor, x.descriptor, zero.get(), x.descriptor, type, 0),
+            CUSPARSE_STATUS_INVALID_VALUE);
+  EXPECT_EQ(runWithBuffer("SpMV", "", N, zero.get(), nullptr, x.descriptor, zero.get(), x.descriptor, type, 0),
+            CUSPARSE_STATUS_INVALID_VALUE);
   cusparseDnMatDescr_t none = nullptr;
   EXPECT_EQ(call("cusparseCreateDnVec", &none, int64_t{-1}, x.stored.get(), type), CUSPARSE_STATUS_INVALID_VALUE);
 }
@@ -169,7 +190,8 @@ TEST_P(NarrowProducts, ComputeInF32) {
   for (Form form : {Form{kCsr}, Form{kCoo}}) {
     const SparseMatrix a(whole, type, form);
     const DenseMatrix from(x, type), to(x, type == CUDA_R_8I ? CUDA_R_32F : type);
-    ASSERT_OK(runWithBuffer("SpMV", "", N, one.get(), a.descriptor, from.descriptor, none.get(), to.descriptor, CUDA_R_32F, 0));
+    ASSERT_OK(runWithBuffer("SpMV", "", N, one.get(), a.descriptor, from.descriptor, none.get(), to.descriptor,
+                            CUDA_R_32F, 0));
     EXPECT_TRUE(near(to.read(), whole * x));
   }
 }

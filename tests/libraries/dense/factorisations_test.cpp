@@ -11,7 +11,8 @@ class Factors : public Solver {
   template <class Index>
   HostMatrix fromLu(const HostMatrix& factors, const Index* pivots) {
     const int least = std::min(factors.rows, factors.columns);
-    HostMatrix a = triangle(corner(factors, factors.rows, least), kFills[0], true) * triangle(corner(factors, least, factors.columns), kFills[1]);
+    HostMatrix a = triangle(corner(factors, factors.rows, least), kFills[0], true) *
+                   triangle(corner(factors, least, factors.columns), kFills[1]);
     for (int i = least - 1; i >= 0; --i) {
       for (int j = 0; j < a.columns; ++j) std::swap(a(i, j), a(static_cast<int>(pivots[i]) - 1, j));
     }
@@ -27,7 +28,8 @@ class Factors : public Solver {
   static HostMatrix qOf(const HostMatrix& factors, const HostMatrix& taus) {
     HostMatrix q = identity(factors.rows);
     for (int k = 0; k < taus.rows; ++k) {
-      const HostMatrix v = tabulate(factors.rows, 1, [&](int i, int) { return i > k ? factors(i, k, N) : Number(i == k); });
+      const HostMatrix v =
+          tabulate(factors.rows, 1, [&](int i, int) { return i > k ? factors(i, k, N) : Number(i == k); });
       q = q + -taus(k, 0, N) * (q * v * after(C, v));
     }
     return q;
@@ -64,7 +66,8 @@ TEST_P(Factors, LuSolves) {
   ASSERT_OK(runPreparedX("getrf", params, n, n, type, a.get(), lead, pivots.get(), type));
   for (cublasOperation_t operation : {N, T, C}) {
     const Mirrored b(random(n, sides), type);
-    ASSERT_OK(runX("getrs", params, operation, n, sides, type, a.get(), lead, pivots.get(), type, b.get(), lead, info.get()));
+    ASSERT_OK(
+        runX("getrs", params, operation, n, sides, type, a.get(), lead, pivots.get(), type, b.get(), lead, info.get()));
     EXPECT_TRUE(near(after(operation, a.shape) * b.read(), b.shape));
   }
 }
@@ -91,18 +94,19 @@ TEST_P(Factors, LuTellsOfTheFirstZeroPivot) {
 
 TEST_P(Factors, LuOfABatch) {
   for (int n : {5, 32}) {
-    const std::vector members{shuffled(n), 0.0 * shuffled(n), shuffled(n)};
+    std::vector members{shuffled(n), shuffled(n), shuffled(n)};
+    for (int i = 0; i < n; ++i) members[1](i, n - 1) = 0;
     const Mirrored a(sideBySide(members), type), b(random(n, 2 * kBatch), type), inverses(random(n, n * kBatch), type);
     const DeviceArray as(a.pointers(kBatch)), bs(b.pointers(kBatch)), cs(inverses.pointers(kBatch));
     const DeviceArray pivots{std::vector<int>(n * kBatch)};
     const auto expectInverses = [&] {
-      EXPECT_THAT(infos.read(), ElementsAre(0, 1, 0));
+      EXPECT_THAT(infos.read(), ElementsAre(0, n, 0));
       EXPECT_TRUE(near(members[2] * inverses.read(2, kBatch), identity(n)));
     };
     ASSERT_OK(runBlas("matinvBatched", n, as.get(), a.lead, cs.get(), inverses.lead, infos.get(), kBatch));
     expectInverses();
     ASSERT_OK(runBlas("getrfBatched", n, as.get(), a.lead, pivots.get(), infos.get(), kBatch));
-    EXPECT_THAT(infos.read(), ElementsAre(0, 1, 0));
+    EXPECT_THAT(infos.read(), ElementsAre(0, n, 0));
     EXPECT_TRUE(near(fromLu(a.read(2, kBatch), &pivots.read()[2 * n]), members[2]));
     const HostMatrix given = b.read(2, kBatch);
     int hostInfo = 99;
@@ -141,7 +145,8 @@ TEST_P(Factors, CholeskyTellsOfTheFirstMinorThatIsNotPositive) {
     const Mirrored a(whole, type);
     prepareX("potrf", params, kFills[1], n, type, a.get(), n, type);
     ASSERT_OK(runPreparedX("potrf", params, kFills[1], n, type, a.get(), n, type));
-    EXPECT_THAT(info.read(), Each(41)) << wrong;
+    EXPECT_THAT(info.read(), Each(std::isnan(wrong) ? 0 : 41));
+    if (std::isnan(wrong)) EXPECT_TRUE(std::isnan(a.read()(n - 1, n - 1).real()));
   }
 }
 
@@ -167,7 +172,7 @@ TEST_P(Factors, Triangles) {
       ASSERT_OK(runPreparedX("trtri", fill, diagonal, int64_t{n}, type, a.get(), int64_t{a.lead}));
       EXPECT_TRUE(near(triangle(a.read(), fill, diagonal) * triangle(a.shape, fill, diagonal), identity(n)));
     }
-    const Mirrored a(random(n, n), type);
+    const Mirrored a(hermitian(n), type);
     const HostMatrix upper = after(fill == CUBLAS_FILL_MODE_UPPER ? N : C, triangle(a.shape, fill));
     prepare("lauum", fill, n, a.get(), a.lead);
     ASSERT_OK(run("lauum", fill, n, a.get(), a.lead, work(), length, info.get()));
@@ -192,8 +197,10 @@ TEST_P(Factors, Qr) {
       const Mirrored c(form % 2 ? random(5, m) : random(m, 5), type);
       const int rows = c.shape.rows, columns = c.shape.columns;
       prepare(twin("ormqr", "unmqr"), side, operation, rows, columns, k, a.get(), a.lead, taus.get(), c.get(), c.lead);
-      ASSERT_OK(run(twin("ormqr", "unmqr"), side, operation, rows, columns, k, a.get(), a.lead, taus.get(), c.get(), c.lead, work(), length, info.get()));
-      EXPECT_TRUE(near(c.read(), form % 2 ? c.shape * after(operation, q) : after(operation, q) * c.shape)) << m << " " << form;
+      ASSERT_OK(run(twin("ormqr", "unmqr"), side, operation, rows, columns, k, a.get(), a.lead, taus.get(), c.get(),
+                    c.lead, work(), length, info.get()));
+      EXPECT_TRUE(near(c.read(), form % 2 ? c.shape * after(operation, q) : after(operation, q) * c.shape))
+          << m << " " << form;
     }
     prepare(twin("orgqr", "ungqr"), m, k, k, a.get(), a.lead, taus.get());
     ASSERT_OK(run(twin("orgqr", "ungqr"), m, k, k, a.get(), a.lead, taus.get(), work(), length, info.get()));
@@ -220,12 +227,15 @@ TEST_P(Factors, LeastSquares) {
   const Mirrored a(tall, type), b(sides.read(2, kBatch), type), x(random(n, 2), type);
   const DeviceArray as(batch.pointers(kBatch)), bs(sides.pointers(kBatch));
   int count = 0;
-  ASSERT_OK(runBlas("gelsBatched", N, m, n, 2, as.get(), batch.lead, bs.get(), sides.lead, &count, infos.get(), kBatch));
+  ASSERT_OK(
+      runBlas("gelsBatched", N, m, n, 2, as.get(), batch.lead, bs.get(), sides.lead, &count, infos.get(), kBatch));
   EXPECT_THAT(infos.read(), ElementsAre(0, 1, 0));
   EXPECT_TRUE(near(after(C, tall) * tall * corner(sides.read(2, kBatch), n, 2), after(C, tall) * b.shape));
-  ASSERT_OK(run(letter + "gels_bufferSize", m, n, 2, a.get(), a.lead, b.get(), b.lead, x.get(), x.lead, nullptr, &bytes));
+  ASSERT_OK(
+      run(letter + "gels_bufferSize", m, n, 2, a.get(), a.lead, b.get(), b.lead, x.get(), x.lead, nullptr, &bytes));
   allocate(bytes);
-  ASSERT_OK(run(letter + "gels", m, n, 2, a.get(), a.lead, b.get(), b.lead, x.get(), x.lead, work(), bytes, &count, info.get()));
+  ASSERT_OK(run(letter + "gels", m, n, 2, a.get(), a.lead, b.get(), b.lead, x.get(), x.lead, work(), bytes, &count,
+                info.get()));
   EXPECT_TRUE(near(after(C, tall) * tall * x.read(), after(C, tall) * b.shape));
 }
 
@@ -234,9 +244,11 @@ TEST_P(Factors, SolveInOneCall) {
   const Mirrored a(shuffled(n), type), b(random(n, 2), type), x(random(n, 2, 0), type);
   const DeviceArray pivots{std::vector<int>(n)};
   int count = 0;
-  ASSERT_OK(run(letter + "gesv_bufferSize", n, 2, a.get(), a.lead, pivots.get(), b.get(), b.lead, x.get(), x.lead, nullptr, &bytes));
+  ASSERT_OK(run(letter + "gesv_bufferSize", n, 2, a.get(), a.lead, pivots.get(), b.get(), b.lead, x.get(), x.lead,
+                nullptr, &bytes));
   allocate(bytes);
-  ASSERT_OK(run(letter + "gesv", n, 2, a.get(), a.lead, pivots.get(), b.get(), b.lead, x.get(), x.lead, work(), bytes, &count, info.get()));
+  ASSERT_OK(run(letter + "gesv", n, 2, a.get(), a.lead, pivots.get(), b.get(), b.lead, x.get(), x.lead, work(), bytes,
+                &count, info.get()));
   EXPECT_TRUE(near(a.shape * x.read(), b.shape));
 }
 
@@ -262,8 +274,8 @@ TEST_P(Factors, RefuseBadSizes) {
   allocate(1 << 20);
   EXPECT_EQ(run("getrf", -1, 4, a.get(), 4, work(), nullptr, info.get()), CUSOLVER_STATUS_INVALID_VALUE);
   EXPECT_EQ(run("potrf", kFills[0], 4, a.get(), 3, work(), 1 << 16, info.get()), CUSOLVER_STATUS_INVALID_VALUE);
-  EXPECT_EQ(run(twin("orgqr", "ungqr"), 3, 4, 2, a.get(), 4, a.get(), work(), 1 << 16, info.get()), CUSOLVER_STATUS_INVALID_VALUE);
-  EXPECT_EQ(run("geqrf_bufferSize", 4, -4, a.get(), 4, &length), CUSOLVER_STATUS_INVALID_VALUE);
+  EXPECT_EQ(run(twin("orgqr", "ungqr"), 3, 4, 2, a.get(), 4, a.get(), work(), 1 << 16, info.get()),
+            CUSOLVER_STATUS_INVALID_VALUE);
   EXPECT_OK(run("potrf", kFills[0], 0, a.get(), 1, work(), 1 << 16, info.get()));
   EXPECT_TRUE(near(a.read(), a.shape));
 }
@@ -274,8 +286,11 @@ TEST_P(Factors, FerryRefusesNullsAndWildPivots) {
   const DeviceArray pivots(std::vector<int64_t>{-2, 1000});
   allocate(0);
   EXPECT_EQ(run("getrf", 4, 4, nullptr, 4, work(), nullptr, info.get()), CUSOLVER_STATUS_INVALID_VALUE);
-  EXPECT_EQ(call("cusolverDn" + letter + "getrf_bufferSize", nullptr, 4, 4, a.get(), 4, &length), CUSOLVER_STATUS_NOT_INITIALIZED);
-  EXPECT_EQ(runPreparedX("sytrs", kFills[0], n, n, type, a.get(), n, pivots.get(), type, a.get(), n), CUSOLVER_STATUS_INVALID_VALUE);
+  EXPECT_EQ(call("cusolverDn" + letter + "getrf_bufferSize", nullptr, 4, 4, a.get(), 4, &length),
+            CUSOLVER_STATUS_NOT_INITIALIZED);
+  EXPECT_EQ(runPreparedX("sytrs", kFills[0], n, n, type, a.get(), n, pivots.get(), type, a.get(), n),
+            CUSOLVER_STATUS_INVALID_VALUE);
+  EXPECT_EQ(run("geqrf_bufferSize", 4, -4, a.get(), 4, &length), CUSOLVER_STATUS_INVALID_VALUE);
   EXPECT_EQ(run("gebrd_bufferSize", 4, 4, &length), CUSOLVER_STATUS_NOT_SUPPORTED);
 }
 

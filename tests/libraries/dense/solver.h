@@ -30,9 +30,15 @@ class Solver : public OfEachType {
     EXPECT_OK(cusolverDnDestroy(solver));
   }
 
-  int run(const std::string& routine, auto... arguments) { return call("cusolverDn" + letter + routine, solver, arguments...); }
-  int runX(const std::string& routine, auto... arguments) { return call("cusolverDnX" + routine, solver, arguments...); }
-  int runBlas(const std::string& routine, auto... arguments) { return call("cublas" + letter + routine, blas, arguments...); }
+  int run(const std::string& routine, auto... arguments) {
+    return call("cusolverDn" + letter + routine, solver, arguments...);
+  }
+  int runX(const std::string& routine, auto... arguments) {
+    return call("cusolverDnX" + routine, solver, arguments...);
+  }
+  int runBlas(const std::string& routine, auto... arguments) {
+    return call("cublas" + letter + routine, blas, arguments...);
+  }
 
   // These ask a routine how much workspace it needs, and make that.
   void prepare(const std::string& routine, auto... arguments) {
@@ -69,8 +75,9 @@ class Solver : public OfEachType {
 
   static HostMatrix sideBySide(const std::vector<HostMatrix>& members) {
     const int columns = members[0].columns;
-    return tabulate(members[0].rows, columns * static_cast<int>(members.size()),
-                    [&](int i, int j) { return members[j / columns](i, j % columns, N); }, 2);
+    return tabulate(
+        members[0].rows, columns * static_cast<int>(members.size()),
+        [&](int i, int j) { return members[j / columns](i, j % columns, N); }, 2);
   }
 
   cusolverDnHandle_t solver = nullptr;

@@ -63,11 +63,14 @@ TEST_P(Spectra, Hermitian) {
     const HostMatrix whole = hermitian(n);
     const Mirrored a(stored(whole, fill), type), again(a.shape, type), values = reals(n), alone = reals(n);
     prepare(twin("syevd", "heevd"), kVectors, fill, n, a.get(), a.lead, values.get());
-    ASSERT_OK(run(twin("syevd", "heevd"), kVectors, fill, n, a.get(), a.lead, values.get(), work(), length, info.get()));
+    ASSERT_OK(
+        run(twin("syevd", "heevd"), kVectors, fill, n, a.get(), a.lead, values.get(), work(), length, info.get()));
     EXPECT_THAT(info.read(), Each(0));
     expectEigen(whole, values.read(), a.read());
-    prepareX("syevd", params, kNoVectors, fill, int64_t{n}, type, again.get(), int64_t{a.lead}, real, alone.get(), type);
-    ASSERT_OK(runPreparedX("syevd", params, kNoVectors, fill, int64_t{n}, type, again.get(), int64_t{a.lead}, real, alone.get(), type));
+    prepareX("syevd", params, kNoVectors, fill, int64_t{n}, type, again.get(), int64_t{a.lead}, real, alone.get(),
+             type);
+    ASSERT_OK(runPreparedX("syevd", params, kNoVectors, fill, int64_t{n}, type, again.get(), int64_t{a.lead}, real,
+                           alone.get(), type));
     EXPECT_TRUE(near(alone.read(), values.read()));
   }
 }
@@ -79,8 +82,10 @@ TEST_P(Spectra, SomeOfHermitian) {
     const Mirrored a(whole, type), values = reals(n);
     const HostScalar low(1.5, real), high(4.5, real);
     int64_t found = 0;
-    prepareX("syevdx", params, kVectors, range, kFills[0], n, type, a.get(), n, low.get(), high.get(), int64_t{3}, int64_t{5}, &found, real, values.get(), type);
-    ASSERT_OK(runPreparedX("syevdx", params, kVectors, range, kFills[0], n, type, a.get(), n, low.get(), high.get(), int64_t{3}, int64_t{5}, &found, real, values.get(), type));
+    prepareX("syevdx", params, kVectors, range, kFills[0], n, type, a.get(), n, low.get(), high.get(), int64_t{3},
+             int64_t{5}, &found, real, values.get(), type);
+    ASSERT_OK(runPreparedX("syevdx", params, kVectors, range, kFills[0], n, type, a.get(), n, low.get(), high.get(),
+                           int64_t{3}, int64_t{5}, &found, real, values.get(), type));
     ASSERT_EQ(found, 3);
     EXPECT_NEAR(values.read()(0, 0).real(), 2, 0.01);
     expectEigen(whole, corner(values.read(), 3, 1), corner(a.read(), n, 3));
@@ -92,7 +97,8 @@ TEST_P(Spectra, Generalised) {
   const Mirrored a(hermitian(n), type), b(positiveDefinite(n), type), values = reals(n);
   const std::string routine = twin("sygvd", "hegvd");
   prepare(routine, CUSOLVER_EIG_TYPE_1, kVectors, kFills[1], n, a.get(), n, b.get(), n, values.get());
-  ASSERT_OK(run(routine, CUSOLVER_EIG_TYPE_1, kVectors, kFills[1], n, a.get(), n, b.get(), n, values.get(), work(), length, info.get()));
+  ASSERT_OK(run(routine, CUSOLVER_EIG_TYPE_1, kVectors, kFills[1], n, a.get(), n, b.get(), n, values.get(), work(),
+                length, info.get()));
   EXPECT_TRUE(near(a.shape * a.read(), b.shape * a.read() * diagonal(values.read(), n, n)));
   EXPECT_TRUE(near(after(C, a.read()) * b.shape * a.read(), identity(n)));
 }
@@ -117,13 +123,16 @@ TEST_P(Spectra, General) {
   const int64_t n = 11;
   const cudaDataType complex = isWide ? CUDA_C_64F : CUDA_C_32F;
   const Mirrored a(random(n, n, 0), type), right(random(n, n, 0), type), values(random(n, 1), complex);
-  prepareX("geev", params, kNoVectors, kVectors, n, type, a.get(), n, complex, values.get(), type, nullptr, n, type, right.get(), n, type);
-  ASSERT_OK(runPreparedX("geev", params, kNoVectors, kVectors, n, type, a.get(), n, complex, values.get(), type, nullptr, n, type, right.get(), n, type));
+  prepareX("geev", params, kNoVectors, kVectors, n, type, a.get(), n, complex, values.get(), type, nullptr, n, type,
+           right.get(), n, type);
+  ASSERT_OK(runPreparedX("geev", params, kNoVectors, kVectors, n, type, a.get(), n, complex, values.get(), type,
+                         nullptr, n, type, right.get(), n, type));
   const HostMatrix spectrum = values.read(), stored = right.read();
   const HostMatrix vectors = tabulate(n, n, [&](int i, int j) {
     const double side = isComplex(type) ? 0 : spectrum(j, 0, N).imag();
     if (side == 0) return stored(i, j, N);
-    return side > 0 ? Number(stored(i, j, N).real(), stored(i, j + 1, N).real()) : Number(stored(i, j - 1, N).real(), -stored(i, j, N).real());
+    return side > 0 ? Number(stored(i, j, N).real(), stored(i, j + 1, N).real())
+                    : Number(stored(i, j - 1, N).real(), -stored(i, j, N).real());
   });
   EXPECT_TRUE(near(a.shape * vectors, vectors * diagonal(spectrum, n, n)));
   EXPECT_TRUE(near(banded(after(C, vectors) * vectors, 0, 0), identity(n)));
@@ -132,9 +141,11 @@ TEST_P(Spectra, General) {
 TEST_P(Spectra, Svd) {
   const int m = 30, n = 12;
   for (signed char job : {'A', 'S', 'O'}) {
-    const Mirrored a(random(m, n), type), u(random(m, job == 'A' ? m : n), type), v(random(n, n), type), values = reals(n);
+    const Mirrored a(random(m, n), type), u(random(m, job == 'A' ? m : n), type), v(random(n, n), type),
+        values = reals(n);
     prepare("gesvd", m, n);
-    ASSERT_OK(run("gesvd", job, static_cast<signed char>('A'), m, n, a.get(), a.lead, values.get(), u.get(), u.lead, v.get(), v.lead, work(), length, nullptr, info.get()));
+    ASSERT_OK(run("gesvd", job, static_cast<signed char>('A'), m, n, a.get(), a.lead, values.get(), u.get(), u.lead,
+                  v.get(), v.lead, work(), length, nullptr, info.get()));
     EXPECT_THAT(info.read(), Each(0));
     expectSvd(a.shape, (job == 'O' ? a : u).read(), values.read(), after(C, v.read()));
   }
@@ -142,10 +153,13 @@ TEST_P(Spectra, Svd) {
 
 TEST_P(Spectra, SvdByJacobi) {
   for (auto [m, n, isThin] : {std::tuple(9, 40, 0), {9, 40, 1}, {40, 9, 1}}) {
-    const Mirrored a(random(m, n), type), u(random(m, isThin ? 9 : m), type), v(random(n, isThin ? 9 : n), type), values = reals(9);
-    ASSERT_OK(run("gesvdj_bufferSize", kVectors, isThin, m, n, a.get(), a.lead, values.get(), u.get(), u.lead, v.get(), v.lead, &length, forSvd));
+    const Mirrored a(random(m, n), type), u(random(m, isThin ? 9 : m), type), v(random(n, isThin ? 9 : n), type),
+        values = reals(9);
+    ASSERT_OK(run("gesvdj_bufferSize", kVectors, isThin, m, n, a.get(), a.lead, values.get(), u.get(), u.lead, v.get(),
+                  v.lead, &length, forSvd));
     allocate(length * sizeof(Number));
-    ASSERT_OK(run("gesvdj", kVectors, isThin, m, n, a.get(), a.lead, values.get(), u.get(), u.lead, v.get(), v.lead, work(), length, info.get(), forSvd));
+    ASSERT_OK(run("gesvdj", kVectors, isThin, m, n, a.get(), a.lead, values.get(), u.get(), u.lead, v.get(), v.lead,
+                  work(), length, info.get(), forSvd));
     expectSvd(a.shape, u.read(), values.read(), v.read());
   }
 }
@@ -155,27 +169,33 @@ TEST_P(Spectra, SvdBatch) {
     const std::vector members{random(m, n), random(m, 1) * random(1, n), 0.0 * random(m, n)};
     const Mirrored a(sideBySide(members), type), u(random(m, m * kBatch), type), v(random(n, n * kBatch), type);
     const Mirrored values = reals(std::min(m, n), kBatch);
-    ASSERT_OK(run("gesvdjBatched_bufferSize", kVectors, m, n, a.get(), a.lead, values.get(), u.get(), u.lead, v.get(), v.lead, &length, forSvd, kBatch));
+    ASSERT_OK(run("gesvdjBatched_bufferSize", kVectors, m, n, a.get(), a.lead, values.get(), u.get(), u.lead, v.get(),
+                  v.lead, &length, forSvd, kBatch));
     allocate(length * sizeof(Number));
-    ASSERT_OK(run("gesvdjBatched", kVectors, m, n, a.get(), a.lead, values.get(), u.get(), u.lead, v.get(), v.lead, work(), length, infos.get(), forSvd, kBatch));
+    ASSERT_OK(run("gesvdjBatched", kVectors, m, n, a.get(), a.lead, values.get(), u.get(), u.lead, v.get(), v.lead,
+                  work(), length, infos.get(), forSvd, kBatch));
     EXPECT_THAT(infos.read(), Each(0));
-    for (int i = 0; i < kBatch; ++i) expectSvd(members[i], u.read(i, kBatch), values.read(i, kBatch), v.read(i, kBatch));
+    for (int i = 0; i < kBatch; ++i)
+      expectSvd(members[i], u.read(i, kBatch), values.read(i, kBatch), v.read(i, kBatch));
   }
 }
 
 TEST_P(Spectra, LargestOfSvd) {
   const int m = 20, n = 6, rank = 2;
   const std::vector members{random(m, n), random(m, n), random(m, rank) * random(rank, n)};
-  const Mirrored a(sideBySide(members), type), u(random(m, n * kBatch), type), v(random(n, n * kBatch), type), values = reals(n, kBatch);
+  const Mirrored a(sideBySide(members), type), u(random(m, n * kBatch), type), v(random(n, n * kBatch), type),
+      values = reals(n, kBatch);
   const auto strideOf = [](const Mirrored& batch) { return 1LL * batch.lead * n; };
   const auto with = [&](const std::string& routine, auto... rest) {
-    return run(routine, kVectors, rank, m, n, a.get(), a.lead, strideOf(a), values.get(), 1LL * n, u.get(), u.lead, strideOf(u), v.get(), v.lead, strideOf(v), rest..., kBatch);
+    return run(routine, kVectors, rank, m, n, a.get(), a.lead, strideOf(a), values.get(), 1LL * n, u.get(), u.lead,
+               strideOf(u), v.get(), v.lead, strideOf(v), rest..., kBatch);
   };
   ASSERT_OK(with("gesvdaStridedBatched_bufferSize", &length));
   allocate(length * sizeof(Number));
   std::vector<double> residuals(kBatch);
   ASSERT_OK(with("gesvdaStridedBatched", work(), length, infos.get(), residuals.data()));
-  expectSvd(members[2], corner(u.read(2, kBatch), m, rank), corner(values.read(2, kBatch), rank, 1), corner(v.read(2, kBatch), n, rank));
+  expectSvd(members[2], corner(u.read(2, kBatch), m, rank), corner(values.read(2, kBatch), rank, 1),
+            corner(v.read(2, kBatch), n, rank));
 }
 
 TEST_P(Spectra, FerryScalesAndTellsOfNans) {
@@ -198,7 +218,8 @@ TEST_P(Spectra, FerryRefusesToCaptureTheHostsWork) {
   ASSERT_OK(cudaStreamCreate(&stream));
   ASSERT_OK(call("cusolverDnSetStream", solver, stream));
   ASSERT_OK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
-  EXPECT_EQ(run(twin("syevd", "heevd"), kVectors, kFills[0], 4, a.get(), 4, values.get(), nullptr, 0, info.get()), CUSOLVER_STATUS_NOT_SUPPORTED);
+  EXPECT_EQ(run(twin("syevd", "heevd"), kVectors, kFills[0], 4, a.get(), 4, values.get(), nullptr, 0, info.get()),
+            CUSOLVER_STATUS_NOT_SUPPORTED);
   ASSERT_OK(cudaStreamEndCapture(stream, &graph));
   EXPECT_OK(cudaGraphDestroy(graph));
   EXPECT_OK(cudaStreamDestroy(stream));

@@ -7,10 +7,13 @@ constexpr int kOrder = 70, kOther = 9, kWidth = 5;
 
 // BLAS's band storage.
 HostMatrix bandOf(const HostMatrix& a, int below, int above) {
-  return tabulate(below + above + 1, a.columns, [&](int k, int j) {
-    const int i = j + k - above;
-    return i >= 0 && i < a.rows ? a(i, j, N) : NAN;
-  }, 1);
+  return tabulate(
+      below + above + 1, a.columns,
+      [&](int k, int j) {
+        const int i = j + k - above;
+        return i >= 0 && i < a.rows ? a(i, j, N) : NAN;
+      },
+      1);
 }
 
 HostMatrix bandOf(const HostMatrix& a, cublasFillMode_t fill) {
@@ -33,7 +36,9 @@ class Structured : public OfEachType {
   void SetUp() override { ASSERT_OK(cublasCreate(&blas)); }
   void TearDown() override { EXPECT_OK(cublasDestroy(blas)); }
 
-  int run(const std::string& routine, auto... arguments) { return call("cublas" + letter + routine, blas, arguments...); }
+  int run(const std::string& routine, auto... arguments) {
+    return call("cublas" + letter + routine, blas, arguments...);
+  }
 
   // Calls `test` with the start of a routine's name, the operation that leaves such a matrix as it is, and a triangle.
   void forEachSymmetry(const std::function<void(const std::string&, cublasOperation_t, cublasFillMode_t)>& test) {
@@ -63,8 +68,10 @@ TEST_P(Structured, SymmetricTimesMatrix) {
       const int m = side == CUBLAS_SIDE_LEFT ? kOrder : kOther, n = kOrder + kOther - m;
       const HostMatrix whole = symmetric(mirror);
       const Mirrored a(stored(whole, fill), type), b(random(m, n), type), c(random(m, n), type);
-      ASSERT_OK(run(kind + "mm_v2", side, fill, m, n, alphaOnHost.get(), a.get(), a.lead, b.get(), b.lead, betaOnHost.get(), c.get(), c.lead));
-      EXPECT_TRUE(near(c.read(), alpha * (side == CUBLAS_SIDE_LEFT ? whole * b.shape : b.shape * whole) + beta * c.shape));
+      ASSERT_OK(run(kind + "mm_v2", side, fill, m, n, alphaOnHost.get(), a.get(), a.lead, b.get(), b.lead,
+                    betaOnHost.get(), c.get(), c.lead));
+      EXPECT_TRUE(
+          near(c.read(), alpha * (side == CUBLAS_SIDE_LEFT ? whole * b.shape : b.shape * whole) + beta * c.shape));
     }
   });
 }
@@ -81,7 +88,8 @@ TEST_P(Structured, SymmetricTimesVector) {
     const Mirrored a(stored(whole, fill), type), band(bandOf(whole, fill), type), tight(packed(whole, fill), type);
     check(kind + "mv_v2", whole, alphaOnHost.get(), a.get(), a.lead);
     if (isComplex(type) && mirror == T) return;
-    check(kind.substr(0, 1) + "bmv_v2", banded(whole, kWidth, kWidth), kWidth, alphaOnHost.get(), band.get(), band.lead);
+    check(kind.substr(0, 1) + "bmv_v2", banded(whole, kWidth, kWidth), kWidth, alphaOnHost.get(), band.get(),
+          band.lead);
     check(kind.substr(0, 1) + "pmv_v2", whole, alphaOnHost.get(), tight.get());
   });
 }
@@ -90,7 +98,8 @@ TEST_P(Structured, BandTimesVector) {
   for (cublasOperation_t operation : {N, T, C}) {
     const HostMatrix whole = banded(random(50, 37), 20, 2), used = after(operation, whole);
     const Mirrored a(bandOf(whole, 20, 2), type), x(random(used.columns, 1), type), y(random(used.rows, 1), type);
-    ASSERT_OK(run("gbmv_v2", operation, 50, 37, 20, 2, alphaOnHost.get(), a.get(), a.lead, x.get(), 1, betaOnHost.get(), y.get(), 1));
+    ASSERT_OK(run("gbmv_v2", operation, 50, 37, 20, 2, alphaOnHost.get(), a.get(), a.lead, x.get(), 1, betaOnHost.get(),
+                  y.get(), 1));
     EXPECT_TRUE(near(y.read(), alpha * (used * x.shape) + beta * y.shape));
   }
 }
@@ -106,7 +115,8 @@ TEST_P(Structured, UpdatesOfRankK) {
       const Mirrored a(after(operation, left), type), b(after(operation, right), type);
       const auto check = [&](const std::string& routine, const HostMatrix& added, auto... sources) {
         const Mirrored c(stored(whole, fill), type);
-        ASSERT_OK(run(kind + routine, fill, operation, kOrder, kOther, first.get(), sources..., second.get(), c.get(), c.lead));
+        ASSERT_OK(run(kind + routine, fill, operation, kOrder, kOther, first.get(), sources..., second.get(), c.get(),
+                      c.lead));
         EXPECT_TRUE(near(c.read(), overlaid(c.shape, added + keeping(beta) * whole, fill))) << kind << routine;
       };
       const HostMatrix product = alpha * (left * after(mirror, right));
@@ -137,12 +147,14 @@ TEST_P(Structured, UpdatesByVectors) {
 
 TEST_P(Structured, TriangleTimesMatrix) {
   for (int form = 0; form < 24; ++form) {
-    const auto [side, fill, operation] = std::tuple(kSides[form % 2], kFills[form / 2 % 2], std::array{N, T, C}[form % 3]);
+    const auto [side, fill, operation] =
+        std::tuple(kSides[form % 2], kFills[form / 2 % 2], std::array{N, T, C}[form % 3]);
     const auto diagonal = static_cast<cublasDiagType_t>(form / 12);
     const int m = side == CUBLAS_SIDE_LEFT ? kOrder : kOther, n = kOrder + kOther - m;
     const Mirrored a(random(kOrder, kOrder), type), b(random(m, n), type), apart(random(m, n, 1), type);
     const Mirrored& c = form % 5 ? apart : b;
-    ASSERT_OK(run("trmm_v2", side, fill, operation, diagonal, m, n, alphaOnHost.get(), a.get(), a.lead, b.get(), b.lead, c.get(), c.lead));
+    ASSERT_OK(run("trmm_v2", side, fill, operation, diagonal, m, n, alphaOnHost.get(), a.get(), a.lead, b.get(), b.lead,
+                  c.get(), c.lead));
     const HostMatrix used = after(operation, triangle(a.shape, fill, diagonal));
     EXPECT_TRUE(near(c.read(), alpha * (side == CUBLAS_SIDE_LEFT ? used * b.shape : b.shape * used))) << form;
   }
@@ -181,8 +193,10 @@ TEST_P(Structured, RefusesBadSizes) {
   const Mirrored a(random(4, 4), type);
   const AnyPointer factor = alphaOnHost.get();
   EXPECT_EQ(run("syrk_v2", kFills[0], N, -1, 4, factor, a.get(), 4, factor, a.get(), 4), CUBLAS_STATUS_INVALID_VALUE);
-  EXPECT_EQ(run("symm_v2", kSides[0], kFills[0], 4, 4, factor, a.get(), 3, a.get(), 4, factor, a.get(), 4), CUBLAS_STATUS_INVALID_VALUE);
-  EXPECT_EQ(run("gbmv_v2", N, 4, 4, 2, 2, factor, a.get(), 4, a.get(), 1, factor, a.get(), 1), CUBLAS_STATUS_INVALID_VALUE);
+  EXPECT_EQ(run("symm_v2", kSides[0], kFills[0], 4, 4, factor, a.get(), 3, a.get(), 4, factor, a.get(), 4),
+            CUBLAS_STATUS_INVALID_VALUE);
+  EXPECT_EQ(run("gbmv_v2", N, 4, 4, 2, 2, factor, a.get(), 4, a.get(), 1, factor, a.get(), 1),
+            CUBLAS_STATUS_INVALID_VALUE);
   EXPECT_EQ(run("tpmv_v2", kFills[0], N, CUBLAS_DIAG_UNIT, 2, a.get(), a.get(), 0), CUBLAS_STATUS_INVALID_VALUE);
   EXPECT_TRUE(near(a.read(), a.shape));
 }

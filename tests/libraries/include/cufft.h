@@ -13,8 +13,8 @@ cufftResult cufftPlan2d(cufftHandle*, int, int, cufftType);
 cufftResult cufftPlan3d(cufftHandle*, int, int, int, cufftType);
 cufftResult cufftPlanMany(cufftHandle*, int, int*, int*, int, int, int*, int, int, cufftType, int);
 cufftResult cufftMakePlan1d(cufftHandle, int, cufftType, int, size_t*);
-cufftResult cufftXtMakePlanMany(cufftHandle, int, long long*, long long*, long long, long long, cudaDataType, long long*,
-                                long long, long long, cudaDataType, long long, size_t*, cudaDataType);
+cufftResult cufftXtMakePlanMany(cufftHandle, int, long long*, long long*, long long, long long, cudaDataType,
+                                long long*, long long, long long, cudaDataType, long long, size_t*, cudaDataType);
 cufftResult cufftEstimate1d(int, cufftType, int, size_t*);
 cufftResult cufftGetSize(cufftHandle, size_t*);
 cufftResult cufftSetAutoAllocation(cufftHandle, int);

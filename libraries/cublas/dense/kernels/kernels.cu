@@ -17,15 +17,15 @@ namespace ferry::cublas {
   FERRY_KERNEL(gemm_##In##_##Out, gemm<In, Out>) \
   FERRY_KERNEL(gemv_##In##_##Out, gemv<In, Out>)
 
-#define FERRY_ALL(T)                                                        \
-  FERRY_ELEMENTS(T)                                                         \
-  FERRY_PRODUCTS(T, T)                                                      \
-  FERRY_KERNEL(bandv_##T##_##T, gemv<T, T, true>)                           \
-  FERRY_KERNEL(solve_##T##_##T, solve<T>)                                   \
-  FERRY_KERNEL(permute_##T##_##T, permute<T>)                               \
-  FERRY_KERNEL(singular_##T##_##T, findZeroOnDiagonal<T>)                   \
-  FERRY_KERNEL(cholesky_##T##_##T, factorCholesky<T>)                       \
-  FERRY_KERNEL_OF(kMostPanelThreads, lu_##T##_##T, factorLu<T>)             \
+#define FERRY_ALL(T)                                            \
+  FERRY_ELEMENTS(T)                                             \
+  FERRY_PRODUCTS(T, T)                                          \
+  FERRY_KERNEL(bandv_##T##_##T, gemv<T, T, true>)               \
+  FERRY_KERNEL(solve_##T##_##T, solve<T>)                       \
+  FERRY_KERNEL(permute_##T##_##T, permute<T>)                   \
+  FERRY_KERNEL(singular_##T##_##T, findZeroOnDiagonal<T>)       \
+  FERRY_KERNEL(cholesky_##T##_##T, factorCholesky<T>)           \
+  FERRY_KERNEL_OF(kMostPanelThreads, lu_##T##_##T, factorLu<T>) \
   FERRY_KERNEL_OF(kMostPanelThreads, qr_##T##_##T, factorQr<T>)
 
 // Products of 16-bit types, and those of f32 that fill all of C, take the kernels of common/kernels.

@@ -26,10 +26,11 @@ template <class T>
 FERRY_DEVICE void permute(const Operands& operands) {
   const View<T> c(operands.c, operands);
   const Size column = Size{blockIdx.x} * kBlockThreads + threadIdx.x;
-  if (column >= operands.n) return;
+  const bool isInPanel = column >= operands.first && column < operands.first + operands.k;
+  if (column >= operands.n || (isInPanel && operands.operation == Operation::InterchangeBesidePanel)) return;
 #pragma unroll 1
   for (Size step = 0; step < operands.k; ++step) {
-    const Size row = operands.first + (operands.operation == Operation::Interchange ? step : operands.k - 1 - step);
+    const Size row = operands.first + (operands.operation == Operation::InterchangeBack ? operands.k - 1 - step : step);
     const Size other = withPivot(operands, row, [](Size pivot) { return pivot - 1; });
     if (other == row || other < 0 || other >= operands.m) continue;
     const T kept = c.at(row, column);
@@ -60,7 +61,7 @@ FERRY_DEVICE void factorCholesky(const Operands& operands) {
   for (int j = 0; j < order; ++j) {
     __syncthreads();
     const Real<T> pivot = parts(square[j][j]).re;
-    if (!(pivot > 0)) {
+    if (pivot <= 0) {  // As in NVIDIA's library, a NaN is no failure, and spreads.
       if (threadIdx.x == 0) reportFailure(operands, j);
       return;
     }
@@ -84,7 +85,7 @@ struct Candidate {
   }
 };
 
-// Crout's order, which writes each element once. Without a B there is no pivoting.
+// In Crout's order, which reads the earlier columns and writes only the current one. Without a B there is no pivoting.
 template <class T>
 FERRY_DEVICE void factorLu(const Operands& operands) {
   using Best = Candidate<Real<T>>;
@@ -95,11 +96,16 @@ FERRY_DEVICE void factorLu(const Operands& operands) {
     for (int k = 0; k < depth; ++k) value = value - c.at(row, k) * upper[k][column];
     return value;
   };
+  // A column is divided by its pivot as the next one is computed, which saves a trip through memory.
+  const auto divide = [&](Size row, int j) {
+    if (const T pivot = upper[j][j]; !(pivot == T{})) c.at(row, j) = c.at(row, j) / pivot;
+  };
   const int column = threadIdx.x;
 #pragma unroll 1
   for (int j = 0; j < operands.n; ++j) {
     Best best{-1, j};
     for (Size row = j + threadIdx.x; row < operands.m; row += blockDim.x) {
+      if (j > 0) divide(row, j - 1);
       const Real<T> magnitude = sumOfParts(c.at(row, j) = reduced(c.at(row, j), row, j, j));
       if (magnitude > best.magnitude) best = {magnitude, row};
     }
@@ -111,16 +117,15 @@ FERRY_DEVICE void factorLu(const Operands& operands) {
       c.at(j, column) = upper[j][column] = rising;
     }
     __syncthreads();
-    const T pivot = upper[j][j];
     if (column > j && column < operands.n) c.at(j, column) = upper[j][column] = reduced(upper[j][column], j, column, j);
     if (threadIdx.x == 0) {
-      if (operands.b.base) withPivot(operands, operands.first + j, [&](auto& stored) { stored = operands.first + pivotRow + 1; });
-      if (pivot == T{}) reportFailure(operands, j);
+      if (operands.b.base)
+        withPivot(operands, operands.first + j, [&](auto& stored) { stored = operands.first + pivotRow + 1; });
+      if (upper[j][j] == T{}) reportFailure(operands, j);
     }
-    for (Size row = j + 1 + threadIdx.x; row < operands.m && !(pivot == T{}); row += blockDim.x)
-      c.at(row, j) = c.at(row, j) / pivot;
     __syncthreads();
   }
+  for (Size row = operands.n + threadIdx.x; row < operands.m; row += blockDim.x) divide(row, operands.n - 1);
 }
 
 // Householder reflections I - tau v v*, with LAPACK's signs. The factors tau go to B.
@@ -133,7 +138,8 @@ FERRY_DEVICE void factorQr(const Operands& operands) {
     const Size firstRow = j + 1 + threadIdx.x;
     const T head = c.at(j, j);
     R largest = __builtin_elementwise_abs(parts(head).im);
-    for (Size row = firstRow; row < operands.m; row += blockDim.x) largest = Greater()(largest, sumOfParts(c.at(row, j)));
+    for (Size row = firstRow; row < operands.m; row += blockDim.x)
+      largest = Greater()(largest, sumOfParts(c.at(row, j)));
     largest = acrossBlock(largest, Greater());
     if (largest == 0) {
       if (threadIdx.x == 0) View<T>(operands.b, operands).set(j, 0, T{});
@@ -156,9 +162,11 @@ FERRY_DEVICE void factorQr(const Operands& operands) {
     const auto vector = [&](Size row) { return row == j ? T{1} : c.at(row, j); };
     for (int column = j + 1 + threadIdx.x / kWarpLanes; column < operands.n; column += blockDim.x / kWarpLanes) {
       T dot{};
-      for (Size row = laneRow; row < operands.m; row += kWarpLanes) dot = dot + conjugate(vector(row)) * c.at(row, column);
+      for (Size row = laneRow; row < operands.m; row += kWarpLanes)
+        dot = dot + conjugate(vector(row)) * c.at(row, column);
       dot = conjugate(factor) * acrossLanes(dot, Plus());
-      for (Size row = laneRow; row < operands.m; row += kWarpLanes) c.at(row, column) = c.at(row, column) - dot * vector(row);
+      for (Size row = laneRow; row < operands.m; row += kWarpLanes)
+        c.at(row, column) = c.at(row, column) - dot * vector(row);
     }
     __syncthreads();
   }

@@ -138,7 +138,8 @@ FERRY_DEVICE void gemv(const Operands& operands) {
   if constexpr (kIsStructured) {
     const Structure structure = operands.aStructure;
     const Size mirrored = structure.mirror == Mirror::Zero ? 0 : structure.below + structure.above;
-    const Size first = row - (mirrored ? mirrored : structure.below), last = row + (mirrored ? mirrored : structure.above);
+    const Size first = row - (mirrored ? mirrored : structure.below),
+               last = row + (mirrored ? mirrored : structure.above);
 #pragma unroll 1
     for (Size k = (first > 0 ? first : 0) + slice; k < depth && k <= last; k += kSlices)
       sum = sum + a(row, k, structure) * x(k, 0);
@@ -153,26 +154,46 @@ FERRY_DEVICE void gemv(const Operands& operands) {
   result.write(row, 0, sum);
 }
 
-// Solves A X = C in place, where A is lower triangular and small. A thread takes one column.
+// Solves A X = C in place, where A is lower triangular and small. A thread takes one column, and holds a few of its
+// rows in registers at a time.
 template <class T>
 FERRY_DEVICE void solve(const Operands& operands) {
+  constexpr int kHeld = 8;
   static FERRY_SHARED T triangle[kTriangleSize][kTriangleSize];
   View<T> a(operands.a, operands), x(operands.c, operands);
-  bool hasFactors = operands.operation == Operation::SolveWithFactors;
-  int rows = operands.m;
-#pragma unroll 1
-  for (int i = threadIdx.x; i < rows * kTriangleSize; i += kBlockThreads) {
-    int r = i / kTriangleSize, c = i % kTriangleSize;
-    if (c <= r) triangle[r][c] = c == r && hasFactors ? View<T>(operands.b, operands)(r, 0) : a(r, c, operands.aStructure);
+  const bool hasFactors = operands.operation == Operation::SolveWithFactors,
+             isUnit = operands.aStructure.hasUnitDiagonal;
+  const int rows = operands.m;
+#pragma unroll 2
+  for (int i = threadIdx.x; i < kTriangleSize * kTriangleSize; i += kBlockThreads) {
+    const int r = i / kTriangleSize, c = i % kTriangleSize;
+    if (c > r) continue;
+    triangle[r][c] = r >= rows              ? T{1}
+                     : c == r && hasFactors ? View<T>(operands.b, operands)(r, 0)
+                                            : a(r, c, operands.aStructure);
   }
   __syncthreads();
-  Size column = Size{blockIdx.x} * kBlockThreads + threadIdx.x;
+  const Size column = Size{blockIdx.x} * kBlockThreads + threadIdx.x;
   if (column >= operands.n) return;
 #pragma unroll 1
-  for (int r = 0; r < rows; ++r) {
-    T rest = x(r, column);
-    for (int c = 0; c < r; ++c) rest = rest - triangle[r][c] * x(c, column);
-    x.set(r, column, hasFactors ? rest * triangle[r][r] : operands.aStructure.hasUnitDiagonal ? rest : rest / triangle[r][r]);
+  for (int first = 0; first < rows; first += kHeld) {
+    T held[kHeld];
+#pragma unroll
+    for (int i = 0; i < kHeld; ++i) held[i] = first + i < rows ? x(first + i, column) : T{};
+#pragma unroll 4
+    for (int c = 0; c < first; ++c) {
+      const T solved = x(c, column);
+#pragma unroll
+      for (int i = 0; i < kHeld; ++i) held[i] = held[i] - triangle[first + i][c] * solved;
+    }
+#pragma unroll
+    for (int i = 0; i < kHeld; ++i) {
+      const T* row = &triangle[first + i][first];
+#pragma unroll
+      for (int c = 0; c < i; ++c) held[i] = held[i] - row[c] * held[c];
+      if (!isUnit) held[i] = hasFactors ? held[i] * row[i] : held[i] / row[i];
+      if (first + i < rows) x.set(first + i, column, held[i]);
+    }
   }
 }
 
