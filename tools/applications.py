@@ -38,13 +38,15 @@ LLAMA = Environment("llama", ["llama.cpp=7700=cuda*", "cuda-version=13.0"], "^ll
 PYTORCH = Environment(
     "pytorch",
     ["python=3.13", "pytorch=2.10=cuda*", "cuda-cudart-dev", "numpy", "transformers=4.57", "diffusers", "pillow"],
-    "^(?!fft|linalg|sparse)",
+    "",
 )
 # No build of it goes with this PyTorch. Its models are Python, so the one for CPUs will do.
 TORCHVISION = ["--no-deps", "torchvision=0.25.0=cpu_py313*_4"]
 CLIENTS = [
     Environment(
-        "cupy", ["python=3.11", "cuda-version=13.0", "cupy", "cuda-bindings", "cuda-nvrtc"], "^cupy|^cuda_python"
+        "cupy",
+        ["python=3.11", "cuda-version=13.0", "cupy", "scipy", "cuda-bindings", "cuda-nvrtc"],
+        "^cupy|^cuda_python",
     ),
     Environment(
         "numba",
@@ -52,7 +54,15 @@ CLIENTS = [
         "^numba",
     ),
     Environment("triton", ["python=3.12", "cuda-version=13.0", "triton", "cuda-cudart-dev"], "^triton"),
+    Environment("openmm", ["python=3.11", "cuda-version=13.0", "openmm=8.6.1"], "^openmm"),
+    Environment("xgboost", ["python=3.11", "cuda-version=12.9", "numpy", "libxgboost=3.2.0=cuda129*"], "^xgboost"),
 ]
+# Its own requirements cannot be solved, so it goes in beside what it loads.
+GROMACS = Environment(
+    "gromacs", ["python=3.11", "cuda-version=12.9", "fftw", "libhwloc=2.13.0", "cuda-cudart", "libcufft"], "^gromacs"
+)
+GROMACS_ITSELF = ["--no-deps", "gromacs=2026.3=nompi_cuda*"]
+SCIENTIFIC_LIBRARIES = ["libcufft.so.11", "libcurand.so.10", "libcusolver.so.11", "libcusparse.so.12"]
 
 
 def check(suite: str, cases: str, *options: str, variables: Sequence[str] = ()) -> list[str]:
@@ -86,18 +96,32 @@ def client(environment: Environment, _scratch: Path) -> Stages:
     return {environment.name: ["env", f"CONDA_PREFIX={prefix}", *cases]}, {}
 
 
+def gromacs(scratch: Path) -> Stages:
+    suites, _ = client(GROMACS, scratch)
+    itself = project.provide(ENVIRONMENTS / "gromacs-itself", "GROMACS", GROMACS_ITSELF)
+    libraries = f"LD_LIBRARY_PATH={GROMACS.provide() / 'lib'}"
+    return {"gromacs": ["env", f"GMX={itself / 'bin.AVX2_256/gmx'}", libraries, *suites["gromacs"]]}, {}
+
+
 def pytorch(_scratch: Path) -> Stages:
     prefix = PYTORCH.provide()
     vision = project.provide(ENVIRONMENTS / "torchvision", "torchvision", TORCHVISION) / "lib/python3.13/site-packages"
     python = str(prefix / "bin" / "python")
     cases = check("pytorch", PYTORCH.cases, "--python", python, "--jobs", str(project.CORES))
-    return {"pytorch": ["env", f"CONDA_PREFIX={prefix}", f"PYTHONPATH={vision}", *cases]}, {}
+    # NVIDIA's libraries are too large to install for this alone.
+    pairs = [folder / name for name in SCIENTIFIC_LIBRARIES for folder in (project.BUILD / "lib/ferry", prefix / "lib")]
+    exports = [sys.executable, str(project.ROOT / "tests/libraries/exports.py"), *map(str, pairs)]
+    return {
+        "pytorch": ["env", f"CONDA_PREFIX={prefix}", f"PYTHONPATH={vision}", *cases],
+        "pytorch.exports": exports,
+    }, {}
 
 
 APPLICATIONS: dict[str, Callable[[Path], Stages]] = {
     "llama": llama,
     "ffmpeg": ffmpeg,
     **{environment.name: partial(client, environment) for environment in CLIENTS},
+    "gromacs": gromacs,
     "pytorch": pytorch,
 }
 

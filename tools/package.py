@@ -9,16 +9,19 @@ from pathlib import Path
 
 import project
 
+# Of these, cuSOLVER's LAPACK holds the code and cuRAND a table.
+BUILT_IN = {"libopenblas", "scipy"}
+
 
 def copy_licences(installation: Path) -> None:
-    """Those of the toolchain's packages whose libraries are bundled."""
+    """Those of the toolchain's packages whose libraries are bundled, or that are built in."""
     bundled = {f"lib/{library.name}" for library in (installation / "libexec/ferry/vendor").iterdir()}
     folder = installation / "share/doc/ferry/bundled"
     folder.mkdir(parents=True)
     index = []
     for record in sorted((project.TOOLCHAIN / "conda-meta").glob("*.json")):
         package = json.loads(record.read_text())
-        if bundled.isdisjoint(package["files"]):
+        if bundled.isdisjoint(package["files"]) and package["name"] not in BUILT_IN:
             continue
         index.append(f"{package['name']} {package['version']}: {package['license']}\n")
         if (texts := Path(package.get("extracted_package_dir", ""), "info/licenses")).is_dir():

@@ -20,7 +20,7 @@ void getrf(cublasHandle_t handle, Size n, Address a, Size lead, Address pivots, 
   algebraFor(handle, type, count).factorLu(matricesOf(a, lead, n, n), n, n, pivotsAt(pivots, n), info);
 }
 
-// An `info` on the host tells only of bad arguments, as the status does.
+// An `info` on the host would say which argument is bad. Here only the status tells of one.
 template <Type type>
 void getrs(cublasHandle_t handle, cublasOperation_t operation, Size n, Size sides, Address a, Size aLead,
            Address pivots, Address b, Size bLead, int* info, Size count) {

@@ -29,15 +29,13 @@ void solveMany(const Handle& blas, Type type, const LeftForm& form, const void* 
   const Scalar alpha = scalarOf(blas, factor, type);
   Operands system{.a = form.a.matrix, .c = form.other(b, bLead)};
   batch.applyTo(system);
+  const Operands scaling{
+      .a = system.c, .c = system.c, .alpha = alpha, .m = form.order, .n = form.columns, .operation = Operation::Sum};
+  if (!alpha.address && !isKnownToBe(alpha, 1, type)) runMap(blas, type, scaling, batch.count);
   if (!isKnownToBe(alpha, 0, type))
     Algebra{blas, type, batch.count}.solveTriangular(system.a, form.a.structure, form.order, system.c, form.columns);
-  // Scaling comes last, so that a zero on the device also clears whatever an unset A has made of X.
-  if (!isKnownToBe(alpha, 1, type)) {
-    runMap(
-        blas, type,
-        {.a = system.c, .c = system.c, .alpha = alpha, .m = form.order, .n = form.columns, .operation = Operation::Sum},
-        batch.count);
-  }
+  // A factor on the device comes last, so that a zero also clears whatever an unset A has made of X.
+  if (alpha.address) runMap(blas, type, scaling, batch.count);
 }
 
 template <Type type>

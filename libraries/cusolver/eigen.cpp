@@ -52,6 +52,7 @@ struct Hermitian {
     const char letter = letterOf(fill);
     range.validate(order);
     require(problem >= CUSOLVER_EIG_TYPE_1 && problem <= CUSOLVER_EIG_TYPE_3);
+    if (hasVectors) requireCountable(order, order, 2);
     HostMatrix vectors(queue, type, order, order, memberOf(a, index)), spectrum(infoOf(type).real, order, 1);
     int outcome = 0;
     if (order > 0 && b) {
@@ -183,6 +184,13 @@ void xgeev(Handle handle, Params, EigMode leftMode, EigMode rightMode, Size n, T
   right.send(queue, rightTarget);
 }
 
+template <Type type>
+constexpr auto kSyevdxQuery = &Query<EigMode, cusolverEigRange_t, Fill, int, Address, int, RealOf<type>, RealOf<type>,
+                                     int, int, int*, Address>::elements;
+template <Type type>
+constexpr auto kSygvdxQuery = &Query<cusolverEigType_t, EigMode, cusolverEigRange_t, Fill, int, Address, int, Address,
+                                     int, RealOf<type>, RealOf<type>, int, int, int*, Address>::elements;
+
 }  // namespace
 
 #define FERRY_SYEV EigMode, Fill, int, Address, int, Address
@@ -196,14 +204,13 @@ FERRY_QUERIED_TWINS(sygvj, hegvj, sygvd, FERRY_SYGV)
 FERRY_X_ROUTINE(syevd, xsyevd, FERRY_XSYEV)
 FERRY_X_ROUTINE(syevBatched, xsyevBatched, FERRY_XSYEV)
 FERRY_X_ROUTINE(syevdx, xsyevdx, Params, EigMode, cusolverEigRange_t, Fill, Size, Type, Address, Size, void*, void*,
-                Stride, Stride, Size*, Type, Address, Type)
+                Size, Size, Size*, Type, Address, Type)
 FERRY_X_ROUTINE(geev, xgeev, Params, EigMode, EigMode, Size, Type, Address, Size, Type, Address, Type, Address, Size,
                 Type, Address, Size, Type)
 
-// A query does not read the limits of a range, and on x86-64 a float and a double lie in the same register.
-FERRY_QUERIED_TWINS(syevdx, heevdx, syevdx, EigMode, cusolverEigRange_t, Fill, int, Address, int, double, double,
-                    unsigned, unsigned, int*, Address)
-FERRY_QUERIED_TWINS(sygvdx, hegvdx, sygvdx, cusolverEigType_t, EigMode, cusolverEigRange_t, Fill, int, Address, int,
-                    Address, int, double, double, unsigned, unsigned, int*, Address)
+FERRY_TWINS(syevdx, heevdx, syevdx)
+FERRY_TWINS(sygvdx, hegvdx, sygvdx)
+FERRY_TWINS(syevdx_bufferSize, heevdx_bufferSize, kSyevdxQuery)
+FERRY_TWINS(sygvdx_bufferSize, hegvdx_bufferSize, kSygvdxQuery)
 
 }  // namespace ferry::cusolver

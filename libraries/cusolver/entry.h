@@ -42,34 +42,28 @@ Algebra algebraFor(Handle handle, Type type, std::initializer_list<Type> others 
 
 bool wantsVectors(EigMode mode);
 
+// Matrices, or vectors, that follow each other with no gaps but their leading dimension's.
+Matrix batchOf(Address base, Size lead, Size rows, Size columns);
+Matrix valuesAt(Address base, Size count);
+
 // The calls that ask for a workspace's size. No routine uses one, but some programs cannot allocate nothing. `Before`
 // are the parameters between the handle and the result.
 template <class... Before>
 struct Query {
-  static void elements(Handle handle, Before... arguments, int* count) {
-    validate(handle, arguments...);
+  static void elements(Handle handle, Before..., int* count) {
+    use(handle);
     given(count) = 1;
   }
 
-  static void bytes(Handle handle, Before... arguments, size_t* onDevice) {
+  static void bytes(Handle handle, Before..., size_t* onDevice) {
     constexpr size_t kFew = 16;
-    validate(handle, arguments...);
+    use(handle);
     given(onDevice) = kFew;
   }
 
   static void bytesOnBoth(Handle handle, Before... arguments, size_t* onDevice, size_t* onHost) {
     bytes(handle, arguments..., onDevice);
     given(onHost) = *onDevice;
-  }
-
- private:
-  static void validate(Handle handle, Before... arguments) {
-    use(handle);
-    const auto isNegativeSize = []<class T>(T argument) {
-      if constexpr (std::is_same_v<T, int> || std::is_same_v<T, Size>) return argument < 0;
-      return false;
-    };
-    require(!(isNegativeSize(arguments) || ...));
   }
 };
 

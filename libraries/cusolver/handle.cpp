@@ -82,6 +82,14 @@ bool wantsVectors(EigMode mode) {
   return mode == CUSOLVER_EIG_MODE_VECTOR;
 }
 
+Matrix batchOf(Address base, Size lead, Size rows, Size columns) {
+  Matrix batch = givenMatrixOf(base, lead, rows, columns);
+  batch.batchStride = lead * columns;
+  return batch;
+}
+
+Matrix valuesAt(Address base, Size count) { return batchOf(base, std::max<Size>(count, 1), count, 1); }
+
 FERRY_CALL(DnCreate, create)
 FERRY_CALL(DnDestroy, destroy)
 FERRY_CALL(DnSetStream, setStream)

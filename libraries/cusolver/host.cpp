@@ -60,6 +60,12 @@ const Lapack& lapackFor(Type type) {
 
 char letterOf(Fill fill) { return triangleOf(fill).above ? 'U' : 'L'; }
 
+void requireCountable(Size rows, Size columns, int matrices) {
+  constexpr Size kRoomForVectors = 64;
+  if (bytesOf({rows + kRoomForVectors, columns, matrices}) > INT32_MAX)
+    refuse("finding the eigenvectors or singular vectors of so large a matrix");
+}
+
 HostMatrix::HostMatrix(Type type, Size rows, Size columns)
     : rows(sideOf(rows)),
       columns(sideOf(columns)),

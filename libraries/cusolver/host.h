@@ -13,6 +13,9 @@ const Lapack& lapackFor(Type type);
 
 char letterOf(Fill fill);
 
+// LAPACK counts a workspace in 32 bits, and does not notice an overflow. This refuses one of so many such matrices.
+void requireCountable(Size rows, Size columns, int matrices);
+
 // A matrix with no gaps, whose sides LAPACK can count.
 class HostMatrix {
  public:

@@ -12,8 +12,4 @@ inline bool suitsJacobi(const Algebra& algebra, Size rows, Size columns) {
 
 void runJacobi(const Algebra& algebra, const char* family, const SmallProblems& problems);
 
-// Matrices that follow each other with no gaps but their leading dimension's.
-Matrix batchOf(Address base, Size lead, Size rows, Size columns);
-Matrix valuesAt(Address base, Size count);
-
 }  // namespace ferry::cusolver

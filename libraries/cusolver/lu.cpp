@@ -51,6 +51,7 @@ void gesv(Handle handle, int n, int sides, Address aAddress, int aLead, Address 
   const Algebra algebra = algebraFor(handle, type);
   const Matrix a = givenMatrixOf(aAddress, aLead, n, n), b = givenMatrixOf(bAddress, bLead, n, sides);
   const Matrix x = givenMatrixOf(xAddress, xLead, n, sides);
+  require(pivots || n == 0);
   given(refinements) = 0;
   const Temporary factors(algebra.queue, type, n, n);
   algebra.copy(n, n, a, factors.matrix);

@@ -7,14 +7,15 @@
 #define FERRY_MIXED(letters, type, name, ...) \
   FERRY_CALL(Dn##letters##name, name<type>) FERRY_CALL(Dn##letters##name##_bufferSize, Query<__VA_ARGS__>::bytes)
 
-#define FERRY_MIXED_PRECISION(...)                                                                              \
-  FERRY_MIXED(SS, CUDA_R_32F, __VA_ARGS__)                                                                      \
-  FERRY_MIXED(SH, CUDA_R_32F, __VA_ARGS__) FERRY_MIXED(SB, CUDA_R_32F, __VA_ARGS__)                             \
-      FERRY_MIXED(SX, CUDA_R_32F, __VA_ARGS__) FERRY_MIXED(DD, CUDA_R_64F, __VA_ARGS__)                         \
-          FERRY_MIXED(DS, CUDA_R_64F, __VA_ARGS__) FERRY_MIXED(DH, CUDA_R_64F, __VA_ARGS__)                     \
-              FERRY_MIXED(DB, CUDA_R_64F, __VA_ARGS__) FERRY_MIXED(DX, CUDA_R_64F, __VA_ARGS__)                 \
-                  FERRY_MIXED(CC, CUDA_C_32F, __VA_ARGS__) FERRY_MIXED(CK, CUDA_C_32F, __VA_ARGS__)             \
-                      FERRY_MIXED(CE, CUDA_C_32F, __VA_ARGS__) FERRY_MIXED(CY, CUDA_C_32F, __VA_ARGS__)         \
-                          FERRY_MIXED(ZZ, CUDA_C_64F, __VA_ARGS__) FERRY_MIXED(ZC, CUDA_C_64F, __VA_ARGS__)     \
-                              FERRY_MIXED(ZK, CUDA_C_64F, __VA_ARGS__) FERRY_MIXED(ZE, CUDA_C_64F, __VA_ARGS__) \
-                                  FERRY_MIXED(ZY, CUDA_C_64F, __VA_ARGS__)
+// clang-format off
+#define FERRY_MIXED_REAL(letter, ...) \
+  FERRY_MIXED(letter##S, __VA_ARGS__) FERRY_MIXED(letter##H, __VA_ARGS__) \
+  FERRY_MIXED(letter##B, __VA_ARGS__) FERRY_MIXED(letter##X, __VA_ARGS__)
+#define FERRY_MIXED_COMPLEX(letter, ...) \
+  FERRY_MIXED(letter##C, __VA_ARGS__) FERRY_MIXED(letter##K, __VA_ARGS__) \
+  FERRY_MIXED(letter##E, __VA_ARGS__) FERRY_MIXED(letter##Y, __VA_ARGS__)
+#define FERRY_MIXED_PRECISION(...) \
+  FERRY_MIXED_REAL(S, CUDA_R_32F, __VA_ARGS__) FERRY_MIXED_COMPLEX(C, CUDA_C_32F, __VA_ARGS__) \
+  FERRY_MIXED_REAL(D, CUDA_R_64F, __VA_ARGS__) FERRY_MIXED_COMPLEX(Z, CUDA_C_64F, __VA_ARGS__) \
+  FERRY_MIXED(DD, CUDA_R_64F, __VA_ARGS__) FERRY_MIXED(ZZ, CUDA_C_64F, __VA_ARGS__)
+// clang-format on

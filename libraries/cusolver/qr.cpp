@@ -6,12 +6,10 @@
 namespace ferry::cusolver {
 namespace {
 
-Matrix tausAt(Address taus, Size count) { return givenMatrixOf(taus, std::max<Size>(count, 1), count, 1); }
-
 void xgeqrf(Handle handle, Params, Size m, Size n, Type type, Address a, Size lead, Type tauType, Address taus,
             Type computed, Address, size_t, void*, size_t, Address info) {
   const Algebra algebra = algebraFor(handle, type, {tauType, computed});
-  algebra.factorQr(givenMatrixOf(a, lead, m, n), m, n, tausAt(taus, std::min(m, n)));
+  algebra.factorQr(givenMatrixOf(a, lead, m, n), m, n, valuesAt(taus, std::min(m, n)));
   algebra.clearInfo(info);
 }
 
@@ -24,7 +22,7 @@ template <Type type>
 void orgqr(Handle handle, int m, int n, int k, Address address, int lead, Address tauAddress, Address, int,
            Address info) {
   const Algebra algebra = algebraFor(handle, type);
-  const Matrix a = givenMatrixOf(address, lead, m, n), taus = tausAt(tauAddress, k);
+  const Matrix a = givenMatrixOf(address, lead, m, n), taus = valuesAt(tauAddress, k);
   require(m >= n && n >= k);
   const Temporary vectors(algebra.queue, type, m, k);
   algebra.copy(m, k, a, vectors.matrix);
@@ -41,7 +39,7 @@ void ormqr(Handle handle, cublasSideMode_t side, cublasOperation_t operation, in
   const bool isLeft = side == CUBLAS_SIDE_LEFT, isAdjoint = operation != CUBLAS_OP_N;
   require((isLeft || side == CUBLAS_SIDE_RIGHT) && k <= (isLeft ? m : n));
   require(!isAdjoint || operation == CUBLAS_OP_C || (operation == CUBLAS_OP_T && infoOf(type).real == type));
-  const Matrix vectors = givenMatrixOf(a, aLead, isLeft ? m : n, k), taus = tausAt(tauAddress, k);
+  const Matrix vectors = givenMatrixOf(a, aLead, isLeft ? m : n, k), taus = valuesAt(tauAddress, k);
   const Matrix c = givenMatrixOf(cAddress, cLead, m, n);
   if (isLeft) {
     algebra.reflect(vectors, taus, k, isAdjoint, c, m, n);

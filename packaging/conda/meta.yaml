@@ -28,6 +28,7 @@ requirements:
   run:
     - __glibc >=2.34
     - libstdcxx >=14
+    - libgfortran5 >=14
 {% for package in toolchain if package.startswith("llvmdev=") %}
     - libllvm{{ package.split("=")[1].split(".")[0] }} {{ package.split("=")[1] }}.*
 {% endfor %}

@@ -32,6 +32,8 @@ ferry_suite(libraries.exports COMMAND ${FERRY_TOOLCHAIN}/bin/python ${CMAKE_CURR
             $<TARGET_FILE:cudart_13> ${nvidia}/libcudart.so.13
             $<TARGET_FILE:nvidia-ml_1> ${FERRY_TOOLCHAIN}/../nvml/targets/x86_64-linux/lib/stubs/libnvidia-ml.so)
 
+ferry_suite(libraries.call_tables COMMAND ${FERRY_TOOLCHAIN}/bin/python ${PROJECT_SOURCE_DIR}/tools/call_tables.py --check)
+
 set(spills ${FERRY_TOOLCHAIN}/bin/python ${CMAKE_CURRENT_SOURCE_DIR}/spills.py ${FERRY_BIN_DIR}/ferry)
 set(kernels ${PROJECT_BINARY_DIR}/libraries/productKernels.ptx ${PROJECT_BINARY_DIR}/libraries/convolutionKernels.ptx)
 foreach(gpu IN ITEMS gfx1100 gfx1201)

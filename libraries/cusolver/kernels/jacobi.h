@@ -114,7 +114,7 @@ class Jacobi {
       return true;
     });
     const int rank = writeValue(hasColumn() ? __builtin_elementwise_sqrt(parts(dot(lane(), lane())).re) : 0, -1);
-    if (problems_.left.base && isFinite_) writeLeftVectors(rank);
+    if (problems_.left.base) writeLeftVectors(rank);
   }
 
  private:

@@ -290,7 +290,8 @@ TEST_P(Factors, FerryRefusesNullsAndWildPivots) {
             CUSOLVER_STATUS_NOT_INITIALIZED);
   EXPECT_EQ(runPreparedX("sytrs", kFills[0], n, n, type, a.get(), n, pivots.get(), type, a.get(), n),
             CUSOLVER_STATUS_INVALID_VALUE);
-  EXPECT_EQ(run("geqrf_bufferSize", 4, -4, a.get(), 4, &length), CUSOLVER_STATUS_INVALID_VALUE);
+  EXPECT_EQ(run(letter + "gesv", 2, 1, a.get(), 2, nullptr, a.get(), 2, a.get(), 2, work(), bytes, &length, info.get()),
+            CUSOLVER_STATUS_INVALID_VALUE);
   EXPECT_EQ(run("gebrd_bufferSize", 4, 4, &length), CUSOLVER_STATUS_NOT_SUPPORTED);
 }
 

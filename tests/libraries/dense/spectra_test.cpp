@@ -211,6 +211,16 @@ TEST_P(Spectra, FerryScalesAndTellsOfNans) {
   }
 }
 
+// It does so before it reads the matrix.
+TEST_P(Spectra, FerryRefusesAWorkspaceThatLapackCannotCount) {
+  const int n = 32768;
+  void* const any = info.get();
+  EXPECT_EQ(run(twin("syevd", "heevd"), kVectors, kFills[0], n, any, n, any, nullptr, 0, any),
+            CUSOLVER_STATUS_NOT_SUPPORTED);
+  EXPECT_EQ(run("gesvdj", kVectors, 1, n, n, any, n, any, any, n, any, n, nullptr, 0, any, forSvd),
+            CUSOLVER_STATUS_NOT_SUPPORTED);
+}
+
 TEST_P(Spectra, FerryRefusesToCaptureTheHostsWork) {
   const Mirrored a(hermitian(4), type), values = reals(4);
   cudaStream_t stream;

@@ -48,7 +48,7 @@ FERRY_DEVICE void findZeroOnDiagonal(const Operands& operands) {
   if (threadIdx.x == 0 && first < operands.m) reportFailure(operands, first);
 }
 
-// The lower triangle of a square panel, in shared memory. After a failure it leaves the matrix as it is.
+// The lower triangle of a square panel, in shared memory. After a failure, what is left of the matrix means nothing.
 template <class T>
 FERRY_DEVICE void factorCholesky(const Operands& operands) {
   static FERRY_SHARED T square[kPanelWidth][kPanelWidth + 1];
