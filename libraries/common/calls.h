@@ -39,6 +39,13 @@ constexpr int partOfVersion(int version, int major, int part) {
   return parts[part];
 }
 
+// GetProperty, of a library whose version is 1000 major + 100 minor + patch.
+template <const int& kVersion, auto kIfUnknown = Cause::InvalidValue>
+void getVersionPart(unsigned part, int* value) {
+  require(part <= 2, kIfUnknown);
+  given(value) = partOfVersion(kVersion, 1000, static_cast<int>(part));
+}
+
 // Says "WHAT is not supported", once.
 [[noreturn]] inline void refuse(std::string_view what) {
   reportUnsupported(what);

@@ -56,6 +56,12 @@ void bindContextIfNone(CUcontext context) {
   if (!currentContext()) check(cuCtxSetCurrent(context), Cause::NotInitialized);
 }
 
+bool isCapturing(CUstream stream) {
+  CUstreamCaptureStatus status{};
+  check(cuStreamIsCapturing(stream, &status));
+  return status != CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
 size_t bytesOf(std::initializer_list<Size> factors) {
   size_t product = 1;
   for (Size factor : factors) require(!__builtin_mul_overflow(product, factor, &product), Cause::OutOfMemory);

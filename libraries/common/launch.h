@@ -43,6 +43,8 @@ CUcontext implicitContext();
 // Gives a handle's context to a thread that has none.
 void bindContextIfNone(CUcontext context);
 
+bool isCapturing(CUstream stream);
+
 // The product of sizes. One that overflows is a lack of memory.
 size_t bytesOf(std::initializer_list<Size> factors);
 

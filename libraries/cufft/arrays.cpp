@@ -11,14 +11,6 @@ FERRY_KERNEL_SET(cufftKernels)
 namespace ferry::cufft {
 namespace {
 
-// The dimensions, by their least stride in either array.
-std::vector<size_t> nearestFirst(const Array& one, const Array& other) {
-  std::vector<size_t> order(one.strides.size());
-  std::iota(order.rbegin(), order.rend(), 0);
-  std::ranges::stable_sort(order, {}, [&](size_t i) { return std::min(one.strides[i], other.strides[i]); });
-  return order;
-}
-
 void append(Lines& lines, Size count, Line stride) {
   if (count == 1) return;
   require(lines.rank < kMostDimensions, CUFFT_INVALID_SIZE);
@@ -40,6 +32,13 @@ Array Array::conjugatedIf(bool condition) const {
   Array result = *this;
   result.isConjugated = condition;
   return result;
+}
+
+std::vector<size_t> nearestFirst(const Array& one, const Array& other) {
+  std::vector<size_t> order(one.strides.size());
+  std::iota(order.rbegin(), order.rend(), 0);
+  std::ranges::stable_sort(order, {}, [&](size_t i) { return std::min(one.strides[i], other.strides[i]); });
+  return order;
 }
 
 Array denseLike(const Array& model, const Shape& shape, Precision precision, Address base) {

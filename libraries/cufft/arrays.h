@@ -36,6 +36,9 @@ struct Array {
   Array conjugatedIf(bool condition) const;
 };
 
+// The dimensions, by their least stride in either array.
+std::vector<size_t> nearestFirst(const Array& one, const Array& other);
+
 // Complex points with no gaps. Its dimensions lie in the order of the model's, so accesses to both coalesce together.
 Array denseLike(const Array& model, const Shape& shape, Precision precision, Address base);
 

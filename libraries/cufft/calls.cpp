@@ -125,11 +125,6 @@ void resetPlanProperty(cufftHandle handle, cufftProperty property) { setPlanProp
 
 void getVersion(int* version) { given(version) = kLibraryVersion; }
 
-void getProperty(int part, int* value) {
-  require(part >= MAJOR_VERSION && part <= PATCH_LEVEL, CUFFT_INVALID_TYPE);
-  given(value) = partOfVersion(kLibraryVersion, 1000, part);
-}
-
 }  // namespace
 
 #define FERRY_CALLS(suffix, describe)                        \
@@ -165,6 +160,6 @@ FERRY_CALL(cufftSetPlanPropertyInt64, setPlanProperty)
 FERRY_CALL(cufftGetPlanPropertyInt64, getPlanProperty)
 FERRY_CALL(cufftResetPlanProperty, resetPlanProperty)
 FERRY_CALL(cufftGetVersion, getVersion)
-FERRY_CALL(cufftGetProperty, getProperty)
+FERRY_CALL(cufftGetProperty, getVersionPart<kLibraryVersion, CUFFT_INVALID_TYPE>)
 
 }  // namespace ferry::cufft

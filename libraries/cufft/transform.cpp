@@ -27,6 +27,16 @@ bool linesStayPut(const Problem& problem, const Array& from, const Array& to) {
          std::max(source.length() * from.strides.back(), target.length() * to.strides.back()) <= nearestLine;
 }
 
+// As batches do that lie less than their size apart.
+bool overlapsItself(const Array& array, const Shape& shape) {
+  Size span = 1;
+  for (size_t i : nearestFirst(array, array)) {
+    if (shape.extents[i] > 1 && array.strides[i] < span) return true;
+    span += (shape.extents[i] - 1) * array.strides[i];
+  }
+  return false;
+}
+
 Array withForm(Array array, Form form) {
   array.form = form;
   return array;
@@ -65,8 +75,9 @@ void Transform::run(Address input, Address output, bool isInverse, CUstream stre
     copy(from, wideFrom);
     runAxes(launcher, wideFrom, wideTo, isInverse, work + 2 * copyBytes);
     copy(wideTo, to);
-  } else if (input == output && !linesStayPut(problem_, from, to)) {
-    // Few programs do this, and a plan cannot know of it, so the work area has no room for it.
+  } else if ((input == output && !linesStayPut(problem_, from, to)) ||
+             (to.form == Form::Real && axes_.size() > 1 && overlapsItself(from, problem_.shapeOf(from.form)))) {
+    // Writing would spoil input that is still needed. That is rare, so the work area has no room for this copy.
     const Scratch scratch(stream, copyBytes);
     const Array saved = dense(from, scratch.address());
     copy(from, saved);

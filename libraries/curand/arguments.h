@@ -27,7 +27,8 @@ struct Draws {
   Request request;
   Address states;
   int subsequences, first;
-  int skipped;  // The values of the first draw that an earlier call has given.
+  int skipped;      // The values of the first draw that an earlier call has given.
+  bool spendsLast;  // Or else a draw that the call ends in the middle of is left for the next call to repeat.
 };
 
 // A dimension of Sobol's sequence. The 32-bit generators take the high halves.

@@ -1,6 +1,4 @@
 // cuRAND's calls.
-#include <library_types.h>
-
 #include <algorithm>
 #include <array>
 
@@ -141,11 +139,6 @@ void getShifts(Word** shifts) {
 
 void getVersion(int* version) { given(version) = kLibraryVersion; }
 
-void getProperty(int part, int* value) {
-  require(part >= MAJOR_VERSION && part <= PATCH_LEVEL);
-  given(value) = partOfVersion(kLibraryVersion, 1000, part);
-}
-
 }  // namespace
 
 #define FERRY_CALL(name, ...) FERRY_EXPORT(name, Entry<statusOf, __VA_ARGS__>::call)
@@ -178,7 +171,7 @@ FERRY_CALL(curandGetDirectionVectors64,
 FERRY_CALL(curandGetScrambleConstants32, getShifts<u32>)
 FERRY_CALL(curandGetScrambleConstants64, getShifts<u64>)
 FERRY_CALL(curandGetVersion, getVersion)
-FERRY_CALL(curandGetProperty, getProperty)
+FERRY_CALL(curandGetProperty, getVersionPart<kLibraryVersion>)
 
 // The tables for curand_discrete, of the device API.
 FERRY_EXPORT_REFUSAL(curandCreatePoissonDistribution, refuseCall<statusOf>)

@@ -1,5 +1,6 @@
 // The pseudorandom generators. The host seeds their subsequences, and the device keeps their states.
 #include <algorithm>
+#include <optional>
 
 #include "libraries/common/device_buffer.h"
 #include "libraries/curand/seeding.h"
@@ -9,14 +10,35 @@
 namespace ferry::curand {
 namespace {
 
+// Lets this thread allocate, and run work in a stream of its own, while a graph is being captured. It waits for that
+// work.
+class BesideCapture {
+ public:
+  BesideCapture() {
+    check(cuStreamCreate(&stream_, CU_STREAM_NON_BLOCKING));
+    cuThreadExchangeStreamCaptureMode(&mode_);
+  }
+  BesideCapture(const BesideCapture&) = delete;
+  ~BesideCapture() {
+    cuStreamSynchronize(stream_);
+    cuStreamDestroy(stream_);
+    cuThreadExchangeStreamCaptureMode(&mode_);
+  }
+
+  CUstream stream() const { return stream_; }
+
+ private:
+  CUstream stream_ = nullptr;
+  CUstreamCaptureMode mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
+};
+
 template <class Engine>
 class Pseudorandom : public Sequence {
  public:
   Pseudorandom(const char* name, int subsequences, int legacySubsequences)
-      : name_(name),
-        legacySubsequences_(legacySubsequences),
-        seeded_(subsequences),
-        states_(sizeof(Engine) * subsequences) {}
+      : name_(name), legacySubsequences_(legacySubsequences), usualSubsequences_(subsequences) {
+    addStates();
+  }
 
   // A new seed or ordering keeps the position, as in NVIDIA's XORWOW and MRG32k3a.
   void setSeed(u64 seed) override { seed_ = seed, isPrepared_ = false; }
@@ -31,10 +53,15 @@ class Pseudorandom : public Sequence {
 
   void prepare(CUstream stream) override {
     if (isPrepared_) return;
-    const std::span states = std::span(seeded_).first(subsequences());
+    std::vector<Engine> states(subsequences());
     seed(states, position_ / Engine::kLeastDraw / states.size());
-    for (Engine& state : states.first(nextTurn())) state.next();
-    check(cuMemcpyHtoDAsync(states_.address(), states.data(), states.size_bytes(), stream));
+    for (Engine& state : std::span(states).first(nextTurn())) state.next();
+    std::optional<BesideCapture> beside;
+    if (isCapturing(stream)) {  // A graph that held the copy would give the same numbers at each launch.
+      stream = beside.emplace().stream();
+      addStates();
+    }
+    check(cuMemcpyHtoDAsync(states_.back().address(), states.data(), sizeof(Engine) * states.size(), stream));
     isPrepared_ = true;
   }
 
@@ -44,18 +71,27 @@ class Pseudorandom : public Sequence {
     CUkernel kernel = kernelFor(name_, request);
     require(request.count % valuesInPosition == 0, CURAND_STATUS_LENGTH_NOT_MULTIPLE);
     prepare(stream);
-    const Draws draws{request, states_.address(), subsequences(), nextTurn(),
-                      static_cast<int>(position_ % Engine::kLeastDraw)};
+    const Draws draws{request,
+                      states_.back().address(),
+                      subsequences(),
+                      nextTurn(),
+                      static_cast<int>(position_ % Engine::kLeastDraw),
+                      !isNvidias() || isCapturing(stream)};
     const Size threads = std::min<Size>(subsequences(), groupsOf(draws.skipped + request.count, Engine::kLeastDraw));
     launchKernel(kernel, {{static_cast<uint32_t>(groupsOf(threads, kBlockThreads))}, {kBlockThreads}}, stream, &draws);
     position_ += request.count / valuesInPosition;
+    if (draws.spendsLast) position_ += -position_ % Engine::kLeastDraw;
   }
 
  private:
   static constexpr bool kSeedsApart = std::is_same_v<Engine, Xorwow>;
 
+  virtual bool isNvidias() const { return true; }
+
+  void addStates() { states_.emplace_back(sizeof(Engine) * usualSubsequences_); }
+
   int subsequences() const {
-    return ordering_ == CURAND_ORDERING_PSEUDO_LEGACY ? legacySubsequences_ : static_cast<int>(seeded_.size());
+    return ordering_ == CURAND_ORDERING_PSEUDO_LEGACY ? legacySubsequences_ : usualSubsequences_;
   }
   int nextTurn() const { return static_cast<int>(position_ / Engine::kLeastDraw % subsequences()); }
 
@@ -67,9 +103,8 @@ class Pseudorandom : public Sequence {
   }
 
   const char* name_;
-  int legacySubsequences_;
-  std::vector<Engine> seeded_;  // Is kept, since a captured copy reads it when its graph is launched.
-  DeviceBuffer states_;
+  int legacySubsequences_, usualSubsequences_;
+  std::vector<DeviceBuffer> states_;  // The last is current. Earlier work, or graphs, may still use the others.
   u64 seed_ = 0, position_ = 0;
   curandOrdering_t ordering_ = CURAND_ORDERING_PSEUDO_DEFAULT;
   bool isPrepared_ = false;
@@ -86,10 +121,16 @@ class TwisterStandIn final : public Pseudorandom<Philox> {
     setSeed(0);
   }
 
-  void setSeed(u64 seed) override { Pseudorandom::setSeed(seed ^ salt_); }
+  // Nothing else can rewind it.
+  void setSeed(u64 seed) override {
+    Pseudorandom::setSeed(seed ^ salt_);
+    Pseudorandom::setOffset(0);
+  }
   void setOffset(u64) override { throw CURAND_STATUS_TYPE_ERROR; }
 
  private:
+  bool isNvidias() const override { return false; }
+
   u64 salt_;
 };
 

@@ -57,11 +57,6 @@ void getProgress(Handle handle, syevjInfo_t settings, Number* number) {
 
 void getVersion(int* version) { given(version) = kLibraryVersion; }
 
-void getProperty(int part, int* value) {
-  require(part >= MAJOR_VERSION && part <= PATCH_LEVEL);
-  given(value) = partOfVersion(kLibraryVersion, 1000, part);
-}
-
 }  // namespace
 
 cusolverDnContext& use(Handle handle) {
@@ -95,7 +90,7 @@ FERRY_CALL(DnDestroy, destroy)
 FERRY_CALL(DnSetStream, setStream)
 FERRY_CALL(DnGetStream, getStream)
 FERRY_CALL(GetVersion, getVersion)
-FERRY_CALL(GetProperty, getProperty)
+FERRY_CALL(GetProperty, getVersionPart<kLibraryVersion>)
 
 #define FERRY_MODE(name, field, least, most)                               \
   FERRY_CALL(DnSet##name, setMode<&cusolverDnContext::field, least, most>) \

@@ -74,9 +74,7 @@ HostMatrix::HostMatrix(Type type, Size rows, Size columns)
 
 HostMatrix::HostMatrix(const Queue& queue, Type type, Size rows, Size columns, const Matrix& source)
     : HostMatrix(type, rows, columns) {
-  CUstreamCaptureStatus capture{};
-  check(cuStreamIsCapturing(queue.stream, &capture));
-  if (capture != CU_STREAM_CAPTURE_STATUS_NONE) refuse("capturing a cuSOLVER routine that runs on the host");
+  if (isCapturing(queue.stream)) refuse("capturing a cuSOLVER routine that runs on the host");
   const size_t columnBytes = rows * infoOf(type).bytes;
   copyColumns(queue, {reinterpret_cast<Address>(data()), columnBytes}, columnsOf(source, type), columnBytes, columns);
 }

@@ -128,15 +128,16 @@ void estimateMemory(Handle handle, Operation, Operation, const void*, SpMat, SpM
   if (!isQuery(progress, bytes, buffer)) given(computeBytes) = kTokenBytes;
 }
 
-void countProducts(Progress progress, Size* products) { given(products) = given(progress).products; }
+void getProductCount(Progress progress, Size* products) { given(products) = given(progress).products; }
 
-void compute(Handle handle, Operation aOperation, Operation bOperation, const void* alpha, SpMat a, SpMat b,
-             const void* betaPointer, SpMat c, Type type, int, Progress progress, size_t* bytes, Address buffer) {
+void computeProduct(Handle handle, Operation aOperation, Operation bOperation, const void* alpha, SpMat a, SpMat b,
+                    const void* betaPointer, SpMat c, Type type, int, Progress progress, size_t* bytes,
+                    Address buffer) {
   const Launcher launcher(handle, type);
   if (isQuery(progress, bytes, buffer)) return;
   Expansion expansion(launcher, aOperation, bOperation, a, b, c);
   expansion.listing.factor = launcher.scalarAt(alpha);
-  const Scalar beta = launcher.scalarAt(betaPointer);
+  const Scalar beta = launcher.fetchScalar(betaPointer);
   const bool addsC = !isKnownZero(beta) && c->view.values.base;
   Terms terms(launcher, expansion.listing.count + (addsC ? c->view.entries : 0));
   terms.addProducts(expansion.listing);
@@ -201,8 +202,8 @@ FERRY_CALL(SpGEMM_createDescr, createEmpty<cusparseSpGEMMDescr>)
 FERRY_CALL(SpGEMM_destroyDescr, destroy<cusparseSpGEMMDescr>)
 FERRY_CALL(SpGEMM_workEstimation, estimateWork)
 FERRY_CALL(SpGEMM_estimateMemory, estimateMemory)
-FERRY_CALL(SpGEMM_getNumProducts, countProducts)
-FERRY_CALL(SpGEMM_compute, compute)
+FERRY_CALL(SpGEMM_getNumProducts, getProductCount)
+FERRY_CALL(SpGEMM_compute, computeProduct)
 FERRY_CALL(SpGEMM_copy, copyResult)
 
 #define FERRY_SUM(letter, type) \

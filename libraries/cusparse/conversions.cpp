@@ -4,8 +4,6 @@
 namespace ferry::cusparse {
 namespace {
 
-constexpr cusparseFormat_t kCsr = CUSPARSE_FORMAT_CSR, kCoo = CUSPARSE_FORMAT_COO;
-
 // Only the outer indices change, so the matrix may as well have one column.
 template <cusparseFormat_t kFrom, cusparseFormat_t kTo>
 void convertRows(Handle handle, Address from, int entries, int rows, Address to, cusparseIndexBase_t base) {

@@ -8,7 +8,6 @@ namespace {
 
 using IndexType = cusparseIndexType_t;
 using IndexBase = cusparseIndexBase_t;
-constexpr cusparseFormat_t kCsr = CUSPARSE_FORMAT_CSR, kCsc = CUSPARSE_FORMAT_CSC, kCoo = CUSPARSE_FORMAT_COO;
 
 Indices indicesAt(Address base, IndexType type) {
   if (type == CUSPARSE_INDEX_16U) refuse("CUSPARSE_INDEX_16U");

@@ -31,6 +31,9 @@ namespace ferry::cusparse {
 using SpMat = cusparseSpMatDescr_t;
 using DnMat = cusparseDnMatDescr_t;
 
+constexpr cusparseFormat_t kCsr = CUSPARSE_FORMAT_CSR, kCsc = CUSPARSE_FORMAT_CSC, kCoo = CUSPARSE_FORMAT_COO;
+constexpr Operation kAsItIs = CUSPARSE_OPERATION_NON_TRANSPOSE;
+
 // Any array may be null.
 Sparse sparseOf(cusparseFormat_t format, Size rows, Size columns, Size entries, Indices outer, Indices inner,
                 Values values, cusparseIndexBase_t base);
@@ -41,8 +44,8 @@ Dense transposed(Dense matrix);
 inline Sparse byRows(const Sparse& matrix) { return matrix.isByColumns ? transposed(matrix) : matrix; }
 
 // op(A), of a matrix that has the arrays that its size needs. If it is no batch, it serves every member of one.
-Sparse viewOf(SpMat matrix, Operation operation = CUSPARSE_OPERATION_NON_TRANSPOSE);
-Dense viewOf(DnMat matrix, Operation operation = CUSPARSE_OPERATION_NON_TRANSPOSE);
+Sparse viewOf(SpMat matrix, Operation operation = kAsItIs);
+Dense viewOf(DnMat matrix, Operation operation = kAsItIs);
 void requireIndices(const Sparse& matrix);
 
 // For the calls that have no batched form.

@@ -32,10 +32,10 @@ constexpr cusparseStatus_t statusOf(Cause cause) {
 // Checks a handle, and gives its context to a thread that has none.
 cusparseContext& use(Handle handle);
 
-// What a call asks for if it uses no buffer. Some programs cannot allocate nothing.
+// No call uses an external buffer, but some programs cannot allocate nothing.
 constexpr size_t kTokenBytes = 16;
 
-// The query of such a call. `Before` are the parameters between the handle and the result.
+// A call's query of its size. `Before` are the parameters between the handle and the result.
 template <class... Before>
 struct Query {
   static void bytes(Handle handle, Before..., size_t* result) {

@@ -22,11 +22,6 @@ void setPointerMode(Handle handle, cusparsePointerMode_t mode) {
 
 void getVersion(Handle, int* version) { given(version) = kLibraryVersion; }
 
-void getProperty(int part, int* value) {
-  require(part >= MAJOR_VERSION && part <= PATCH_LEVEL);
-  given(value) = partOfVersion(kLibraryVersion, 1000, part);
-}
-
 struct StatusText {
   const char *name, *description;
 };
@@ -68,7 +63,7 @@ FERRY_CALL(GetStream, getStream)
 FERRY_CALL(SetPointerMode, setPointerMode)
 FERRY_CALL(GetPointerMode, getPointerMode)
 FERRY_CALL(GetVersion, getVersion)
-FERRY_CALL(GetProperty, getProperty)
+FERRY_CALL(GetProperty, getVersionPart<kLibraryVersion>)
 FERRY_EXPORT(cusparseGetErrorName, textOf<&StatusText::name>)
 FERRY_EXPORT(cusparseGetErrorString, textOf<&StatusText::description>)
 

@@ -42,21 +42,26 @@ Values valuesAt(Address base, Type type) {
 Type computeTypeFor(Type stored) { return valuesAt(0, stored).storage < Storage::F32 ? CUDA_R_32F : stored; }
 
 Launcher::Launcher(Handle handle, Type type)
-    : handle_(use(handle)),
-      scalars_(valuesAt(0, type)),
-      sums_(type == CUDA_R_16F ? valuesAt(0, CUDA_R_32F) : scalars_) {
-  if (sums_.storage < Storage::F32 || sums_.storage == Storage::Other)
+    : handle_(use(handle)), scalars_(valuesAt(0, type)), sums_(valuesAt(0, computeTypeFor(type))) {
+  if (scalars_.storage == Storage::I8 || sums_.storage == Storage::Other)
     refuse(format("cuSPARSE computing in cudaDataType {}", static_cast<int>(type)));
 }
 
 Scalar Launcher::scalarAt(const void* pointer) const {
   require(pointer);
+  if (hasScalarsOnHost() || scalars_.storage == Storage::Bf16) return fetchScalar(pointer);
+  return {.address = reinterpret_cast<Address>(pointer), .isHalf = scalars_.storage == Storage::F16};
+}
+
+Scalar Launcher::fetchScalar(const void* pointer) const {
+  require(pointer);
   Scalar scalar{.isHalf = scalars_.storage == Storage::F16};
   if (hasScalarsOnHost()) {
     std::memcpy(scalar.value, pointer, scalars_.bytes);
   } else {
-    scalar.address = reinterpret_cast<Address>(pointer);
+    download(scalar.value, reinterpret_cast<Address>(pointer), scalars_.bytes);
   }
+  if (scalars_.storage == Storage::Bf16) scalar.value[0] <<= 16;  // It is the high half of an f32.
   return scalar;
 }
 
@@ -83,7 +88,6 @@ void Launcher::arrange(const char* family, Size threads, const void* argument) c
 }
 
 void Launcher::launch(const char* family, const char* suffix, Size threads, const void* argument, Size batches) const {
-  constexpr Size kMostBatches = 65535;
   const Size blocks = groupsOf(threads, kBlockThreads);
   if (blocks > INT32_MAX || batches > kMostBatches) refuse("a cuSPARSE call that is larger than a grid");
   launchKernel(cusparseKernels.find(format("{}_{}", family, suffix)),

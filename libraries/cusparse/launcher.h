@@ -11,6 +11,8 @@ Values valuesAt(Address base, Type type);
 // The type that a call computes in, if it names none.
 Type computeTypeFor(Type stored);
 
+constexpr Size kMostBatches = 65535;  // A grid's y.
+
 class Launcher {
  public:
   // The type is of the scalars, and says which kernels compute.
@@ -20,6 +22,7 @@ class Launcher {
   bool hasScalarsOnHost() const { return handle_.pointerMode == CUSPARSE_POINTER_MODE_HOST; }
   Size bytesOfSum() const { return sums_.bytes; }
   Scalar scalarAt(const void* pointer) const;
+  Scalar fetchScalar(const void* pointer) const;  // Waits for one that is on the device.
   Scalar one() const;
 
   // Refuses values that those kernels cannot read, or write.

@@ -7,8 +7,6 @@
 namespace ferry::cusparse {
 namespace {
 
-constexpr Operation kAsItIs = CUSPARSE_OPERATION_NON_TRANSPOSE;
-
 // Enough that each adds a few terms.
 int lanesFor(Size terms) {
   constexpr Size kWarp = 32, kTermsOfLane = 4;
@@ -27,77 +25,50 @@ int batchesOf(std::initializer_list<int> operands, int result) {
   return result;
 }
 
-// C = alpha A B + beta C.
-struct Multiplication {
-  Product product;
-  int batches;
-  // Each sum then has its own threads and a fixed order. Otherwise entries add to it atomically.
-  bool isInOrderOfRows;
-
-  size_t bytesOfSums(const Launcher& launcher) const {
-    return isInOrderOfRows ? 0 : bytesOf({product.result.rows, product.result.columns, batches, launcher.bytesOfSum()});
+// C = alpha A B + beta C. If A's entries are in the order of its rows, each sum has its own threads and a fixed order.
+// Otherwise entries add to it atomically. That takes the stream's pool, since programs reuse the buffer of one product
+// for its transpose.
+void multiply(const Launcher& launcher, Product product, int batches, bool isInOrderOfRows) {
+  const Sparse& a = product.sparse;
+  const Dense &b = product.right, &c = product.result;
+  require(a.rows == c.rows && a.columns == b.rows && b.columns == c.columns);
+  launcher.requireTypes({a.values, b.values}, c.values);
+  if (c.rows == 0 || c.columns == 0) return;
+  if (isInOrderOfRows) {
+    const bool readsRowsOfB = b.columns > 1 && b.columnStride == 1;  // Neighbouring threads then read neighbours.
+    product.lanes = readsRowsOfB ? 1 : lanesFor(a.entries / a.rows);
+    return launcher.compute("multiplyRows", threadsFor({c.rows, c.columns, product.lanes}), &product, batches);
   }
-
-  void run(const Launcher& launcher, Address buffer) {
-    const Sparse& a = product.sparse;
-    const Dense &b = product.right, &c = product.result;
-    require(a.rows == c.rows && a.columns == b.rows && b.columns == c.columns);
-    launcher.requireTypes({a.values, b.values}, c.values);
-    if (c.rows == 0 || c.columns == 0) return;
-    if (isInOrderOfRows) {
-      const bool readsRowsOfB = b.columns > 1 && b.columnStride == 1;  // Neighbouring threads then read neighbours.
-      product.lanes = readsRowsOfB ? 1 : lanesFor(a.entries / a.rows);
-      return launcher.compute("multiplyRows", threadsFor({c.rows, c.columns, product.lanes}), &product, batches);
-    }
-    const size_t bytes = bytesOfSums(launcher);
-    const Scratch sums(launcher.stream(), bytes, buffer, buffer ? bytes : 0);
-    product.sums = sums.address();
-    check(cuMemsetD8Async(product.sums, 0, bytes, launcher.stream()));
-    launcher.compute("scatterProducts", threadsFor({a.entries, b.columns}), &product, batches);
-    launcher.compute("finishSums", c.rows * c.columns, &product, batches);
-  }
-};
+  const size_t bytes = bytesOf({c.rows, c.columns, batches, launcher.bytesOfSum()});
+  const Scratch sums(launcher.stream(), bytes);
+  product.sums = sums.address();
+  check(cuMemsetD8Async(product.sums, 0, bytes, launcher.stream()));
+  launcher.compute("scatterProducts", threadsFor({a.entries, b.columns}), &product, batches);
+  launcher.compute("finishSums", c.rows * c.columns, &product, batches);
+}
 
 // A matrix of coordinates counts as sorted only for the algorithm that promises the same bits at each run.
-Multiplication multiplicationOf(Operation aOperation, Operation bOperation, SpMat a, DnMat b, DnMat c,
-                                bool isRepeatable) {
-  const Product product{.sparse = viewOf(a, aOperation), .right = viewOf(b, bOperation), .result = viewOf(c)};
-  return {product, batchesOf({a->batches, b->batches}, c->batches),
-          !product.sparse.isByColumns && (product.sparse.isCompressed || isRepeatable)};
+void spmm(Handle handle, Operation aOperation, Operation bOperation, const void* alpha, SpMat aMatrix, DnMat b,
+          const void* beta, DnMat c, Type type, cusparseSpMMAlg_t algorithm) {
+  const Launcher launcher(handle, type);
+  const Sparse a = viewOf(aMatrix, aOperation);
+  const Product product{a, {}, viewOf(b, bOperation), viewOf(c), launcher.scalarAt(alpha), launcher.scalarAt(beta)};
+  multiply(launcher, product, batchesOf({aMatrix->batches, b->batches}, c->batches),
+           !a.isByColumns && (a.isCompressed || algorithm == CUSPARSE_SPMM_COO_ALG2));
 }
 
-// `Buffer` is an address for the call itself, and the place for its size for the query.
-template <class Buffer>
-void multiply(const Launcher& launcher, Multiplication multiplication, const void* alpha, const void* beta,
-              Buffer buffer) {
-  if constexpr (std::is_same_v<Buffer, Address>) {
-    multiplication.product.alpha = launcher.scalarAt(alpha);
-    multiplication.product.beta = launcher.scalarAt(beta);
-    multiplication.run(launcher, buffer);
-  } else {
-    given(buffer) = std::max(kTokenBytes, multiplication.bytesOfSums(launcher));
-  }
-}
-
-template <class Buffer>
-void spmm(Handle handle, Operation aOperation, Operation bOperation, const void* alpha, SpMat a, DnMat b,
-          const void* beta, DnMat c, Type type, cusparseSpMMAlg_t algorithm, Buffer buffer) {
-  multiply(Launcher(handle, type),
-           multiplicationOf(aOperation, bOperation, a, b, c, algorithm == CUSPARSE_SPMM_COO_ALG2), alpha, beta, buffer);
-}
-
-template <class Buffer>
 void spmv(Handle handle, Operation operation, const void* alpha, SpMat a, DnMat x, const void* beta, DnMat y, Type type,
-          cusparseSpMVAlg_t algorithm, Buffer buffer) {
-  multiply(Launcher(handle, type), multiplicationOf(operation, kAsItIs, a, x, y, algorithm == CUSPARSE_SPMV_COO_ALG2),
-           alpha, beta, buffer);
+          cusparseSpMVAlg_t algorithm) {
+  spmm(handle, operation, kAsItIs, alpha, a, x, beta, y, type,
+       algorithm == CUSPARSE_SPMV_COO_ALG2 ? CUSPARSE_SPMM_COO_ALG2 : CUSPARSE_SPMM_ALG_DEFAULT);
 }
 
 // y = alpha x 1 + beta y.
 void axpby(Handle handle, const void* alpha, SpMat x, const void* beta, DnMat y) {
   const Type type = computeTypeFor(given(y).type);
-  const Product product{.sparse = viewOf(x), .right = {valuesAt(0, type), 1, 1}, .result = viewOf(y)};
-  multiply(Launcher(handle, type), {product, 1, false}, alpha, beta, Address{});
+  const Launcher launcher(handle, type);
+  const Dense one{valuesAt(0, type), 1, 1};
+  multiply(launcher, {viewOf(x), {}, one, viewOf(y), launcher.scalarAt(alpha), launcher.scalarAt(beta)}, 1, false);
 }
 
 // The result is on the host or the device, as the handle's mode says.
@@ -107,11 +78,8 @@ void spvv(Handle handle, Operation operation, SpMat x, DnMat y, void* result, Ty
   const size_t bytes = valuesAt(0, type).bytes;
   const Scratch sum(launcher.stream(), bytes, reinterpret_cast<Address>(result),
                     launcher.hasScalarsOnHost() ? 0 : bytes);
-  const Product product{.sparse = viewOf(x, operation == kAsItIs ? CUSPARSE_OPERATION_TRANSPOSE : operation),
-                        .right = viewOf(y),
-                        .result = {valuesAt(sum.address(), type), 1, 1},
-                        .alpha = launcher.one()};
-  Multiplication{product, 1, true}.run(launcher, 0);
+  const Sparse row = viewOf(x, operation == kAsItIs ? CUSPARSE_OPERATION_TRANSPOSE : operation);
+  multiply(launcher, {row, {}, viewOf(y), {valuesAt(sum.address(), type), 1, 1}, launcher.one()}, 1, true);
   if (launcher.hasScalarsOnHost()) launcher.download(result, sum.address(), bytes);
 }
 
@@ -132,11 +100,11 @@ void preprocess(Handle handle) { use(handle); }
 
 }  // namespace
 
-FERRY_CALL(SpMV, spmv<Address>)
-FERRY_CALL(SpMV_bufferSize, spmv<size_t*>)
+FERRY_CALL(SpMV, spmv)
+FERRY_CALL(SpMV_bufferSize, Query<Operation, void*, SpMat, DnMat, void*, DnMat, Type, int>::bytes)
 FERRY_CALL(SpMV_preprocess, preprocess)
-FERRY_CALL(SpMM, spmm<Address>)
-FERRY_CALL(SpMM_bufferSize, spmm<size_t*>)
+FERRY_CALL(SpMM, spmm)
+FERRY_CALL(SpMM_bufferSize, Query<Operation, Operation, void*, SpMat, DnMat, void*, DnMat, Type, int>::bytes)
 FERRY_CALL(SpMM_preprocess, preprocess)
 FERRY_CALL(SDDMM, sddmm)
 FERRY_CALL(SDDMM_bufferSize, Query<Operation, Operation, void*, DnMat, DnMat, void*, SpMat, Type, int>::bytes)

@@ -87,7 +87,6 @@ namespace ferry::cusparse {
 namespace {
 
 using Analysis = cusparseSpSMDescr_t;
-constexpr Operation kAsItIs = CUSPARSE_OPERATION_NON_TRANSPOSE;
 
 void analyse(Handle handle, Operation operation, Operation, const void*, SpMat matrix, DnMat, DnMat, Type type, int,
              Analysis analysis) {
@@ -112,7 +111,15 @@ void solve(Handle handle, Operation aOperation, Operation bOperation, const void
     refuse("SpSM in place, with B in another layout than C");
   refuseBatches({aMatrix->batches, bMatrix->batches, xMatrix->batches});
   launcher.requireTypes({a.values, b.values}, x.values);
-  schedule->run(launcher, {a.values, b, x, launcher.scalarAt(alpha), aMatrix->diagonal == CUSPARSE_DIAG_TYPE_UNIT});
+  const auto sliceOf = [](Dense dense, Size first) {
+    dense.values.base += first * dense.columnStride * dense.values.bytes;
+    dense.columns = std::min(dense.columns - first, kMostBatches);
+    return dense;
+  };
+  for (Size first = 0; first < x.columns; first += kMostBatches) {
+    schedule->run(launcher, {a.values, sliceOf(b, first), sliceOf(x, first), launcher.scalarAt(alpha),
+                             aMatrix->diagonal == CUSPARSE_DIAG_TYPE_UNIT});
+  }
 }
 
 template <auto step>

@@ -54,6 +54,7 @@ inline Numbers decode(const std::vector<char>& bytes, cudaDataType type) {
       case CUDA_R_64F: numbers.emplace_back(take(double{})); break;
       case CUDA_C_32F: numbers.emplace_back(take(std::complex<float>{})); break;
       case CUDA_C_64F: numbers.emplace_back(take(Number{})); break;
+      case CUDA_R_8I: numbers.emplace_back(take(int8_t{})); break;
       default: numbers.emplace_back(take(int32_t{}));
     }
   }

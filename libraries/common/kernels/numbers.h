@@ -4,6 +4,11 @@
 #define FERRY_DEVICE __attribute__((device, always_inline)) inline
 #define FERRY_SHARED __attribute__((shared))
 
+// Defines the kernel `name`, which passes its one argument to a function. A library has its own kBlockThreads.
+#define FERRY_KERNEL_OF(threads, name, Argument, ...) \
+  extern "C" __attribute__((global, launch_bounds(threads))) void name(Argument argument) { __VA_ARGS__(argument); }
+#define FERRY_KERNEL(...) FERRY_KERNEL_OF(kBlockThreads, __VA_ARGS__)
+
 namespace ferry::libraries {
 
 struct BFloat {

@@ -42,11 +42,6 @@ FERRY_DEVICE void copy(const Copy& copy) {
   });
 }
 
-#define FERRY_KERNEL(name, Argument, ...)                                                         \
-  extern "C" __attribute__((global, launch_bounds(kBlockThreads))) void name(Argument argument) { \
-    __VA_ARGS__(argument);                                                                        \
-  }
-
 #define FERRY_PASS(name, R, from, to, isTwisted)                                \
   FERRY_KERNEL(name##_##R, Pass, transform<R, Form::from, Form::to, isTwisted>) \
   FERRY_KERNEL(name##_##R##_primes, Pass, transform<R, Form::from, Form::to, isTwisted, 11, 13>)

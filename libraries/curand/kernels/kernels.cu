@@ -30,7 +30,7 @@ FERRY_DEVICE void drawSome(const Request& request, Source<Engine>& source, Value
   }
 }
 
-// Each thread has a subsequence. A draw that the call ends in the middle of is left for the next call to repeat.
+// Each thread has a subsequence.
 template <class Engine, Distribution kDistribution, class Value>
 FERRY_DEVICE void pseudorandom(const Draws& draws) {
   constexpr int kAtOnce = kDistribution == Distribution::Normal ? 2 : 1;
@@ -49,7 +49,7 @@ FERRY_DEVICE void pseudorandom(const Draws& draws) {
     for (int i = 0; i < kValues; ++i) {
       if (at + i >= 0 && at + i < request.count) globalPointer<Value>(request.values)[at + i] = values[i];
     }
-    if (at + kValues <= request.count) engine = ahead;
+    if (at + kValues <= request.count || draws.spendsLast) engine = ahead;
   }
   state = engine;
 }
@@ -84,11 +84,6 @@ FERRY_DEVICE void sobol(const SobolPoints& points) {
   globalPointer<Value>(request.values)[blockIdx.y * request.count + index] =
       fromCoordinate<kDistribution, Value>(request, static_cast<Word>(sum >> (64 - 8 * sizeof(Word))));
 }
-
-#define FERRY_KERNEL(name, Argument, ...)                                                         \
-  extern "C" __attribute__((global, launch_bounds(kBlockThreads))) void name(Argument argument) { \
-    __VA_ARGS__(argument);                                                                        \
-  }
 
 #define FERRY_KERNELS(name, Argument, kernel, Generator)                                     \
   FERRY_KERNEL(name##_uniform_4, Argument, kernel<Generator, Distribution::Uniform, float>)  \

@@ -21,11 +21,9 @@ FERRY_DEVICE void svd(const SmallProblems& problems) {
   }).findSingularValues();
 }
 
-#define FERRY_KERNEL(family, T)                                                                                 \
-  extern "C" __attribute__((global, launch_bounds(kLargestJacobi))) void family##_##T(SmallProblems problems) { \
-    family<T>(problems);                                                                                        \
-  }
-#define FERRY_KERNELS(T) FERRY_KERNEL(eigen, T) FERRY_KERNEL(svd, T)
+#define FERRY_KERNELS(T)                                              \
+  FERRY_KERNEL_OF(kLargestJacobi, eigen_##T, SmallProblems, eigen<T>) \
+  FERRY_KERNEL_OF(kLargestJacobi, svd_##T, SmallProblems, svd<T>)
 
 FERRY_KERNELS(f32)
 FERRY_KERNELS(f64)

@@ -4,11 +4,6 @@
 
 namespace ferry::cusparse {
 
-#define FERRY_KERNEL(name, Argument, ...)                                                         \
-  extern "C" __attribute__((global, launch_bounds(kBlockThreads))) void name(Argument argument) { \
-    __VA_ARGS__(argument);                                                                        \
-  }
-
 #define FERRY_UNTYPED(name, Argument) FERRY_KERNEL(name##_any, Argument, name)
 #define FERRY_TYPED(name, Argument)             \
   FERRY_KERNEL(name##_f32, Argument, name<f32>) \

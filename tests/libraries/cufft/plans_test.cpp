@@ -8,17 +8,17 @@
 
 namespace {
 
-using Complex = std::complex<float>;
+using Point = std::complex<float>;
 using testing::Each;
 using testing::ElementsAre;
 
-std::vector<Complex> impulse(size_t length) {
-  std::vector<Complex> signal(length);
+std::vector<Point> impulse(size_t length) {
+  std::vector<Point> signal(length);
   signal[0] = 1;
   return signal;
 }
 
-MATCHER(IsNearOne, "") { return abs(arg - Complex(1)) < 1e-5; }
+MATCHER(IsNearOne, "") { return abs(arg - Point(1)) < 1e-5; }
 
 class FftPlan : public testing::Test {
  protected:
@@ -29,7 +29,7 @@ class FftPlan : public testing::Test {
 };
 
 TEST_F(FftPlan, HasTheLastDimensionInnermost) {
-  const DeviceArray signal(std::vector<Complex>{1, 1, 1, 0, 0, 0});
+  const DeviceArray signal(std::vector<Point>{1, 1, 1, 0, 0, 0});
   ASSERT_OK(cufftPlan2d(&plan, 2, 3, CUFFT_C2C));
   ASSERT_OK(cufftExecC2C(plan, signal.get(), signal.get(), CUFFT_FORWARD));
   EXPECT_THAT(signal.read(), ElementsAre(3, 0, 0, 3, 0, 0));
@@ -37,14 +37,14 @@ TEST_F(FftPlan, HasTheLastDimensionInnermost) {
 
 TEST_F(FftPlan, OfRealsGivesHalfTheSpectrum) {
   const DeviceArray signal(std::vector<float>{1, 0, 0, 0, 0, 0, 0, 0});
-  const DeviceArray spectrum(std::vector<Complex>(5, 9));
+  const DeviceArray spectrum(std::vector<Point>(5, 9));
   ASSERT_OK(cufftPlan3d(&plan, 1, 2, 3, CUFFT_R2C));
   ASSERT_OK(cufftExecR2C(plan, signal.get(), spectrum.get()));
   EXPECT_THAT(spectrum.read(), ElementsAre(1, 1, 1, 1, 9));
 }
 
 TEST_F(FftPlan, IgnoresStridesWithoutExtents) {
-  const DeviceArray signal(std::vector<Complex>{1, 0, 2, 0});
+  const DeviceArray signal(std::vector<Point>{1, 0, 2, 0});
   int length = 2;
   ASSERT_OK(cufftPlanMany(&plan, 1, &length, nullptr, 5, 0, nullptr, 0, 7, CUFFT_C2C, 2));
   ASSERT_OK(cufftExecC2C(plan, signal.get(), signal.get(), CUFFT_INVERSE));
@@ -53,10 +53,10 @@ TEST_F(FftPlan, IgnoresStridesWithoutExtents) {
 
 TEST_F(FftPlan, KeepsANanInItsBatch) {
   const DeviceArray signal(std::vector<float>{NAN, 0, 0, 0, 1, 0, 0, 0});
-  const DeviceArray spectrum(std::vector<Complex>(6));
+  const DeviceArray spectrum(std::vector<Point>(6));
   ASSERT_OK(cufftPlan1d(&plan, 4, CUFFT_R2C, 2));
   ASSERT_OK(cufftExecR2C(plan, signal.get(), spectrum.get()));
-  const std::vector<Complex> result = spectrum.read();
+  const std::vector<Point> result = spectrum.read();
   EXPECT_TRUE(std::isnan(result[1].real()));
   EXPECT_THAT(std::span(result).subspan(3), Each(1));
 }
@@ -135,6 +135,16 @@ TEST_F(FftPlan, FerryRefusesNullsAndOtherTypes) {
   EXPECT_EQ(cufftExecC2C(plan, signal.get(), nullptr, CUFFT_FORWARD), CUFFT_INVALID_VALUE);
   EXPECT_EQ(cufftExecZ2Z(plan, signal.get(), signal.get(), CUFFT_FORWARD), CUFFT_INVALID_TYPE);
   EXPECT_EQ(cufftExecC2R(plan, signal.get(), signal.get()), CUFFT_INVALID_TYPE);
+}
+
+TEST_F(FftPlan, FerryReadsOneSpectrumForManyBatches) {
+  constexpr int kSide = 64, kHalf = kSide / 2 + 1, kBatches = 8;
+  int lengths[] = {kSide, kSide}, halved[] = {kSide, kHalf};
+  const DeviceArray spectrum(impulse(kSide * kHalf));
+  const DeviceArray signals(std::vector<float>(kSide * kSide * kBatches));
+  ASSERT_OK(cufftPlanMany(&plan, 2, lengths, halved, 1, 0, lengths, 1, kSide * kSide, CUFFT_C2R, kBatches));
+  ASSERT_OK(cufftExecC2R(plan, spectrum.get(), signals.get()));
+  EXPECT_EQ(std::ranges::count(signals.read(), 1), kSide * kSide * kBatches);
 }
 
 TEST_F(FftPlan, FerryRefusesSizesThatOverflow) {

@@ -127,6 +127,35 @@ TEST(Sequences, AGraphGoesOnAtEachLaunch) {
   EXPECT_OK(cudaStreamDestroy(stream));
 }
 
+TEST(Sequences, FerrySeedsBesideACapture) {
+  const Generator generator(CURAND_RNG_PSEUDO_PHILOX4_32_10, 5);
+  const DeviceArray values(std::vector<unsigned>(6));
+  cudaStream_t stream;
+  cudaGraph_t graphs[2];
+  ASSERT_OK(cudaStreamCreate(&stream));
+  ASSERT_OK(curandSetStream(generator.get(), stream));
+  ASSERT_OK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+  ASSERT_OK(curandGenerate(generator.get(), values.get(), 6));
+  ASSERT_OK(cudaStreamEndCapture(stream, graphs));
+  ASSERT_OK(cudaGraphClone(graphs + 1, graphs[0]));
+  const std::vector<unsigned> wanted = Generator(CURAND_RNG_PSEUDO_PHILOX4_32_10, 5).draw(curandGenerate, 10);
+  EXPECT_THAT(generator.draw(curandGenerate, 2), testing::ElementsAre(wanted[8], wanted[9]));
+  runGraph(graphs[0]);
+  EXPECT_EQ(values.read(), std::vector(wanted.begin(), wanted.begin() + 6));
+  runGraph(graphs[1]);
+  EXPECT_THAT(values.read(), testing::Each(testing::Not(testing::AnyOfArray(wanted))));
+  EXPECT_OK(cudaStreamDestroy(stream));
+}
+
+TEST(Sequences, FerrysTwistersRepeatOnlyWhenSeeded) {
+  const Generator generator(CURAND_RNG_PSEUDO_MTGP32, 7);
+  const std::vector<double> first = generator.draw(curandGenerateUniformDouble, 2);
+  EXPECT_THAT(generator.draw(curandGenerateUniform, 2),
+              testing::Each(testing::Not(testing::FloatNear(first[1], 1e-6))));
+  ASSERT_OK(curandSetPseudoRandomGeneratorSeed(generator.get(), 7));
+  EXPECT_EQ(generator.draw(curandGenerateUniformDouble, 2), first);
+}
+
 TEST(Sequences, DirectionVectorsAreJoeAndKuos) {
   u64(*wide)[64];
   unsigned(*narrow)[32];

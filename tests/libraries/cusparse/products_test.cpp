@@ -103,6 +103,28 @@ TEST_P(SparseProducts, TimesSparse) {
   EXPECT_OK(call("cusparseSpGEMM_destroyDescr", progress));
 }
 
+// C's entries count only if beta is not zero, wherever that is.
+TEST_P(SparseProducts, FerryAddsToAnyC) {
+  const HostMatrix left = sparse(8, 8), old = sparse(8, 8);
+  ASSERT_OK(run("SetPointerMode", CUSPARSE_POINTER_MODE_DEVICE));
+  for (Number factor : {Number{}, beta}) {
+    const OnDevice first({alpha}, type), second({factor}, type);
+    const SparseMatrix a(left, type), c(old, type), sum(alpha * (left * left) + factor * old, type, {}, true);
+    cusparseSpGEMMDescr_t progress = nullptr;
+    ASSERT_OK(call("cusparseSpGEMM_createDescr", &progress));
+    const auto step = [&](const std::string& name, auto... rest) {
+      return run(name, N, N, first.get(), a.descriptor, a.descriptor, second.get(), c.descriptor, type, 0, progress,
+                 rest...);
+    };
+    ASSERT_OK(step("SpGEMM_compute", &bytes, buffer()));
+    ASSERT_OK(call("cusparseCsrSetPointers", c.descriptor, sum.outer.get(), sum.inner.get(), sum.values.get()));
+    ASSERT_OK(step("SpGEMM_copy"));
+    EXPECT_TRUE(sum.hasItsIndices());
+    EXPECT_TRUE(near(sum.values.read(), sum.arrays.column()));
+    EXPECT_OK(call("cusparseSpGEMM_destroyDescr", progress));
+  }
+}
+
 TEST_P(SparseProducts, PlusSparse) {
   const int m = 20, n = 30;
   const HostMatrix left = sparse(m, n), right = 0.1 * sparse(m, n);
@@ -183,6 +205,18 @@ TEST_P(SparseProducts, RefuseSidesThatDiffer) {
 // Small whole numbers are exact in each of these types.
 class NarrowProducts : public Sparse {};
 INSTANTIATE_TEST_SUITE_P(, NarrowProducts, testing::Values(CUDA_R_16F, CUDA_R_16BF, CUDA_R_8I));
+
+TEST_P(NarrowProducts, FerryTakesFactorsOfThatType) {
+  const HostMatrix whole = identity(3), x = tabulate(3, 1, [](int i, int) { return i + 1; });
+  const OnDevice factors({3}, type);
+  const SparseMatrix a(whole, type);
+  const DenseMatrix from(x, type), to(x, type);
+  ASSERT_OK(run("SetPointerMode", CUSPARSE_POINTER_MODE_DEVICE));
+  EXPECT_EQ(
+      runWithBuffer("SpMV", "", N, factors.get(), a.descriptor, from.descriptor, factors.get(), to.descriptor, type, 0),
+      type == CUDA_R_8I ? CUSPARSE_STATUS_NOT_SUPPORTED : CUSPARSE_STATUS_SUCCESS);
+  EXPECT_TRUE(near(to.read(), type == CUDA_R_8I ? x : 6.0 * x));
+}
 
 TEST_P(NarrowProducts, ComputeInF32) {
   const HostMatrix whole = tabulate(12, 12, [](int i, int j) { return (i * j + i) % 5 - 2; }), x = corner(whole, 12, 1);

@@ -8,11 +8,6 @@
 
 namespace ferry::cudnn::layers {
 
-#define FERRY_KERNEL(name, Argument, ...)                                                         \
-  extern "C" __attribute__((global, launch_bounds(kBlockThreads))) void name(Argument argument) { \
-    __VA_ARGS__(argument);                                                                        \
-  }
-
 #define FERRY_MAP(In, Out) FERRY_KERNEL(map_##In##_##Out, Map, mapElements<In, Out>)
 #define FERRY_FOR(T, function, Argument) FERRY_KERNEL(function##_##T, Argument, function<T>)
 #define FERRY_WIDE(function, Argument) FERRY_FOR(f32, function, Argument) FERRY_FOR(f64, function, Argument)
