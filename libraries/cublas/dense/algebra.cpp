@@ -7,6 +7,9 @@ namespace {
 
 constexpr Structure kLower{.above = 0}, kUpper{.below = 0}, kUnitLower{.above = 0, .hasUnitDiagonal = true};
 
+// A panel updates only the rest of its *strip*. A strip updates all that follows, in one deeper product.
+constexpr Size kStripWidth = 8 * kPanelWidth;
+
 Size widthFrom(Size first, Size end) { return std::min<Size>(kPanelWidth, end - first); }
 
 // A = U* U makes the transpose of A equal to L L*, where L is the transpose of U. So only lower triangles are factored.
@@ -87,12 +90,21 @@ void Algebra::factorPanel(const char* family, const Operands& panel) const {
 void Algebra::factorCholesky(Matrix a, cublasFillMode_t fill, Size order, Address info) const {
   a = asLower(a, fill);
   clearInfo(info);
-  for (Size first = 0; first < order; first += kPanelWidth) {
-    const Size width = widthFrom(first, order), next = first + width, rest = order - next;
-    const Matrix corner = partFrom(a, first, first), below = partFrom(a, next, first);
-    runKernel(queue, "cholesky", type, {.c = corner, .m = width, .first = first, .info = info}, 1, batches);
-    solveTriangular(conjugated(corner), kLower, width, transposed(below), rest);
-    multiply(-1, below, adjoint(below), 1, partFrom(a, next, next), rest, rest, width, kLower);
+  // Takes the columns from `first` to `next` out of those from there to `end`.
+  const auto update = [&](Size first, Size next, Size end) {
+    const Matrix below = partFrom(a, next, first);
+    multiply(-1, below, adjoint(below), 1, partFrom(a, next, next), order - next, end - next, next - first, kLower);
+  };
+  for (Size strip = 0; strip < order; strip += kStripWidth) {
+    const Size end = std::min(strip + kStripWidth, order);
+    for (Size first = strip; first < end; first += kPanelWidth) {
+      const Size width = widthFrom(first, end), next = first + width;
+      const Matrix corner = partFrom(a, first, first);
+      runKernel(queue, "cholesky", type, {.c = corner, .m = width, .first = first, .info = info}, 1, batches);
+      solveTriangular(conjugated(corner), kLower, width, transposed(partFrom(a, next, first)), order - next);
+      update(first, next, end);
+    }
+    update(strip, end, order);
   }
 }
 
@@ -120,19 +132,27 @@ void Algebra::interchangeRows(const Matrix& x, Size rows, Size columns, const Pi
 
 void Algebra::factorLu(const Matrix& a, Size rows, Size columns, const Pivots& pivots, Address info) const {
   clearInfo(info);
-  for (Size first = 0, end = std::min(rows, columns); first < end; first += kPanelWidth) {
-    const Size width = widthFrom(first, end), next = first + width;
-    const Matrix panel = partFrom(a, first, first), right = partFrom(a, first, next);
-    factorPanel("lu", {.b = pivots.vector,
-                       .c = panel,
-                       .m = rows - first,
-                       .n = width,
-                       .indexBytes = pivots.bytes,
-                       .first = first,
-                       .info = info});
-    if (columns > width) interchangeRows(a, rows, columns, pivots, first, width, Operation::InterchangeBesidePanel);
-    solveTriangular(panel, kUnitLower, width, right, columns - next);
-    multiply(-1, partFrom(a, next, first), right, 1, partFrom(a, next, next), rows - next, columns - next, width);
+  // Takes the columns from `first` to `next` out of those from there to `end`.
+  const auto update = [&](Size first, Size next, Size end) {
+    const Matrix right = partFrom(a, first, next);
+    solveTriangular(partFrom(a, first, first), kUnitLower, next - first, right, end - next);
+    multiply(-1, partFrom(a, next, first), right, 1, partFrom(a, next, next), rows - next, end - next, next - first);
+  };
+  for (Size strip = 0, diagonal = std::min(rows, columns); strip < diagonal; strip += kStripWidth) {
+    const Size end = std::min(strip + kStripWidth, diagonal);
+    for (Size first = strip; first < end; first += kPanelWidth) {
+      const Size width = widthFrom(first, end);
+      factorPanel("lu", {.b = pivots.vector,
+                         .c = partFrom(a, first, first),
+                         .m = rows - first,
+                         .n = width,
+                         .indexBytes = pivots.bytes,
+                         .first = first,
+                         .info = info});
+      if (columns > width) interchangeRows(a, rows, columns, pivots, first, width, Operation::InterchangeBesidePanel);
+      update(first, first + width, end);
+    }
+    update(strip, end, columns);
   }
 }
 

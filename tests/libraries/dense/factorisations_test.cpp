@@ -45,7 +45,7 @@ class Factors : public Solver {
 FOR_EACH_TYPE(Factors);
 
 TEST_P(Factors, Lu) {
-  for (auto [m, n] : {std::pair(1, 1), {70, 70}, {300, 33}, {20, 75}}) {
+  for (auto [m, n] : {std::pair(1, 1), {70, 70}, {300, 270}, {20, 75}}) {
     const Mirrored a(random(m, n), type);
     const DeviceArray pivots(std::vector<int>(std::min(m, n)));
     prepare("getrf", m, n, a.get(), a.lead);
@@ -121,7 +121,7 @@ TEST_P(Factors, LuOfABatch) {
 
 TEST_P(Factors, Cholesky) {
   for (cublasFillMode_t fill : kFills) {
-    for (int n : {1, 100}) {
+    for (int n : {1, fill == CUBLAS_FILL_MODE_LOWER ? 270 : 70}) {
       const HostMatrix whole = positiveDefinite(n);
       const Mirrored a(stored(whole, fill), type), b(random(n, 3), type);
       prepare("potrf", fill, n, a.get(), a.lead);
