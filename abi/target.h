@@ -22,16 +22,16 @@ struct Target {
     bool float64 = true;
     bool flushMode = false;                  // A kernel can ask for all f32 subnormals to be flushed.
     bool barrierSkipsExitedThreads = false;  // A work-group barrier waits only for threads that have not returned.
-    bool barrierCountsWarps = false;  // Warps at different barrier instructions meet.
-    bool independentWarps = false;    // A warp that spins does not keep the rest of its block from running.
-    bool subGroupBarrier = false;     // One that works in divergent control flow.
-    bool coherentVolatileLoads = false;  // A volatile load passes the caches that other blocks do not share.
-    bool cacheControls = false;          // SPV_INTEL_cache_controls. Only a runtime can tell.
-    bool constantSpace = false;          // Any global address can be read as UniformConstant.
-    bool loopHints = false;              // SPV_INTEL_unstructured_loop_controls.
-    bool maxWorkGroupSize = false;       // SPV_INTEL_kernel_attributes.
-    bool dotAndBitInstructions = false;  // The extensions that devicelib/intel_gpu uses.
-    bool steadyCounter = false;          // Kernels can read a device-wide counter of a fixed rate.
+    bool barrierCountsWarps = false;         // Warps at different barrier instructions meet.
+    bool independentWarps = false;           // A warp that spins does not keep the rest of its block from running.
+    bool subGroupBarrier = false;            // One that works in divergent control flow.
+    bool coherentVolatileLoads = false;      // A volatile load passes the caches that other blocks do not share.
+    bool cacheControls = false;              // SPV_INTEL_cache_controls. Only a runtime can tell.
+    bool constantSpace = false;              // Any global address can be read as UniformConstant.
+    bool loopHints = false;                  // SPV_INTEL_unstructured_loop_controls.
+    bool maxWorkGroupSize = false;           // SPV_INTEL_kernel_attributes.
+    bool dotAndBitInstructions = false;      // The extensions that devicelib/intel_gpu uses.
+    bool steadyCounter = false;              // Kernels can read a device-wide counter of a fixed rate.
     MatrixUnit matrixUnit = MatrixUnit::None;
 
     bool operator==(const Features&) const = default;
@@ -44,10 +44,10 @@ struct Target {
     bool vectorisesLanes = false;
     // 32-bit registers for each thread of a warp. It is 0 if the compiler copes with register pressure by itself.
     uint32_t registersPerThread = 0;
-    uint32_t copyBytesInFlight = 0;   // What a thread may hold of cp.async's data until the wait.
-    bool slowGlobalFences = false;    // A barrier that orders global memory costs far more than one that does not.
-    bool lacksAccessOffsets = false;  // A load or store has no field for a constant offset.
-    bool wantsWordLocals = false;     // A local array stays in registers only if all its accesses have one type.
+    uint32_t copyBytesInFlight = 0;      // What a thread may hold of cp.async's data until the wait.
+    bool slowGlobalFences = false;       // A barrier that orders global memory costs far more than one that does not.
+    bool lacksAccessOffsets = false;     // A load or store has no field for a constant offset.
+    bool wantsWordLocals = false;        // A local array stays in registers only if all its accesses have one type.
     bool cheapButterflyShuffle = false;  // OpGroupNonUniformShuffleXor is a plain move; other shuffles are indirect.
     bool slowBoolXor = false;            // OpLogicalNotEqual takes three times the instructions of OpINotEqual.
 
