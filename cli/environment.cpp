@@ -35,6 +35,11 @@ void askClientsForPtx() {
   unlessSet("TRITON_LIBCUDA_PATH", installedPath("lib/ferry"));
 }
 
+// Last, so that a library that the user chose still wins.
+void addLibraryFolder(const std::string& folder) {
+  setenv("LD_LIBRARY_PATH", format("{}:{}", std::getenv("LD_LIBRARY_PATH"), folder).c_str(), true);
+}
+
 // Spares most programs the restart that libraries/redirect/static_tls.h describes. The last setting wins, so one of the
 // user's own still does.
 void reserveStaticTls() { prependTo("GLIBC_TUNABLES", "glibc.rtld.optional_static_tls=3072"); }
@@ -43,10 +48,10 @@ void reserveStaticTls() { prependTo("GLIBC_TUNABLES", "glibc.rtld.optional_stati
 
 void prepareEnvironment() {
   prependTo("LD_LIBRARY_PATH", installedPath("lib/ferry"));
-  // Last, so that a libstdc++ that the user chose still wins.
-  if (std::string folder = runtime::cxxLibraryFolderFor(readSettings(std::getenv).device); !folder.empty()) {
-    setenv("LD_LIBRARY_PATH", format("{}:{}", std::getenv("LD_LIBRARY_PATH"), folder).c_str(), true);
-  }
+  const DeviceChoice device = readSettings(std::getenv).device;
+  if (std::string folder = runtime::cxxLibraryFolderFor(device); !folder.empty()) addLibraryFolder(folder);
+  // A program that also loads the system's OpenCL driver would give the simulator's driver an older libigdgmm.
+  if (device == DeviceChoice::IntelSim) addLibraryFolder(installedPath("libexec/ferry/xe/driver"));
   // The library path alone loses to an RPATH, and cannot reach a static runtime.
   if (std::string hooks = installedPath("lib/ferry/libferry-redirect.so"); std::filesystem::exists(hooks)) {
     prependTo("LD_AUDIT", hooks);

@@ -32,6 +32,11 @@ class Run(FerryTest):
         self.assertEqual((device, dump), ("AMD-Sim", f"{self.folder}/out"))
         self.assertEqual(libraries.split(":")[:2], [f"{BUILD.resolve()}/lib/ferry", "/mine"])
 
+    def test_only_the_intel_simulator_gets_its_drivers_libraries(self):
+        for device in ("intel-sim", "cpu"):
+            folders = self.ferry("run", "--device", device, "--", "printenv", "LD_LIBRARY_PATH").stdout.strip()
+            self.assertEqual(folders.endswith("/libexec/ferry/xe/driver"), device == "intel-sim")
+
     def test_a_missing_program(self):
         self.write("app", "#!/bin/sh\n").chmod(0o755)
         self.assertIn("did you mean ./app?", self.ferry("run", "app", status=127).stderr)
