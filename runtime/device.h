@@ -16,6 +16,7 @@
 
 #include "abi/kernel.h"
 #include "abi/target.h"
+#include "support/descriptor.h"
 #include "support/settings.h"
 
 namespace ferry::runtime {
@@ -62,6 +63,14 @@ enum class PageAccess : uint8_t { None, Read, ReadWrite };
 class PhysicalMemory {
  public:
   virtual ~PhysicalMemory() = default;
+  // Of memory that was made exportable, or imported. The descriptor stays this object's. Calls must not overlap.
+  virtual int file() = 0;
+};
+
+// What lets another process open an allocation.
+struct ExportedMemory {
+  std::array<std::byte, 64> handle{};
+  int file = -1;  // If there is one, that process needs a descriptor of its own for it. Nobody takes it over.
 };
 
 // One point in a queue. Only its sole holder can move it, with Queue::recordInto.
@@ -155,10 +164,23 @@ class Device {
   // Addresses and sizes are multiples of the granularity. `hint` may be 0, and may be ignored.
   virtual Address reserveAddresses(uint64_t bytes, Address hint) = 0;
   virtual void releaseAddresses(Address start, uint64_t bytes) = 0;
-  virtual std::unique_ptr<PhysicalMemory> createPhysicalMemory(uint64_t bytes) = 0;
+  virtual std::unique_ptr<PhysicalMemory> createPhysicalMemory(uint64_t bytes, bool exportable) = 0;
   virtual void map(Address start, uint64_t bytes, PhysicalMemory& memory) = 0;
+  // For this device. The mapping is its own, or that of a peer which it can reach.
   virtual void setAccess(Address start, uint64_t bytes, PageAccess access) = 0;
   virtual void unmap(Address start, uint64_t bytes) = 0;
+
+  // Of a whole allocation of device memory. It holds until that is freed.
+  virtual ExportedMemory exportMemory(Address start) = 0;
+  virtual Address importMemory(const ExportedMemory& exported) = 0;
+  virtual void closeImport(Address start) = 0;
+  virtual bool sharesPhysicalMemory() = 0;
+  virtual std::unique_ptr<PhysicalMemory> importPhysicalMemory(Descriptor file, uint64_t bytes) = 0;
+
+  // Whether this device's kernels and copies could use another's memory.
+  virtual bool canReach(const Device& peer) const = 0;
+  // Lets them use all its allocations, those that it makes later too. Call it once for each peer.
+  virtual void reach(Device& peer) = 0;
 
   // `code` is the compiler's output for info().target.
   virtual std::unique_ptr<Kernel> load(std::string_view code, const abi::KernelLayout& layout) = 0;

@@ -31,6 +31,7 @@ using StreamCallback = void (*)(StreamHandle, Result, void*);
   X(kNotReady, hipErrorNotReady, 600) \
   X(kIllegalAddress, hipErrorIllegalAddress, 700) \
   X(kLaunchOutOfResources, hipErrorLaunchOutOfResources, 701) \
+  X(kPeerAccessAlreadyEnabled, hipErrorPeerAccessAlreadyEnabled, 704) \
   X(kLaunchFailure, hipErrorLaunchFailure, 719) \
   X(kCooperativeLaunchTooLarge, hipErrorCooperativeLaunchTooLarge, 720) \
   X(kNotSupported, hipErrorNotSupported, 801) \
@@ -57,6 +58,8 @@ using StreamCallback = void (*)(StreamHandle, Result, void*);
   X(kAttachGlobal, hipMemAttachGlobal, 1) \
   X(kAllocationPinned, hipMemAllocationTypePinned, 1) \
   X(kLocationDevice, hipMemLocationTypeDevice, 1) \
+  X(kHandleIsFile, hipMemHandleTypePosixFileDescriptor, 1) \
+  X(kLazyPeerAccess, hipIpcMemLazyEnablePeerAccess, 1) \
   X(kMinimumGranularity, hipMemAllocationGranularityMinimum, 0) \
   X(kHostDevice, hipCpuDeviceId, -1) \
   X(kAccessNone, hipMemAccessFlagsProtNone, 0) \
@@ -94,6 +97,10 @@ struct AccessDescription {
   int flags = kAccessNone;
 };
 
+struct IpcHandle {
+  char bytes[64];
+};
+
 #define FERRY_HIP_LAUNCH_PARAMETERS \
   FunctionHandle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, StreamHandle, void**
 
@@ -118,6 +125,11 @@ struct AccessDescription {
   X(hipHostRegister, void*, size_t, unsigned) \
   X(hipHostUnregister, void*) \
   X(hipHostGetDevicePointer, void**, void*, unsigned) \
+  X(hipIpcGetMemHandle, IpcHandle*, void*) \
+  X(hipIpcOpenMemHandle, void**, IpcHandle, unsigned) \
+  X(hipIpcCloseMemHandle, void*) \
+  X(hipDeviceCanAccessPeer, int*, int, int) \
+  X(hipDeviceEnablePeerAccess, int, unsigned) \
   X(hipModuleLoadData, ModuleHandle*, const void*) \
   X(hipModuleUnload, ModuleHandle) \
   X(hipModuleGetFunction, FunctionHandle*, ModuleHandle, const char*) \
@@ -147,6 +159,8 @@ struct AccessDescription {
   X(hipMemAddressFree, void*, size_t) \
   X(hipMemCreate, MemoryHandle*, size_t, const AllocationProperties*, unsigned long long) \
   X(hipMemRelease, MemoryHandle) \
+  X(hipMemExportToShareableHandle, void*, MemoryHandle, int, unsigned long long) \
+  X(hipMemImportFromShareableHandle, MemoryHandle*, void*, int) \
   X(hipMemMap, void*, size_t, size_t, MemoryHandle, unsigned long long) \
   X(hipMemUnmap, void*, size_t) \
   X(hipMemSetAccess, void*, size_t, const AccessDescription*, size_t)

@@ -1,3 +1,5 @@
+#include <bit>
+
 #include "runtime/hip/hip.h"
 #include "runtime/hip/kernel.h"
 #include "runtime/hip/memory.h"
@@ -9,6 +11,15 @@ namespace ferry::runtime::hip {
 namespace {
 
 struct PhysicalMemory final : runtime::PhysicalMemory {
+  int file() override {
+    int exported = -1;
+    if (descriptor) return descriptor.get();
+    HIP_CALL(hipMemExportToShareableHandle, &exported, handle.get(), kHandleIsFile, 0);
+    descriptor = Descriptor(exported);
+    return exported;
+  }
+
+  Descriptor descriptor;  // An import's stays open, since some releases read it only when access is granted.
   Owned<MemoryHandle, &Api::hipMemRelease> handle;
 };
 
@@ -51,9 +62,9 @@ class Device final : public runtime::Device {
     HIP_CALL(hipMemAddressFree, pointer(start), bytes);
   }
 
-  std::unique_ptr<runtime::PhysicalMemory> createPhysicalMemory(uint64_t bytes) override {
+  std::unique_ptr<runtime::PhysicalMemory> createPhysicalMemory(uint64_t bytes, bool exportable) override {
     OnDevice current = forVirtualMemory();
-    AllocationProperties properties{.location = {.device = ordinal_}};
+    AllocationProperties properties{.exportTypes = exportable ? kHandleIsFile : 0, .location = {.device = ordinal_}};
     auto memory = std::make_unique<PhysicalMemory>();
     HIP_CALL(hipMemCreate, Into(memory->handle), bytes, &properties, 0);
     return memory;
@@ -76,6 +87,54 @@ class Device final : public runtime::Device {
   void unmap(Address start, uint64_t bytes) override {
     OnDevice current = forVirtualMemory();
     HIP_CALL(hipMemUnmap, pointer(start), bytes);
+  }
+
+  ExportedMemory exportMemory(Address start) override {
+    OnDevice current(ordinal_);
+    IpcHandle handle{};
+    HIP_CALL(hipIpcGetMemHandle, &handle, pointer(start));
+    return {std::bit_cast<decltype(ExportedMemory::handle)>(handle)};
+  }
+
+  Address importMemory(const ExportedMemory& exported) override {
+    OnDevice current(ordinal_);
+    void* start = nullptr;
+    HIP_CALL(hipIpcOpenMemHandle, &start, std::bit_cast<IpcHandle>(exported.handle), kLazyPeerAccess);
+    return addressOf(start);
+  }
+
+  void closeImport(Address start) override {
+    OnDevice current(ordinal_);
+    HIP_CALL(hipIpcCloseMemHandle, pointer(start));
+  }
+
+  bool sharesPhysicalMemory() override {
+    return info_.virtualMemoryGranularity && runtimeVersion() >= 6 * kMajor + 3 * kMinor;
+  }
+
+  // HIP 6 takes the descriptor's address. HIP 7.1 corrected that to its value (rocm-systems pull request 759).
+  std::unique_ptr<runtime::PhysicalMemory> importPhysicalMemory(Descriptor file, uint64_t) override {
+    OnDevice current = forVirtualMemory();
+    int number = file.get();
+    auto memory = std::make_unique<PhysicalMemory>();
+    memory->descriptor = std::move(file);
+    HIP_CALL(hipMemImportFromShareableHandle, Into(memory->handle),
+             runtimeVersion() < 7 * kMajor + kMinor ? &number : pointer(number), kHandleIsFile);
+    return memory;
+  }
+
+  bool canReach(const runtime::Device& other) const override {
+    int can = false;
+    if (const auto* peer = dynamic_cast<const Device*>(&other))
+      HIP_CALL(hipDeviceCanAccessPeer, &can, ordinal_, peer->ordinal_);
+    return can;
+  }
+
+  // The application may be using HIP too.
+  void reach(runtime::Device& peer) override {
+    OnDevice current(ordinal_);
+    const Result result = api.hipDeviceEnablePeerAccess(static_cast<Device&>(peer).ordinal_, 0);
+    if (result != kPeerAccessAlreadyEnabled) check(result, "hipDeviceEnablePeerAccess");
   }
 
   std::unique_ptr<runtime::Kernel> load(std::string_view code, const abi::KernelLayout& layout) override {

@@ -29,8 +29,6 @@ std::string architectureOf(int ordinal) {
   return properties + kArchitectureOffsetInHip5;
 }
 
-constexpr int kMajor = 10'000'000, kMinor = 100'000;
-
 void nameVersion(int version, DeviceInfo& info) {
   info.runtime = format("HIP {}.{}", version / kMajor, version % kMajor / kMinor);
   info.compilerVersion = std::to_string(version);
@@ -73,14 +71,19 @@ abi::Target targetOfAmdGpu(std::string_view gpu, std::string_view architecture, 
 // refuses most others (rocm-systems issue 2516). Programs such as llama.cpp have a plain pool to fall back on.
 bool virtualMemoryWorksIn(int version) { return version < 7 * kMajor || version >= 7 * kMajor + 14 * kMinor; }
 
+int runtimeVersion() {
+  int version = 0;
+  HIP_CALL(hipRuntimeGetVersion, &version);
+  return version;
+}
+
 DeviceInfo readProperties(int ordinal) {
   DeviceInfo info;
   char name[256] = {};
   HIP_CALL(hipDeviceGetName, name, sizeof name - 1, ordinal);
   info.name = name;
   info.target = targetOfAmdGpu(info.name, architectureOf(ordinal), attribute(kWaveSize, ordinal));
-  int version = 0;
-  HIP_CALL(hipRuntimeGetVersion, &version);
+  const int version = runtimeVersion();
   nameVersion(version, info);
   readPciAddress(ordinal, info);
   HIP_CALL(hipDeviceTotalMem, &info.memoryBytes, ordinal);

@@ -42,6 +42,7 @@ void resolve(const VendorLibrary& loader) {
   FERRY_LEVEL_ZERO_CALLS(FERRY_RESOLVE)
 #undef FERRY_RESOLVE
   loader.request(api.zeCommandListHostSynchronize, "zeCommandListHostSynchronize");
+  loader.request(api.zePhysicalMemGetProperties, "zePhysicalMemGetProperties");
 }
 
 void failCall(ze_result_t result, const char* call, std::string_view detail) {

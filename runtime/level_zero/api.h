@@ -1,4 +1,4 @@
-// The Level Zero calls that Ferry makes, all but one of API 1.4 or older, and owners for the handles.
+// The Level Zero calls that Ferry makes, all but two of API 1.4 or older, and owners for the handles.
 #pragma once
 
 #include <level_zero/ze_api.h>
@@ -21,6 +21,7 @@ namespace ferry::runtime::level_zero {
   X(zeDeviceGetCommandQueueGroupProperties) X(zeDevicePciGetPropertiesExt) \
   X(zeContextCreate) X(zeContextDestroy) X(zeContextMakeMemoryResident) \
   X(zeMemAllocDevice) X(zeMemAllocHost) X(zeMemAllocShared) X(zeMemFree) \
+  X(zeMemGetIpcHandle) X(zeMemOpenIpcHandle) X(zeMemCloseIpcHandle) X(zeDeviceCanAccessPeer) \
   X(zeVirtualMemQueryPageSize) X(zeVirtualMemReserve) X(zeVirtualMemFree) X(zeVirtualMemMap) X(zeVirtualMemUnmap) \
   X(zeVirtualMemSetAccessAttribute) X(zePhysicalMemCreate) X(zePhysicalMemDestroy) \
   X(zeModuleCreate) X(zeModuleDestroy) X(zeModuleGetNativeBinary) \
@@ -41,6 +42,8 @@ struct Api {
 #undef FERRY_DECLARE
   // Of API 1.6. Null if the loader is older.
   ze_result_t (*zeCommandListHostSynchronize)(ze_command_list_handle_t, uint64_t nanoseconds) = nullptr;
+  // Of API 1.15, likewise.
+  ze_result_t (*zePhysicalMemGetProperties)(ze_context_handle_t, ze_physical_mem_handle_t, void* properties) = nullptr;
 };
 
 // Filled by resolve.

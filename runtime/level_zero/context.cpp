@@ -2,11 +2,15 @@
 
 namespace ferry::runtime::level_zero {
 
-Context::Context(ze_driver_handle_t driver, ze_device_handle_t device) : device_(device) {
+SharedContext createContext(ze_driver_handle_t driver) {
   ze_context_desc_t description{ZE_STRUCTURE_TYPE_CONTEXT_DESC};
-  ZE_CALL(zeContextCreate, driver, &description, Into(handle_));
-  properties_ = readProperties(driver, device, handle());
+  Owned<ze_context_handle_t, &Api::zeContextDestroy> context;
+  ZE_CALL(zeContextCreate, driver, &description, Into(context));
+  return context;
 }
+
+Context::Context(ze_driver_handle_t driver, SharedContext handle, ze_device_handle_t device)
+    : device_(device), handle_(std::move(handle)), properties_(readProperties(driver, device, handle_.get())) {}
 
 void Context::checkStatus() const {
   requireAlive();

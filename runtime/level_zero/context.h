@@ -1,4 +1,4 @@
-// One device with its Level Zero context: what its queues, events and kernels share.
+// One device in a Level Zero context: what its queues, events and kernels share.
 #pragma once
 
 #include <atomic>
@@ -8,9 +8,13 @@
 
 namespace ferry::runtime::level_zero {
 
+// A driver's devices share one, since memory can be used only in the context that it came from.
+using SharedContext = std::shared_ptr<_ze_context_handle_t>;
+SharedContext createContext(ze_driver_handle_t driver);
+
 class Context {
  public:
-  Context(ze_driver_handle_t driver, ze_device_handle_t device);
+  Context(ze_driver_handle_t driver, SharedContext handle, ze_device_handle_t device);
 
   ze_context_handle_t handle() const { return handle_.get(); }
   ze_device_handle_t device() const { return device_; }
@@ -37,7 +41,7 @@ class Context {
 
  private:
   ze_device_handle_t device_;
-  Owned<ze_context_handle_t, &Api::zeContextDestroy> handle_;
+  SharedContext handle_;
   Properties properties_;
   mutable std::atomic<bool> lost_ = false;
   mutable std::atomic<std::chrono::steady_clock::time_point> nextStatusCheck_;

@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <bit>
+#include <cstring>
 #include <map>
 #include <mutex>
 #include <ranges>
@@ -7,37 +9,31 @@
 #include "runtime/level_zero/host_imports.h"
 #include "runtime/level_zero/kernel.h"
 #include "runtime/level_zero/level_zero.h"
+#include "runtime/level_zero/peers.h"
+#include "runtime/level_zero/physical_memory.h"
 #include "runtime/level_zero/queue.h"
 #include "support/error.h"
 
 namespace ferry::runtime::level_zero {
 namespace {
 
-class PhysicalMemory final : public runtime::PhysicalMemory {
- public:
-  PhysicalMemory(const Context& context, uint64_t bytes) : context_(context.handle()) {
-    ze_physical_mem_desc_t description{.stype = ZE_STRUCTURE_TYPE_PHYSICAL_MEM_DESC, .size = bytes};
-    ZE_CALL(zePhysicalMemCreate, context_, context.device(), &description, &handle_);
-  }
-  ~PhysicalMemory() override { api.zePhysicalMemDestroy(context_, handle_); }
-  ze_physical_mem_handle_t handle() const { return handle_; }
-
- private:
-  ze_context_handle_t context_;
-  ze_physical_mem_handle_t handle_ = nullptr;
-};
-
 class Device final : public runtime::Device {
  public:
-  Device(ze_driver_handle_t driver, ze_device_handle_t device) : context_(driver, device) {}
+  Device(ze_driver_handle_t driver, SharedContext context, ze_device_handle_t device)
+      : context_(driver, std::move(context), device) {}
 
   const DeviceInfo& info() const override { return context_.properties().info; }
 
   Address allocate(MemoryKind kind, uint64_t bytes) override {
-    return addressOf(context_.allocate(kind, bytes).release());
+    Context::Memory memory = context_.allocate(kind, bytes);
+    if (kind == MemoryKind::Device) peers_.addAllocation(memory.get(), bytes);
+    return addressOf(memory.release());
   }
 
-  void free(MemoryKind, Address address) override { ZE_CALL(zeMemFree, context_.handle(), pointer(address)); }
+  void free(MemoryKind, Address address) override {
+    peers_.removeAllocation(pointer(address));
+    ZE_CALL(zeMemFree, context_.handle(), pointer(address));
+  }
 
   // It counts what the driver has taken for this process, its own needs included. For other processes the driver keeps
   // a margin: it reports less memory than the GPU has.
@@ -65,8 +61,8 @@ class Device final : public runtime::Device {
     ZE_CALL(zeVirtualMemFree, context_.handle(), pointer(start), bytes);
   }
 
-  std::unique_ptr<runtime::PhysicalMemory> createPhysicalMemory(uint64_t bytes) override {
-    return std::make_unique<PhysicalMemory>(context_, bytes);
+  std::unique_ptr<runtime::PhysicalMemory> createPhysicalMemory(uint64_t bytes, bool exportable) override {
+    return std::make_unique<PhysicalMemory>(context_, bytes, exportable);
   }
 
   void map(Address start, uint64_t bytes, runtime::PhysicalMemory& memory) override {
@@ -80,6 +76,12 @@ class Device final : public runtime::Device {
   }
 
   void setAccess(Address start, uint64_t bytes, PageAccess access) override {
+    // A mapping has one protection for all devices.
+    if (std::scoped_lock lock(mutex_); !mappings_.contains(start)) {
+      if (access != PageAccess::None)
+        ZE_CALL(zeContextMakeMemoryResident, context_.handle(), context_.device(), pointer(start), bytes);
+      return;
+    }
     ZE_CALL(zeVirtualMemSetAccessAttribute, context_.handle(), pointer(start), bytes,
             access == PageAccess::ReadWrite ? ZE_MEMORY_ACCESS_ATTRIBUTE_READWRITE
             : access == PageAccess::Read    ? ZE_MEMORY_ACCESS_ATTRIBUTE_READONLY
@@ -91,6 +93,45 @@ class Device final : public runtime::Device {
     ZE_CALL(zeVirtualMemUnmap, context_.handle(), pointer(start), bytes);
     mappings_.erase(mappings_.lower_bound(start), mappings_.lower_bound(start + bytes));
   }
+
+  // On Linux, a handle of Intel's starts with the descriptor of a dma-buf, which the application has to carry across.
+  ExportedMemory exportMemory(Address start) override {
+    ze_ipc_mem_handle_t handle{};
+    ZE_CALL(zeMemGetIpcHandle, context_.handle(), pointer(start), &handle);
+    ExportedMemory exported{std::bit_cast<decltype(exported.handle)>(handle)};
+    std::memcpy(&exported.file, handle.data, sizeof exported.file);
+    return exported;
+  }
+
+  Address importMemory(const ExportedMemory& exported) override {
+    auto handle = std::bit_cast<ze_ipc_mem_handle_t>(exported.handle);
+    std::memcpy(handle.data, &exported.file, sizeof exported.file);
+    void* start = nullptr;
+    ZE_CALL(zeMemOpenIpcHandle, context_.handle(), context_.device(), handle, 0, &start);
+    return addressOf(start);
+  }
+
+  void closeImport(Address start) override { ZE_CALL(zeMemCloseIpcHandle, context_.handle(), pointer(start)); }
+
+  bool sharesPhysicalMemory() override {
+    std::scoped_lock lock(mutex_);
+    if (!sharesPhysicalMemory_) sharesPhysicalMemory_ = PhysicalMemory::isShareable(context_);
+    return *sharesPhysicalMemory_;
+  }
+
+  std::unique_ptr<runtime::PhysicalMemory> importPhysicalMemory(Descriptor file, uint64_t bytes) override {
+    return std::make_unique<PhysicalMemory>(context_, bytes, std::move(file));
+  }
+
+  bool canReach(const runtime::Device& other) const override {
+    const auto* peer = dynamic_cast<const Device*>(&other);
+    ze_bool_t can = false;
+    if (peer && peer->context_.handle() == context_.handle())
+      ZE_CALL(zeDeviceCanAccessPeer, context_.device(), peer->context_.device(), &can);
+    return can;
+  }
+
+  void reach(runtime::Device& peer) override { static_cast<Device&>(peer).peers_.addPeer(context_.device()); }
 
   std::unique_ptr<runtime::Kernel> load(std::string_view code, const abi::KernelLayout& layout) override {
     return std::make_unique<Kernel>(context_, ZE_MODULE_FORMAT_IL_SPIRV, code, layout);
@@ -112,7 +153,9 @@ class Device final : public runtime::Device {
   Context context_;
   EventSupply events_{context_};
   HostImports imports_{context_};
+  Peers peers_{context_.handle()};
   std::mutex mutex_;
+  std::optional<bool> sharesPhysicalMemory_;
   std::map<Address, runtime::PhysicalMemory*> mappings_;
 };
 
@@ -154,9 +197,12 @@ void findDevices(VendorLibrary loader, DeviceType type, Discovery& found) {
     loader.close();
     throw;
   }
+  std::map<ze_driver_handle_t, SharedContext> contexts;
   for (auto [driver, device] : handles) {
     try {
-      found.devices.push_back(std::make_unique<Device>(driver, device));
+      SharedContext& context = contexts[driver];
+      if (!context) context = createContext(driver);
+      found.devices.push_back(std::make_unique<Device>(driver, context, device));
     } catch (const Error& error) {
       found.absences.emplace_back(error.what());
     }

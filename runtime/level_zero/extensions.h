@@ -25,6 +25,12 @@ struct UsableMemoryProperties {  // ze_device_usablemem_size_ext_properties_t
   uint64_t bytes = kUnknown;
 };
 
+struct PhysicalMemoryProperties {  // ze_physical_mem_properties_t
+  uint32_t type = 0x20040;
+  void* next = nullptr;
+  uint64_t id = 0, bytes = 0;
+};
+
 // This makes a host allocation of whole pages that the application already has.
 struct SystemMemoryDescription {  // ze_external_memmap_sysmem_ext_desc_t
   static constexpr char kExtension[] = "ZE_extension_external_memmap_sysmem";

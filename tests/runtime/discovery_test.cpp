@@ -83,7 +83,14 @@ class Listed final : public Device {
   MOCK_METHOD(void, unregisterHostMemory, (void*), (override));
   MOCK_METHOD(Address, reserveAddresses, (uint64_t, Address), (override));
   MOCK_METHOD(void, releaseAddresses, (Address, uint64_t), (override));
-  MOCK_METHOD(std::unique_ptr<PhysicalMemory>, createPhysicalMemory, (uint64_t), (override));
+  MOCK_METHOD(std::unique_ptr<PhysicalMemory>, createPhysicalMemory, (uint64_t, bool), (override));
+  MOCK_METHOD(std::unique_ptr<PhysicalMemory>, importPhysicalMemory, (Descriptor, uint64_t), (override));
+  MOCK_METHOD(bool, sharesPhysicalMemory, (), (override));
+  MOCK_METHOD(ExportedMemory, exportMemory, (Address), (override));
+  MOCK_METHOD(Address, importMemory, (const ExportedMemory&), (override));
+  MOCK_METHOD(void, closeImport, (Address), (override));
+  MOCK_METHOD(bool, canReach, (const Device&), (const, override));
+  MOCK_METHOD(void, reach, (Device&), (override));
   MOCK_METHOD(void, map, (Address, uint64_t, PhysicalMemory&), (override));
   MOCK_METHOD(void, setAccess, (Address, uint64_t, PageAccess), (override));
   MOCK_METHOD(void, unmap, (Address, uint64_t), (override));

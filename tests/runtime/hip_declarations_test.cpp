@@ -59,11 +59,13 @@ TEST(HipDeclarations, HaveAmdsLayouts) {
   EXPECT_GE(kPropertiesBytes, sizeof(hipDeviceProp_t));
   EXPECT_EQ(HIP_VERSION_MAJOR >= 6 ? kArchitectureOffsetInHip6 : kArchitectureOffsetInHip5,
             offsetof(hipDeviceProp_t, gcnArchName));
+  EXPECT_EQ(sizeof(IpcHandle), sizeof(hipIpcMemHandle_t));
   EXPECT_EQ(sizeof(AccessDescription), sizeof(hipMemAccessDesc));
   EXPECT_EQ(offsetof(AccessDescription, location.device), offsetof(hipMemAccessDesc, location.id));
 #if HIP_VERSION_MAJOR >= 6
   EXPECT_EQ(sizeof(AllocationProperties), sizeof(hipMemAllocationProp));
   EXPECT_EQ(offsetof(AllocationProperties, type), offsetof(hipMemAllocationProp, type));
+  EXPECT_EQ(offsetof(AllocationProperties, exportTypes), offsetof(hipMemAllocationProp, requestedHandleType));
   EXPECT_EQ(offsetof(AllocationProperties, location), offsetof(hipMemAllocationProp, location));
 #endif
 }

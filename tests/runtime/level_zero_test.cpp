@@ -100,7 +100,7 @@ TEST(LevelZero, LeaksNoHandle) {
     queue->launch(*large, {.arguments = std::as_bytes(std::span(block))});
     queue->record(true)->wait();
     own.free(MemoryKind::Managed, block[0]);
-    own.createPhysicalMemory(own.info().virtualMemoryGranularity);
+    own.createPhysicalMemory(own.info().virtualMemoryGranularity, false);
     failureOf(Failure::CompilerFailed, [&] { own.load(codeOf("narrow", false), kPlainLayout); });
   };
   EXPECT_IN_NEW_PROCESS(useEverything(), AllOf(HasSubstr("zeKernelDestroy = 2"), Not(HasSubstr("LEAK"))));

@@ -62,8 +62,8 @@ TEST_F(Memory, ThatIsPhysicalKeepsItsContentsFromOneAddressToAnother) {
   ASSERT_NE(page, 0U);
   Address start = device().reserveAddresses(2 * page, 0);
   EXPECT_EQ(start % page, 0U);
-  std::unique_ptr<PhysicalMemory> first = device().createPhysicalMemory(page);
-  std::unique_ptr<PhysicalMemory> second = device().createPhysicalMemory(page);
+  std::unique_ptr<PhysicalMemory> first = device().createPhysicalMemory(page, false);
+  std::unique_ptr<PhysicalMemory> second = device().createPhysicalMemory(page, false);
   auto whileMapped = [&](PhysicalMemory& low, PhysicalMemory& high, auto action) {
     device().map(start, page, low);
     device().map(start + page, page, high);

@@ -1,4 +1,4 @@
-# What the simulators of AMD's and Intel's GPUs share.
+# What the virtual GPUs share.
 add_library(simulator_common INTERFACE)
 ferry_publish_headers(simulator_common INTERFACE)
 target_link_libraries(simulator_common INTERFACE ferry_support)

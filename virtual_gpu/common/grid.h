@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "virtual_gpu/common/fault.h"
+#include "virtual_gpu/common/shared_pages.h"
 
 namespace virtual_gpu {
 
@@ -27,6 +28,7 @@ class Grid {
       : launch_(launch), groups_(groups), freeSlots_(residentGroups) {}
 
   void run() {
+    const std::shared_lock writing(pagesStayPut());
     work(true);
     for (std::thread& helper : helpers_) helper.join();
     if (stopped_) throw fault_;

@@ -1,5 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(ze_ferry_cpu MODULE ${sources})
 ferry_publish_headers(ze_ferry_cpu PRIVATE)
-target_link_libraries(ze_ferry_cpu PRIVATE ferry_support ferry_guest standard_headers ${CMAKE_DL_LIBS})
+target_link_libraries(ze_ferry_cpu PRIVATE simulator_common ferry_guest standard_headers ${CMAKE_DL_LIBS})
 set_target_properties(ze_ferry_cpu PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${FERRY_LIBEXEC_DIR} SKIP_BUILD_RPATH ON)

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "virtual_gpu/common/shared_pages.h"
 #include "virtual_gpu/cpu/event.h"
 #include "virtual_gpu/cpu/faults.h"
 #include "virtual_gpu/cpu/threads.h"
@@ -112,6 +113,7 @@ void CommandList::execute(Command& command, std::unique_lock<std::mutex>& lock) 
   bool failed = false;
   try {
     if (command.work) {
+      const std::shared_lock writing(virtual_gpu::pagesStayPut());
       const FaultGuard guard;
       command.work();
     }

@@ -178,6 +178,9 @@ void getMemoryAccess(ze_device_handle_t, ze_device_memory_access_properties_t* p
   result.sharedSystemAllocCapabilities = limits().reachesSystemMemory ? kAll : 0;
 }
 
+// The two are one.
+void canAccessPeer(ze_device_handle_t, ze_device_handle_t, ze_bool_t* can) { *can = true; }
+
 void getCaches(ze_device_handle_t, uint32_t* count, ze_device_cache_properties_t* caches) {
   if (wantsOnlyItem(count, caches)) cleared(caches).cacheSize = description().cacheBytes;
 }
@@ -204,6 +207,7 @@ VIRTUAL_CPU_TABLE(Device, device) {
   table.pfnGetMemoryProperties = entry<getMemoryProperties>;
   table.pfnGetMemoryAccessProperties = entry<getMemoryAccess>;
   table.pfnGetCacheProperties = entry<getCaches>;
+  table.pfnCanAccessPeer = entry<canAccessPeer>;
 }
 
 }  // namespace virtual_cpu

@@ -57,10 +57,10 @@ inline bool wantsOnlyItem(uint32_t* count, const void* items) {
 
 // Opens the definition of the function through which the loader asks for one table. The loader names its own version,
 // whose tables may be longer than ours; it treats the slots that stay empty as unsupported.
-#define VIRTUAL_CPU_TABLE(Name, type)                                                                  \
-  static void fill##Name##Table(ze_##type##_dditable_t& table);                                        \
-  extern "C" ze_result_t zeGet##Name##ProcAddrTable(ze_api_version_t, ze_##type##_dditable_t* table) { \
-    fill##Name##Table(*table);                                                                         \
-    return ZE_RESULT_SUCCESS;                                                                          \
-  }                                                                                                    \
-  static void fill##Name##Table(ze_##type##_dditable_t& table)
+#define VIRTUAL_CPU_TABLE(Name, type)                                                                          \
+  static void fill##Name##Table(ze_##type##_dditable_t& table, uint32_t version);                              \
+  extern "C" ze_result_t zeGet##Name##ProcAddrTable(ze_api_version_t version, ze_##type##_dditable_t* table) { \
+    fill##Name##Table(*table, version);                                                                        \
+    return ZE_RESULT_SUCCESS;                                                                                  \
+  }                                                                                                            \
+  static void fill##Name##Table(ze_##type##_dditable_t& table, [[maybe_unused]] uint32_t version)

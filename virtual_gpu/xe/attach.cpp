@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "virtual_gpu/xe/device/kernel_names.h"
+#include "virtual_gpu/xe/drm/buffers.h"
 #include "virtual_gpu/xe/drm/device_file.h"
 #include "virtual_gpu/xe/fault.h"
 #include "virtual_gpu/xe/imports.h"
@@ -65,8 +66,8 @@ void attach(const std::string& folder) {
   iga::use(load(folder, "libiga64.so.2"));
   constexpr char kDriver[] = "libze_intel_gpu.so.1";
   const auto as = [](std::string_view name, auto* function) { return Import{name, reinterpret_cast<void*>(function)}; };
-  const Import imports[] = {as("open", openFile), as("opendir", openFolder), as("access", accessFile),
-                            as("ioctl", controlFile), as("sched_yield", yieldCore)};
+  const Import imports[] = {as("open", openFile),     as("opendir", openFolder), as("access", accessFile),
+                            as("ioctl", controlFile), as("mmap", drm::mapFile),  as("sched_yield", yieldCore)};
   rebindImports(load(folder, kDriver), imports);
   setDriverImage(format("{}/{}", folder, kDriver));
 }

@@ -1,9 +1,11 @@
 #include "virtual_gpu/rdna/device/address_space.h"
 
+#include <fcntl.h>
 #include <sys/mman.h>
 
 #include <algorithm>
 
+#include "virtual_gpu/common/shared_pages.h"
 #include "virtual_gpu/rdna/device/hardware.h"
 #include "virtual_gpu/rdna/fault.h"
 
@@ -31,6 +33,16 @@ Pages::Pages(uint64_t bytes, Kind kind, uint64_t hint) : size_(bytes) {
 }
 
 Pages::~Pages() { munmap(data_, size_); }
+
+int Pages::file() {
+  std::call_once(hasFile_, [&] { file_ = virtual_gpu::moveToFile(data_, size_); });
+  return file_.get();
+}
+
+void Pages::adopt(int file) {
+  virtual_gpu::mapFileAt(data_, size_, file);
+  std::call_once(hasFile_, [&] { file_ = ferry::Descriptor(fcntl(file, F_DUPFD_CLOEXEC, 0)); });
+}
 
 HiddenPages::HiddenPages(uint64_t bytes, uint64_t hint)
     : addresses(bytes, Pages::Kind::Inaccessible, hint), contents(bytes, Pages::Kind::Private) {}

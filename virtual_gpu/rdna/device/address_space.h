@@ -11,6 +11,8 @@
 #include <optional>
 #include <vector>
 
+#include "support/descriptor.h"
+
 namespace rdna {
 
 enum class Access : uint8_t { None, Read, Write };  // Each includes those before it.
@@ -29,9 +31,16 @@ class Pages {
   uint64_t address() const { return reinterpret_cast<uint64_t>(data_); }
   uint64_t size() const { return size_; }
 
+  // The file behind them, for another process to map. They move to one at the first call.
+  int file();
+  // Puts another process's pages in their place.
+  void adopt(int file);
+
  private:
   std::byte* data_;
   uint64_t size_;
+  std::once_flag hasFile_;
+  ferry::Descriptor file_;
 };
 
 // A range of device addresses, with the host memory behind it.

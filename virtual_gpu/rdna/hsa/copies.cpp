@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "virtual_gpu/common/shared_pages.h"
 #include "virtual_gpu/rdna/device/address_space.h"
 #include "virtual_gpu/rdna/device/hardware.h"
 #include "virtual_gpu/rdna/hsa/signal.h"
@@ -24,6 +25,7 @@ hsa_status_t submitTransfer(uint32_t count, const hsa_signal_t* after, hsa_signa
       if (!pending.empty()) return false;
       const uint64_t start = clockTicks();
       try {
+        const std::shared_lock writing(virtual_gpu::pagesStayPut());
         MemoryView memory;
         transfer(memory);
       } catch (const Fault& fault) {
@@ -52,6 +54,7 @@ hsa_status_t hsa_memory_copy(void* to, const void* from, size_t bytes) {
     return region && addressOf(region->contents) != region->start && !addressSpace().find(addressOf(start), bytes);
   };
   if (to == nullptr || from == nullptr || overruns(target, to) || overruns(source, from)) return kInvalidArgument;
+  const std::shared_lock writing(virtual_gpu::pagesStayPut());
   std::memmove(target ? target->at(addressOf(to)) : to, source ? source->at(addressOf(from)) : from, bytes);
   return kSuccess;
 }

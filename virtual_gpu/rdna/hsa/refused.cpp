@@ -1,5 +1,5 @@
-// Calls that HIP binds when it is loaded, for features that the simulator lacks: images, interoperation, sharing
-// between processes. Each says its name and fails. They are declared without their parameters, which they do not read.
+// Calls that HIP binds when it is loaded, for features that the simulator lacks: images and interoperation.
+// Each says its name and fails. They are declared without their parameters, which they do not read.
 #include <cstdio>
 
 namespace {
@@ -19,14 +19,9 @@ int refuseCall(const char* name) {
 RDNA_REFUSE(hsa_amd_image_create)
 RDNA_REFUSE(hsa_amd_interop_map_buffer)
 RDNA_REFUSE(hsa_amd_interop_unmap_buffer)
-RDNA_REFUSE(hsa_amd_ipc_memory_attach)
-RDNA_REFUSE(hsa_amd_ipc_memory_create)
-RDNA_REFUSE(hsa_amd_ipc_memory_detach)
 RDNA_REFUSE(hsa_amd_queue_cu_set_mask)
 RDNA_REFUSE(hsa_amd_signal_value_pointer)
 RDNA_REFUSE(hsa_amd_svm_attributes_get)
-RDNA_REFUSE(hsa_amd_vmem_export_shareable_handle)
-RDNA_REFUSE(hsa_amd_vmem_import_shareable_handle)
 RDNA_REFUSE(hsa_executable_agent_global_variable_define)
 RDNA_REFUSE(hsa_ext_image_create)
 RDNA_REFUSE(hsa_ext_image_create_with_layout)

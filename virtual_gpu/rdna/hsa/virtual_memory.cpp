@@ -1,9 +1,11 @@
 // Reserved addresses, physical memory, and the mappings between them.
+#include <fcntl.h>
 #include <sys/mman.h>
 
 #include <map>
 #include <mutex>
 
+#include "virtual_gpu/common/shared_pages.h"
 #include "virtual_gpu/rdna/device/address_space.h"
 #include "virtual_gpu/rdna/device/hardware.h"
 #include "virtual_gpu/rdna/hsa/api.h"
@@ -30,6 +32,13 @@ VirtualMemory& virtualMemory() {
 }
 
 bool wholePages(uint64_t bytes) { return bytes != 0 && bytes % kPageBytes == 0; }
+
+// HIP files the handle among its addresses, as the start of a range of this size.
+hsa_status_t givePhysical(const std::shared_ptr<Pages>& pages, hsa_amd_vmem_alloc_handle_t* out) {
+  const std::lock_guard lock(virtualMemory().mutex);
+  virtualMemory().physical[pages->address()] = pages;
+  return answer(out, pages->address());
+}
 
 }  // namespace
 }  // namespace rdna
@@ -58,12 +67,28 @@ hsa_status_t hsa_amd_vmem_handle_create(hsa_amd_memory_pool_t, size_t bytes, hsa
                                         hsa_amd_vmem_alloc_handle_t* out) {
   if (!wholePages(bytes)) return kInvalidArgument;
   return withResources([&] {
-    const auto pages = std::static_pointer_cast<Pages>(
-        addressSpace().charge(bytes, std::make_shared<Pages>(bytes, Pages::Kind::Shareable)));
-    const std::lock_guard lock(virtualMemory().mutex);
-    // HIP files the handle among its addresses, as the start of a range of this size.
-    virtualMemory().physical[pages->address()] = pages;
-    return answer(out, pages->address());
+    const auto share = addressSpace().charge(bytes, std::make_shared<Pages>(bytes, Pages::Kind::Shareable));
+    return givePhysical(std::static_pointer_cast<Pages>(share), out);
+  });
+}
+
+hsa_status_t hsa_amd_vmem_export_shareable_handle(int* out, hsa_amd_vmem_alloc_handle_t handle, uint64_t) {
+  const std::lock_guard lock(virtualMemory().mutex);
+  const auto physical = virtualMemory().physical.find(handle.handle);
+  if (physical == virtualMemory().physical.end()) return HSA_STATUS_ERROR_INVALID_ALLOCATION;
+  return withResources([&] {
+    const int file = fcntl(physical->second->file(), F_DUPFD_CLOEXEC, 0);
+    return file < 0 ? HSA_STATUS_ERROR_OUT_OF_RESOURCES : answer(out, file);
+  });
+}
+
+hsa_status_t hsa_amd_vmem_import_shareable_handle(int file, hsa_amd_vmem_alloc_handle_t* out) {
+  const uint64_t bytes = virtual_gpu::sizeOfFile(file);
+  if (!wholePages(bytes)) return kInvalidArgument;
+  return withResources([&] {
+    const auto pages = std::make_shared<Pages>(bytes, Pages::Kind::Shareable);
+    pages->adopt(file);
+    return givePhysical(pages, out);
   });
 }
 

@@ -4,6 +4,9 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
+#include <mutex>
+
+#include "support/descriptor.h"
 
 namespace xe::drm {
 
@@ -15,21 +18,31 @@ int backingFile();
 
 uint64_t usedDeviceBytes();
 
-// A range of that file. Its pages go back to the system when the last handle and binding have gone.
+// A range of that file, or a file of its own once it is shared. Its pages go back to the system when the last handle
+// and binding have gone.
 class Buffer {
  public:
   Buffer(uint64_t bytes, uint32_t placement);
+  // From what another buffer exported.
+  explicit Buffer(int file);
   Buffer(const Buffer&) = delete;
   ~Buffer();
 
   uint64_t bytes() const { return bytes_; }
   uint64_t fileOffset() const { return offset_; }
   std::byte* pages() const { return pages_; }
+  // A new descriptor, which stands for a dma-buf.
+  int exportFile();
 
  private:
   uint64_t bytes_, offset_ = 0;
   std::byte* pages_ = nullptr;
   bool onDevice_;
+  std::once_flag isShared_;
+  ferry::Descriptor ownFile_;
 };
+
+// As mmap. A shared buffer still goes by its offset in the backing file.
+void* mapFile(void* hint, size_t bytes, int access, int flags, int file, off_t offset);
 
 }  // namespace xe::drm

@@ -74,6 +74,12 @@ void locateBuffer(drm_xe_gem_mmap_offset& request) {
   request.offset = device().buffers.find(request.handle)->fileOffset();
 }
 
+void exportBuffer(drm_prime_handle& request) { request.fd = device().buffers.find(request.handle)->exportFile(); }
+
+void importBuffer(drm_prime_handle& request) {
+  request.handle = device().buffers.add(std::make_shared<Buffer>(request.fd));
+}
+
 void createVirtualMachine(drm_xe_vm_create& request) { request.vm_id = ++device().virtualMachines; }
 
 void destroyVirtualMachine(drm_xe_vm_destroy& request) {
@@ -187,6 +193,8 @@ constexpr Handler kHandlers[] = {
     on<createBuffer>(DRM_IOCTL_XE_GEM_CREATE),
     on<closeBuffer>(DRM_IOCTL_GEM_CLOSE),
     on<locateBuffer>(DRM_IOCTL_XE_GEM_MMAP_OFFSET),
+    on<exportBuffer>(DRM_IOCTL_PRIME_HANDLE_TO_FD),
+    on<importBuffer>(DRM_IOCTL_PRIME_FD_TO_HANDLE),
     on<createVirtualMachine>(DRM_IOCTL_XE_VM_CREATE),
     on<destroyVirtualMachine>(DRM_IOCTL_XE_VM_DESTROY),
     on<bind>(DRM_IOCTL_XE_VM_BIND),

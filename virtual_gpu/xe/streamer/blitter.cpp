@@ -1,4 +1,5 @@
 // The copy engine's commands, for linear memory.
+#include "virtual_gpu/common/shared_pages.h"
 #include "virtual_gpu/xe/fault.h"
 #include "virtual_gpu/xe/streamer/streamer.h"
 
@@ -10,6 +11,7 @@ struct Rectangle {
 };
 
 void copyRows(MemoryView& memory, Rectangle to, Rectangle from, uint64_t rowBytes, uint64_t rows) {
+  const std::shared_lock writing(virtual_gpu::pagesStayPut());
   std::vector<std::byte> row(rowBytes);
   for (uint64_t y = 0; y < rows; ++y) {
     memory.read(from.start + y * from.pitch, row.data(), rowBytes);
@@ -18,6 +20,7 @@ void copyRows(MemoryView& memory, Rectangle to, Rectangle from, uint64_t rowByte
 }
 
 void fillRows(MemoryView& memory, Rectangle to, std::span<const uint8_t> row, uint64_t rows) {
+  const std::shared_lock writing(virtual_gpu::pagesStayPut());
   for (uint64_t y = 0; y < rows; ++y) memory.write(to.start + y * to.pitch, row.data(), row.size());
 }
 
