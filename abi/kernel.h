@@ -54,8 +54,9 @@ enum class Hidden : uint8_t {
   ClockRate,       // Cycles of %clock in a nanosecond, in fixed point.
   SharedOverflow,  // The address of the global memory that stands in for shared: a part for each block of the piece.
   SharedOverflowBytes,  // Of one part.
+  Children,             // The address of the stream's FerryChildren.
 };
-inline constexpr Hidden kLastHidden = Hidden::SharedOverflowBytes;
+inline constexpr Hidden kLastHidden = Hidden::Children;
 inline constexpr unsigned kClockRateFractionBits = 16;
 
 // What a kernel is specialised on.

@@ -25,6 +25,7 @@ struct KernelFacts {
   uint32_t statements = 0;              // Of its own body.
   std::optional<Dim3> maxThreads;       // .maxntid
   std::optional<Dim3> requiredThreads;  // .reqntid
+  uint64_t address = 0;                 // By which another kernel launches it.
 
   bool isEmpty() const { return statements <= 1; }  // It only returns.
 };

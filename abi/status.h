@@ -8,6 +8,7 @@ enum FerryKernelError {
   kFerryStackOverflow,
   kFerryOutsideSurface,
   kFerryBadFree,
+  kFerryTooManyChildren,
 };
 
 // One for each context, in host memory. Kernels use only loads and stores on it: not every bus carries atomics.

@@ -28,13 +28,17 @@ spirv_library(devicelib)
 spirv_library(intel_gpu --spirv-ext=+SPV_KHR_bit_instructions,+SPV_KHR_integer_dot_product)
 
 # Every call is inlined, so the code is kept small.
-add_custom_command(
-  OUTPUT system_calls.ptx DEPENDS system_calls.c DEPFILE system_calls.d COMMENT "Compiling devicelib/system_calls.c" VERBATIM
-  COMMAND ${FERRY_TOOLCHAIN}/bin/clang --no-default-config --target=nvptx64 -march=sm_70 -ffreestanding -Oz
-          -fno-unroll-loops -fno-verbose-asm -Wall -Wextra -Werror -I${PROJECT_SOURCE_DIR} -MD -MF system_calls.d
-          -S ${CMAKE_CURRENT_SOURCE_DIR}/system_calls.c -o system_calls.ptx)
+foreach(name IN ITEMS system_calls device_runtime)
+  add_custom_command(
+    OUTPUT ${name}.ptx DEPENDS ${name}.c DEPFILE ${name}.d COMMENT "Compiling devicelib/${name}.c" VERBATIM
+    COMMAND ${FERRY_TOOLCHAIN}/bin/clang --no-default-config --target=nvptx64 -march=sm_70 -std=gnu23 -ffreestanding -Oz
+            -fno-unroll-loops -fno-verbose-asm -Wall -Wextra -Werror -I${PROJECT_SOURCE_DIR}
+            -isystem $<TARGET_PROPERTY:cuda_headers,INTERFACE_INCLUDE_DIRECTORIES> -MD -MF ${name}.d
+            -S ${CMAKE_CURRENT_SOURCE_DIR}/${name}.c -o ${name}.ptx)
+endforeach()
 
 ferry_library(ferry_devicelib SOURCES *.cpp USES ferry_support)
 ferry_embed(ferry_devicelib library.cpp FERRY_DEVICELIB_FILE devicelib.spv)
 ferry_embed(ferry_devicelib library.cpp FERRY_INTEL_GPU_FILE intel_gpu.spv)
 ferry_embed(ferry_devicelib library.cpp FERRY_SYSTEM_CALLS_FILE system_calls.ptx)
+ferry_embed(ferry_devicelib library.cpp FERRY_DEVICE_RUNTIME_FILE device_runtime.ptx)

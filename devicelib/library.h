@@ -16,4 +16,7 @@ std::span<const uint32_t> libraryForIntelGpus();
 // PTX that defines vprintf, __assertfail, malloc and free.
 std::string_view systemCalls();
 
+// PTX that defines the calls of CUDA's runtime that kernels can make.
+std::string_view deviceRuntime();
+
 }  // namespace ferry::devicelib

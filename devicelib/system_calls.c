@@ -3,21 +3,8 @@
 // another here.
 #include "abi/system_calls.h"
 
-#include "abi/status.h"
+#include "devicelib/driver_address.h"
 
-typedef unsigned long Word;
-
-#define GLOBAL __attribute__((address_space(1)))
-#define LOCAL static inline __attribute__((always_inline))
-
-// The driver passes these addresses only to kernels that read them.
-#define DRIVER_ADDRESS(name, Type)                             \
-  LOCAL GLOBAL Type* name(void) {                              \
-    Word address;                                              \
-    __asm__("mov.u64 %0, %%ferry_" #name ";" : "=l"(address)); \
-    return (GLOBAL Type*)address;                              \
-  }
-DRIVER_ADDRESS(status, struct FerryStatus)
 DRIVER_ADDRESS(output, struct FerryOutput)
 DRIVER_ADDRESS(heap, struct FerryHeap)
 
@@ -128,9 +115,7 @@ _Noreturn void __assertfail(const char* condition, const char* file, unsigned li
       putCharacters(&record, text, ~0u);
     }
   } while (composeAgain(&record, kFerryAssertRecord));
-  *(volatile GLOBAL unsigned*)&status()->error = kFerryAssert;
-  __asm__ volatile("exit;");
-  __builtin_unreachable();
+  exitWith(kFerryAssert);
 }
 
 // A lock-free bitmap allocator, with one bit for each granule, so free neighbours need no merging. A block is a run of

@@ -17,6 +17,8 @@ struct ParseOptions {
   std::string name = "<ptx>";  // For messages.
   // PTX that defines the system calls (vprintf, malloc...). It is read only if the module lacks a definition.
   std::string_view systemCalls;
+  // The same for the runtime that kernels call, which is read only if the system calls are not enough.
+  std::string_view deviceRuntime;
   bool allowUndefined = false;  // For one input of a link.
   // A program uses few of a large module's kernels. In a longer text than this, the instructions that refer to no
   // variable or function are checked only when a kernel that reaches them is translated.

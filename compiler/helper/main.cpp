@@ -34,6 +34,7 @@ std::unique_ptr<const frontend::Module> fetchAndParse(const Request& request) {
     fail(Failure::System, "{} changed while it was in use", request.imageName);
   frontend::ParseOptions options{.name = request.imageName,
                                  .systemCalls = devicelib::systemCalls(),
+                                 .deviceRuntime = devicelib::deviceRuntime(),
                                  .allowUndefined = request.job.action == Action::PrepareLink};
   return std::make_unique<frontend::Module>(
       frontend::image::extractPtx(*std::move(image), request.job.computeCapability), options);

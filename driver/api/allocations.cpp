@@ -112,8 +112,8 @@ bool writePointerAttribute(void* output, CUpointer_attribute which, Address addr
     case CU_POINTER_ATTRIBUTE_MAPPED: return write(1);
     case CU_POINTER_ATTRIBUTE_ACCESS_FLAGS: return write(memory.access.load());
     case CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE: return write(memory.pool);
-    case CU_POINTER_ATTRIBUTE_ALLOWED_HANDLE_TYPES: return write(uint64_t{CU_MEM_HANDLE_TYPE_NONE});
-    case CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE:
+    case CU_POINTER_ATTRIBUTE_ALLOWED_HANDLE_TYPES: return write(uint64_t{memory.handleTypes});
+    case CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE: return write(int{memory.hasIpcHandle()});
     case CU_POINTER_ATTRIBUTE_IS_GPU_DIRECT_RDMA_CAPABLE:
     case CU_POINTER_ATTRIBUTE_IS_HW_DECOMPRESS_CAPABLE: return write(0);
     default: refuse(CUDA_ERROR_INVALID_VALUE, "the attribute is unknown");

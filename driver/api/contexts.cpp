@@ -195,17 +195,4 @@ void api::ctxWaitEvent(CUcontext handle, CUevent eventHandle) {
   if (auto point = event->syncPoint()) context->awaitInAllStreams(std::move(point));
 }
 
-void api::ctxEnablePeerAccess(CUcontext peer, unsigned flags) {
-  requireFlags(flags, 0);
-  currentContext();
-  findContext(peer);
-  refuse(CUDA_ERROR_PEER_ACCESS_UNSUPPORTED, "kernels cannot reach another device's memory");
-}
-
-void api::ctxDisablePeerAccess(CUcontext peer) {
-  currentContext();
-  findContext(peer);
-  refuse(CUDA_ERROR_PEER_ACCESS_NOT_ENABLED, "peer access is not on");
-}
-
 }  // namespace ferry::driver

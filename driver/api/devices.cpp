@@ -117,18 +117,14 @@ void api::deviceGetHostAtomicCapabilities(unsigned* capabilities, const CUatomic
   reportNoAtomics(capabilities, operations, count);
 }
 
-void api::deviceCanAccessPeer(int* can, CUdevice device, CUdevice peer) {
-  findDevice(device);
-  findDevice(peer);
-  required(can) = false;
-}
-
 void api::deviceGetP2PAttribute(int* value, CUdevice_P2PAttribute which, CUdevice from, CUdevice to) {
   checkDistinct(from, to);
   require(isWithin(which, CU_DEVICE_P2P_ATTRIBUTE_PERFORMANCE_RANK,
                    CU_DEVICE_P2P_ATTRIBUTE_ONLY_PARTIAL_NATIVE_ATOMIC_SUPPORTED),
           "the attribute is unknown");
-  required(value) = 0;
+  const bool isAboutAccess =
+      which == CU_DEVICE_P2P_ATTRIBUTE_ACCESS_SUPPORTED || which == CU_DEVICE_P2P_ATTRIBUTE_CUDA_ARRAY_ACCESS_SUPPORTED;
+  required(value) = isAboutAccess && findDevice(from).canReach(findDevice(to));
 }
 
 void api::deviceGetP2PAtomicCapabilities(unsigned* capabilities, const CUatomicOperation* operations, unsigned count,

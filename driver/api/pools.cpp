@@ -7,8 +7,6 @@
 namespace ferry::driver {
 namespace {
 
-std::shared_ptr<Pool> findPool(CUmemoryPool handle) { return find<Pool>(handle, CUDA_ERROR_INVALID_VALUE); }
-
 struct PoolPlace {
   Device& device;
   MemoryKind kind;
@@ -27,6 +25,7 @@ bool isPolicy(CUmemPool_attribute which) { return which < CU_MEMPOOL_ATTR_RELEAS
 
 void allocateInStream(CUdeviceptr* address, size_t bytes, Pool& pool, Stream& stream) {
   required(address) = 0;
+  require(!pool.isImported(), "only the process that made a pool can allocate from it");
   if (!bytes) return;
   if (isCapturing(stream)) {
     auto memory = GraphMemory::create(pool.device, pool.kind, bytes);
@@ -64,9 +63,13 @@ void api::memFreeAsync(CUdeviceptr address, CUstream handle) {
 void api::memPoolCreate(CUmemoryPool* pool, const CUmemPoolProps* properties) {
   CUmemoryPool& created = required(pool);
   auto [device, kind] = placeOf(required(properties).location, properties->allocType);
-  require(!properties->handleTypes && !properties->usage, "a pool cannot be shared, or used to decompress",
-          CUDA_ERROR_NOT_SUPPORTED);
-  created = Pool::create(device, kind, properties->maxSize)->handle();
+  const bool isShared =
+      properties->handleTypes == CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR && kind == MemoryKind::Device;
+  require((isShared || !properties->handleTypes) && !properties->usage,
+          "a pool cannot have that kind of handle, or be used to decompress", CUDA_ERROR_NOT_SUPPORTED);
+  auto made = Pool::create(device, kind, properties->maxSize);
+  if (isShared) made->ticket = Ticket::issue(Ticket::Kind::Pool, made->number());
+  created = made->handle();
 }
 
 void api::memPoolDestroy(CUmemoryPool handle) {
@@ -91,18 +94,13 @@ void api::memPoolSetAttribute(CUmemoryPool pool, CUmemPool_attribute which, void
       which, isPolicy(which) ? required(static_cast<int*>(value)) : required(static_cast<uint64_t*>(value)));
 }
 
-// A pool's memory is open to its own device, and to no other.
 void api::memPoolGetAccess(CUmemAccess_flags* access, CUmemoryPool pool, CUmemLocation* location) {
-  bool own = &findDevice(required(location)) == &findPool(pool)->device;
-  required(access) = own ? CU_MEM_ACCESS_FLAGS_PROT_READWRITE : CU_MEM_ACCESS_FLAGS_PROT_NONE;
+  required(access) = findPool(pool)->access(findDevice(required(location)));
 }
 
 void api::memPoolSetAccess(CUmemoryPool pool, const CUmemAccessDesc* wishes, size_t count) {
-  for (CUmemAccessDesc wish : requiredArray(wishes, count)) {
-    CUmemAccess_flags access{};
-    memPoolGetAccess(&access, pool, &wish.location);
-    require(wish.flags == access, "a pool's memory is open to its own device alone", CUDA_ERROR_INVALID_DEVICE);
-  }
+  for (CUmemAccessDesc wish : requiredArray(wishes, count))
+    findPool(pool)->setAccess(findDevice(wish.location), wish.flags);
 }
 
 void api::memGetDefaultMemPool(CUmemoryPool* pool, CUmemLocation* location, CUmemAllocationType type) {

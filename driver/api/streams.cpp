@@ -170,7 +170,10 @@ void api::eventCreate(CUevent* handle, unsigned flags) {
   requireFlags(flags, CU_EVENT_BLOCKING_SYNC | CU_EVENT_DISABLE_TIMING | CU_EVENT_INTERPROCESS);
   require(!(flags & CU_EVENT_INTERPROCESS) || (flags & CU_EVENT_DISABLE_TIMING),
           "an interprocess event cannot be timed");
-  created = publish(std::make_shared<Event>(context, flags), context.get())->handle();
+  auto shared = flags & CU_EVENT_INTERPROCESS ? std::make_shared<SharedEvent>() : nullptr;
+  created =
+      publish(std::make_shared<Event>(context, !(flags & CU_EVENT_DISABLE_TIMING), std::move(shared)), context.get())
+          ->handle();
 }
 
 void api::eventDestroy(CUevent handle) {

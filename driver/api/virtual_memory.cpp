@@ -1,88 +1,11 @@
-// Reserved addresses, physical memory, and the mappings between them.
+// The calls of virtual memory.
 #include "driver/api/api.h"
 #include "driver/core/context.h"
-#include "driver/memory/memory.h"
-#include "driver/memory/region.h"
-#include "support/numbers.h"
+#include "driver/memory/mapping.h"
+#include "driver/sharing/parcel.h"
 
 namespace ferry::driver {
 namespace {
-
-uint64_t granularityOf(const Device& device) {
-  require(device.info().virtualMemoryGranularity, "the device has no virtual memory management",
-          CUDA_ERROR_NOT_SUPPORTED);
-  return device.info().virtualMemoryGranularity;
-}
-
-// The program never sees its handle: it has one so that it ends with the driver.
-class Reservation final : public Object {
- public:
-  Reservation(Device& device, uint64_t bytes, uint64_t alignment, Address hint)
-      : device(device),
-        bytes(bytes),
-        nativeBytes_(multiplyAdd(1, bytes, alignment - granularityOf(device))),
-        nativeStart_(device.native().reserveAddresses(nativeBytes_, hint)) {
-    start = alignUp(nativeStart_, alignment);
-  }
-  ~Reservation() override {
-    quietly([&] { device.native().releaseAddresses(nativeStart_, nativeBytes_); });
-  }
-
-  Device& device;
-  const uint64_t bytes;
-  Address start;
-
- private:
-  const uint64_t nativeBytes_;
-  const Address nativeStart_;
-};
-
-class Physical final : public Handled<CUmemGenericAllocationHandle> {
- public:
-  Physical(Device& device, uint64_t bytes, const CUmemAllocationProp& properties)
-      : device(device), bytes(bytes), properties(properties), native(device.native().createPhysicalMemory(bytes)) {
-    device.bytesInUse += bytes;
-  }
-  ~Physical() override { device.bytesInUse -= bytes; }
-
-  // While it is mapped its handle stays, because the program can retain it again by address.
-  void withdrawIfUnused() {
-    if (!retains && !mappings) withdraw(*this);
-  }
-
-  Device& device;
-  const uint64_t bytes;
-  const CUmemAllocationProp properties;
-  const std::unique_ptr<runtime::PhysicalMemory> native;
-  uint64_t retains = 1, mappings = 0;
-};
-
-class Mapping final : public Allocation {
- public:
-  Mapping(std::shared_ptr<Reservation> reservation, Address start, std::shared_ptr<Physical> physical)
-      : Allocation(physical->device, MemoryKind::Device, start, physical->bytes, nullptr),
-        physical(std::move(physical)),
-        reservation_(std::move(reservation)) {
-    reservationStart = reservation_->start;
-    reservationBytes = reservation_->bytes;
-    access = CU_MEM_ACCESS_FLAGS_PROT_NONE;
-    device.native().map(start, bytes, *this->physical->native);
-  }
-  ~Mapping() override {
-    quietly([&] { unmap(); });
-  }
-
-  // Does not wait for the destructor, which a finished step may delay while the program maps the range again.
-  void unmap() {
-    if (std::exchange(mapped_, false)) device.native().unmap(start, bytes);
-  }
-
-  const std::shared_ptr<Physical> physical;
-
- private:
-  const std::shared_ptr<Reservation> reservation_;
-  bool mapped_ = true;
-};
 
 // Its lock also guards the counts in each Physical.
 struct AddressSpace {
@@ -121,18 +44,14 @@ std::shared_ptr<Physical> findPhysical(CUmemGenericAllocationHandle handle) {
   return physical;
 }
 
+void requireSharing(const Device& device) {
+  require(device.native().sharesPhysicalMemory(),
+          "sharing this memory needs Intel's GPU driver of mid-2026, or HIP 6.3", CUDA_ERROR_NOT_SUPPORTED);
+}
+
 Device& deviceFor(const CUmemAllocationProp* properties) {
   require(required(properties).type == CU_MEM_ALLOCATION_TYPE_PINNED, "the allocation type must be pinned");
   return findDevice(properties->location);
-}
-
-runtime::PageAccess pageAccessOf(CUmemAccess_flags flags) {
-  switch (flags) {
-    case CU_MEM_ACCESS_FLAGS_PROT_NONE: return runtime::PageAccess::None;
-    case CU_MEM_ACCESS_FLAGS_PROT_READ: return runtime::PageAccess::Read;
-    case CU_MEM_ACCESS_FLAGS_PROT_READWRITE: return runtime::PageAccess::ReadWrite;
-    default: refuse(CUDA_ERROR_INVALID_VALUE, "the access flags are unknown");
-  }
 }
 
 }  // namespace
@@ -174,14 +93,46 @@ void api::memCreate(CUmemGenericAllocationHandle* handle, size_t bytes, const CU
   requireFlags(flags, 0);
   Device& device = deviceFor(properties);
   require(bytes && bytes % granularityOf(device) == 0, "the size must be a multiple of the granularity");
-  // Allocators ask for a descriptor in case they will share the memory. It is the export that is refused.
   require((properties->requestedHandleTypes & ~CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR) == 0 &&
               !properties->allocFlags.usage,
           "memory cannot have that kind of handle, be tiled or be used to decompress", CUDA_ERROR_NOT_SUPPORTED);
   require(bytes <= device.info().memoryBytes, "the device has less memory than that", CUDA_ERROR_OUT_OF_MEMORY);
   CUmemAllocationProp granted = *properties;
   granted.allocFlags = {};  // Compression and remote access are wishes, which a program must read back.
-  created = publish(std::make_shared<Physical>(device, bytes, granted))->handle();
+  // Allocators ask for a descriptor in case they will share the memory. If the device cannot, the export is refused.
+  const bool isExportable = granted.requestedHandleTypes && device.native().sharesPhysicalMemory();
+  auto native = device.native().createPhysicalMemory(bytes, isExportable);
+  created = publish(std::make_shared<Physical>(device, bytes, granted, std::move(native)))->handle();
+}
+
+void api::memExportToShareableHandle(void* output, CUmemGenericAllocationHandle handle, CUmemAllocationHandleType type,
+                                     unsigned long long flags) {
+  int& file = required(static_cast<int*>(output));
+  requireFlags(flags, 0);
+  auto lock = lockAddressSpace();
+  auto physical = findPhysical(handle);
+  lock.unlock();
+  require(type && type == physical->properties.requestedHandleTypes, "the memory was not made for such a handle");
+  requireSharing(physical->device);
+  std::lock_guard exporting(physical->exporting);
+  file = wrap({.ticket = Ticket::issue(Ticket::Kind::PhysicalMemory, physical->number()),
+               .deviceUuid = physical->device.info().uuid,
+               .bytes = physical->bytes,
+               .memory = {.file = physical->native->file()}})
+             .release();
+}
+
+void api::memImportFromShareableHandle(CUmemGenericAllocationHandle* output, void* file,
+                                       CUmemAllocationHandleType type) {
+  CUmemGenericAllocationHandle& handle = required(output);
+  require(type == CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR, "a shareable handle must be a file descriptor");
+  ReceivedParcel parcel = unwrap(file, Ticket::Kind::PhysicalMemory);
+  Device& device = deviceOf(parcel);
+  requireSharing(device);
+  const CUmemAllocationProp properties{
+      CU_MEM_ALLOCATION_TYPE_PINNED, type, {CU_MEM_LOCATION_TYPE_DEVICE, device.ordinal()}};
+  auto native = device.native().importPhysicalMemory(std::move(parcel.file), parcel.bytes);
+  handle = publish(std::make_shared<Physical>(device, parcel.bytes, properties, std::move(native)))->handle();
 }
 
 void api::memRelease(CUmemGenericAllocationHandle handle) {
@@ -214,8 +165,8 @@ void api::memMap(CUdeviceptr start, size_t bytes, size_t offset, CUmemGenericAll
   require(!offset && bytes == physical->bytes, "only the whole of a handle's memory can be mapped",
           CUDA_ERROR_NOT_SUPPORTED);
   auto reservation = immortal<AddressSpace>().reservationOf(start, bytes);
-  require(&reservation->device == &physical->device, "the range was reserved while another device was current",
-          CUDA_ERROR_NOT_SUPPORTED);
+  require(&reservation->device == &physical->device || reservation->device.canReach(physical->device),
+          "the range was reserved while a device that is no peer was current", CUDA_ERROR_NOT_SUPPORTED);
   require(!memoryMap().overlaps(start, bytes), "part of the range is mapped already");
   memoryMap().insert(std::make_shared<Mapping>(reservation, start, physical));
   ++physical->mappings;
@@ -236,25 +187,22 @@ void api::memSetAccess(CUdeviceptr start, size_t bytes, const CUmemAccessDesc* w
   require(wishes && count, "the array is null or empty");
   for (const CUmemAccessDesc& wish : std::span(wishes, count)) {
     Device& device = findDevice(wish.location);
-    runtime::PageAccess access = pageAccessOf(wish.flags);
-    if (access != runtime::PageAccess::ReadWrite) device.waitForAllWork();
+    if (pageAccessOf(wish.flags) != runtime::PageAccess::ReadWrite) device.waitForAllWork();
     auto lock = lockAddressSpace();
     for (const auto& mapping : wholeMappingsIn(start, bytes)) {
+      if (mapping->accessOf(device) == wish.flags) continue;
       if (&mapping->device != &device) {
-        require(access == runtime::PageAccess::None, "kernels cannot reach another device's memory",
-                CUDA_ERROR_INVALID_DEVICE);
-      } else if (mapping->access != wish.flags) {
-        device.native().setAccess(mapping->start, mapping->bytes, access);
-        mapping->access = wish.flags;
+        require(device.canReach(mapping->device), "that device cannot reach the memory", CUDA_ERROR_INVALID_DEVICE);
+        device.reach(mapping->device);
       }
+      mapping->setAccess(device, wish.flags);
     }
   }
 }
 
 void api::memGetAccess(unsigned long long* flags, const CUmemLocation* location, CUdeviceptr address) {
   auto mapping = mappingOf(address);
-  required(flags) =
-      &findDevice(required(location)) == &mapping->device ? mapping->access.load() : CU_MEM_ACCESS_FLAGS_PROT_NONE;
+  required(flags) = mapping->accessOf(findDevice(required(location)));
 }
 
 }  // namespace ferry::driver

@@ -20,6 +20,9 @@ Outcome outcomeOf(unsigned kernelError) {
       return {CUDA_ERROR_ILLEGAL_ADDRESS, "a kernel overran its stack; raise CU_LIMIT_STACK_SIZE", true};
     case kFerryOutsideSurface: return {CUDA_ERROR_ILLEGAL_ADDRESS, "a kernel reached outside a surface"};
     case kFerryBadFree: return {CUDA_ERROR_ILLEGAL_ADDRESS, "a kernel freed memory that malloc had not given it", true};
+    case kFerryTooManyChildren:
+      return {CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES,
+              "a grid launched more work than can wait for its end; raise cudaLimitDevRuntimePendingLaunchCount", true};
     default: return {CUDA_ERROR_LAUNCH_FAILED, "a kernel ran a trap instruction"};
   }
 }

@@ -77,6 +77,8 @@ class Context final : public Handled<CUcontext>, public std::enable_shared_from_
   std::atomic<CUfunc_cache> cachePreference = CU_FUNC_CACHE_PREFER_NONE;
   const std::shared_ptr<DescriptorPool> descriptors = std::make_shared<DescriptorPool>(device);
   SystemCalls systemCalls{device};
+  std::mutex peersMutex;
+  std::set<uint64_t> peers;  // The ids of the contexts that it has asked to reach.
   LegacyOrder order;
   CompileStalls stalls;
   const std::shared_ptr<Timer> timer = std::make_shared<Timer>(device);

@@ -22,6 +22,18 @@ uint32_t Device::sharedBytesPerBlock() const {
 
 uint32_t Device::maxSharedBytesPerBlock() const { return std::max(info().sharedBytesPerBlock, abi::kMaxSharedBytes); }
 
+void Device::reach(Device& peer) {
+  std::lock_guard lock(reachedMutex_);
+  if (std::ranges::count(reached_, &peer)) return;
+  native_->reach(*peer.native_);
+  reached_.push_back(&peer);
+}
+
+bool Device::reaches(const Device& peer) const {
+  std::lock_guard lock(reachedMutex_);
+  return std::ranges::count(reached_, &peer);
+}
+
 // HIP deals its few hardware queues out in turn. So the oldest spare goes first, or two streams might share one
 // needlessly.
 NumberedQueue Device::takeQueue(int priority) {
@@ -92,7 +104,10 @@ std::vector<std::shared_ptr<Context>> Device::contexts() {
 }
 
 void Device::waitForAllWork() {
-  for (const auto& context : contexts()) context->waitForAllWork();
+  for (const auto& device : devices()) {
+    if (device.get() != this && !device->reaches(*this)) continue;
+    for (const auto& context : device->contexts()) context->waitForAllWork();
+  }
 }
 
 void Device::retainPrimary() {

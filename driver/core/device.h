@@ -44,6 +44,11 @@ class Device {
 
   Suballocator& allocator(runtime::MemoryKind kind) { return allocators_.at(kind); }
 
+  // Peer access. Once it reaches another device's allocations, it always does.
+  bool canReach(const Device& peer) const { return &peer != this && native_->canReach(*peer.native_); }
+  void reach(Device& peer);
+  bool reaches(const Device& peer) const;
+
   // Idle queues are kept for later streams: destroying one of HIP's can wait behind another's kernel.
   NumberedQueue takeQueue(int priority);
   void returnQueue(NumberedQueue queue);
@@ -57,7 +62,7 @@ class Device {
   // `handle` is fresh if null.
   std::shared_ptr<Context> openContext(unsigned flags, CUcontext handle = nullptr);
   std::vector<std::shared_ptr<Context>> contexts();
-  // Until all work that was queued on the device has finished, well or badly.
+  // Until all work that was queued on the device, or on one that reaches it, has finished, well or badly.
   void waitForAllWork();
 
   // The primary context keeps its handle, though each activation is a new Context.
@@ -85,6 +90,9 @@ class Device {
   std::vector<std::unique_ptr<runtime::Queue>> spareSideQueues_;                     // For runNow.
   std::map<std::pair<int, uint64_t>, std::unique_ptr<runtime::Queue>> spareQueues_;  // By priority and number.
   uint64_t queuesCreated_ = 0;
+
+  mutable std::mutex reachedMutex_;
+  std::vector<const Device*> reached_;
 
   std::mutex contextsMutex_;
   std::vector<std::weak_ptr<Context>> contexts_;

@@ -70,7 +70,8 @@ class Build {
     }
     compiler::CompiledKernel compiled = compiler::compile(request_, [this](const auto& known) { announce(known); });
     announce(compiled.layout);
-    compiler::WaitingNotice notice;
+    std::optional<compiler::WaitingNotice> notice;
+    if (request_.target.format != abi::Target::Format::AmdCodeObject) notice.emplace(true);
     const VendorBuild build;
     auto kernel = device_.load(compiled.code, compiled.layout);
     quietly([&] {

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "driver/kernel/child_grids.h"
 #include "support/numbers.h"
 
 namespace ferry::driver {
@@ -66,7 +67,7 @@ void checkCooperative(const Launch& launch, const BuiltKernel& kernel, const run
 // The hidden arguments that are chosen as a launch is queued.
 struct LaunchValues {
   abi::Dim3 firstBlock{0, 0, 0};
-  Address workspace = 0, timer = 0, overflow = 0;
+  Address workspace = 0, timer = 0, overflow = 0, children = 0;
   uint64_t gridId = 0, overflowBytes = 0;
 };
 
@@ -93,6 +94,7 @@ uint64_t hiddenValue(abi::Hidden which, const Launch& launch, const LaunchValues
       context.systemCalls.flush();  // Makes room.
       return context.systemCalls.output(context.limit(CU_LIMIT_PRINTF_FIFO_SIZE));
     case abi::Hidden::Heap: return context.systemCalls.heap(context.limit(CU_LIMIT_MALLOC_HEAP_SIZE));
+    case abi::Hidden::Children: return values.children;
     case abi::Hidden::GridWorkspace: return values.workspace;
     case abi::Hidden::GridId: return values.gridId;
     case abi::Hidden::Timer: return values.timer;
@@ -136,6 +138,76 @@ struct Dispatch {
   }
 };
 
+// The largest piece of the grid that the device can launch at once.
+abi::Dim3 widestPiece(const Launch& launch) {
+  const uint64_t most = launch.function->module->context->device.info().maxThreadsAlongX / launch.block.volume();
+  return {static_cast<uint32_t>(std::min<uint64_t>(launch.grid.x, most)), launch.grid.y, launch.grid.z};
+}
+
+// The stream waits for the end of its build.
+std::shared_ptr<const BuiltKernel> kernelFor(Stream& stream, const Launch& launch) {
+  auto kernel =
+      launch.function->startBuilding(launch.block, launch.dynamicSharedBytes, widestPiece(launch) != launch.grid);
+  if (std::shared_ptr<SyncPoint> built = kernel->pending()) {
+    stream.await(std::move(built));
+  } else {
+    kernel->native();  // Throws if a build has failed in the background.
+  }
+  return kernel;
+}
+
+bool usesDeviceRuntime(const BuiltKernel& kernel) {
+  return std::ranges::count(kernel.layout.hidden, abi::Hidden::Children);
+}
+
+void queueGrid(Stream& stream, const Launch& launch, std::shared_ptr<const BuiltKernel> kernel, Address children) {
+  Context& context = stream.context();
+  std::vector<std::byte>& storage = thisThread().argumentStorage;
+  Dispatch dispatch{
+      std::move(kernel),
+      std::move(storage),
+      {launch.grid, static_cast<uint32_t>(launch.block.volume()), launch.dynamicSharedBytes, {}, launch.cooperative}};
+  const abi::KernelLayout& layout = dispatch.kernel->layout;
+  abi::Dim3 piece = widestPiece(launch);
+
+  LaunchValues values{.children = children};
+  if (const uint32_t start = dispatch.kernel->variant.sharedOverflowStart; start && layout.sharedArgument) {
+    const Buffer& overflow = stream.sharedOverflow();
+    const uint64_t sharedBytes = uint64_t{layout.staticSharedBytes} + launch.dynamicSharedBytes;
+    values.overflow = overflow.start;
+    values.overflowBytes = alignUp<uint64_t>(std::max<uint64_t>(sharedBytes, start + 1) - start, kAllocationAlignment);
+    piece = largestPiece(launch.grid, overflow.bytes / values.overflowBytes);
+    dispatch.shape.dynamicSharedBytes = start - std::min(start, layout.staticSharedBytes);
+  }
+  if (launch.cooperative) {
+    checkCooperative(launch, *dispatch.kernel, dispatch.shape);
+    const Buffer& workspace = stream.gridWorkspace();
+    values.workspace = workspace.start;
+    stream.onDevice([&workspace](runtime::Queue& queue) { queue.fill(workspace.start, 0, 1, workspace.bytes); });
+  }
+
+  std::optional<Timer::Reader> timer;
+  if (std::ranges::count(layout.hidden, abi::Hidden::Timer) && !context.device.info().target.has.steadyCounter)
+    values.timer = timer.emplace(stream).word();
+
+  launch.function->module->references.prepareLaunch(stream);
+  values.gridId = ++context.launches;
+  std::vector<std::byte>& arguments = dispatch.arguments;
+  arguments.assign(launch.parameters.begin(), launch.parameters.end());
+  arguments.resize(layout.argumentBytes());
+  forEachPiece(launch.grid, piece, [&](abi::Dim3 first, abi::Dim3 extent) {
+    values.firstBlock = first;
+    std::byte* next = arguments.data() + layout.hiddenOffset;
+    for (abi::Hidden which : layout.hidden) {
+      uint64_t value = hiddenValue(which, launch, values);
+      next = std::copy_n(reinterpret_cast<const std::byte*>(&value), sizeof value, next);
+    }
+    dispatch.shape.grid = extent;
+    stream.onDevice(dispatch);
+  });
+  storage = std::move(arguments);
+}
+
 }  // namespace
 
 Launch prepareLaunch(std::shared_ptr<Function> function, abi::Dim3 grid, abi::Dim3 block, uint32_t dynamicSharedBytes,
@@ -172,59 +244,19 @@ void setLaunchAttribute(Launch& launch, CUlaunchAttributeID id, const CUlaunchAt
 }
 
 void queueWork(Stream& stream, const Launch& launch) {
-  Context& context = stream.context();
-  require(launch.function->module->context.get() == &context, "the function belongs to another context",
+  require(launch.function->module->context.get() == &stream.context(), "the function belongs to another context",
           CUDA_ERROR_INVALID_HANDLE);
-  auto threads = static_cast<uint32_t>(launch.block.volume());
-  abi::Dim3 piece = launch.grid;
-  piece.x = static_cast<uint32_t>(std::min<uint64_t>(piece.x, context.device.info().maxThreadsAlongX / threads));
-  std::vector<std::byte>& storage = thisThread().argumentStorage;
-  Dispatch dispatch{launch.function->startBuilding(launch.block, launch.dynamicSharedBytes, piece.x < launch.grid.x),
-                    std::move(storage),
-                    {launch.grid, threads, launch.dynamicSharedBytes, {}, launch.cooperative}};
-  const abi::KernelLayout& layout = dispatch.kernel->layout;
-  if (std::shared_ptr<SyncPoint> built = dispatch.kernel->pending()) {
-    stream.await(std::move(built));
-  } else {
-    dispatch.kernel->native();  // Throws if a build has failed in the background.
-  }
+  auto kernel = kernelFor(stream, launch);
+  if (!usesDeviceRuntime(*kernel)) return queueGrid(stream, launch, std::move(kernel), 0);
+  const auto children = ChildGrids::of(stream);
+  children->queueParent(stream, launch.function->module,
+                        [&] { queueGrid(stream, launch, kernel, children->address()); });
+}
 
-  LaunchValues values;
-  if (const uint32_t start = dispatch.kernel->variant.sharedOverflowStart; start && layout.sharedArgument) {
-    const Buffer& overflow = stream.sharedOverflow();
-    const uint64_t sharedBytes = uint64_t{layout.staticSharedBytes} + launch.dynamicSharedBytes;
-    values.overflow = overflow.start;
-    values.overflowBytes = alignUp<uint64_t>(std::max<uint64_t>(sharedBytes, start + 1) - start, kAllocationAlignment);
-    piece = largestPiece(launch.grid, overflow.bytes / values.overflowBytes);
-    dispatch.shape.dynamicSharedBytes = start - std::min(start, layout.staticSharedBytes);
-  }
-  if (launch.cooperative) {
-    checkCooperative(launch, *dispatch.kernel, dispatch.shape);
-    const Buffer& workspace = stream.gridWorkspace();
-    values.workspace = workspace.start;
-    stream.onDevice([&workspace](runtime::Queue& queue) { queue.fill(workspace.start, 0, 1, workspace.bytes); });
-  }
-
-  std::optional<Timer::Reader> timer;
-  if (std::ranges::count(layout.hidden, abi::Hidden::Timer) && !context.device.info().target.has.steadyCounter)
-    values.timer = timer.emplace(stream).word();
-
-  launch.function->module->references.prepareLaunch(stream);
-  values.gridId = ++context.launches;
-  std::vector<std::byte>& arguments = dispatch.arguments;
-  arguments.assign(launch.parameters.begin(), launch.parameters.end());
-  arguments.resize(layout.argumentBytes());
-  forEachPiece(launch.grid, piece, [&](abi::Dim3 first, abi::Dim3 extent) {
-    values.firstBlock = first;
-    std::byte* next = arguments.data() + layout.hiddenOffset;
-    for (abi::Hidden which : layout.hidden) {
-      uint64_t value = hiddenValue(which, launch, values);
-      next = std::copy_n(reinterpret_cast<const std::byte*>(&value), sizeof value, next);
-    }
-    dispatch.shape.grid = extent;
-    stream.onDevice(dispatch);
-  });
-  storage = std::move(arguments);
+bool queueChild(Stream& stream, const Launch& launch, Address children) {
+  const auto kernel = kernelFor(stream, launch);
+  queueGrid(stream, launch, kernel, children);
+  return usesDeviceRuntime(*kernel);
 }
 
 }  // namespace ferry::driver

@@ -23,5 +23,7 @@ Launch prepareLaunch(std::shared_ptr<Function> function, abi::Dim3 grid, abi::Di
 void setLaunchAttribute(Launch& launch, CUlaunchAttributeID id, const CUlaunchAttributeValue& value);
 
 void queueWork(Stream& stream, const Launch& launch);
+// For a grid that another has launched. Returns whether it may write launches of its own to `children`.
+bool queueChild(Stream& stream, const Launch& launch, Address children);
 
 }  // namespace ferry::driver

@@ -79,12 +79,13 @@ struct Route {
     forEachRun([&](Address target, Address source, uint64_t count) { queue.copy(target, source, count); });
   }
 
-  // Devices cannot reach each other's memory, so such a copy passes through the host.
+  // For memory that the stream's device does not reach.
   void copyThroughHost() const {
     constexpr uint64_t kBytesAtOnce = 1 << 20;
     std::vector<std::byte> buffer(std::min(bytes(), kBytesAtOnce));
-    auto move = [](const Region& side, Address target, Address source, uint64_t count) {
-      if (!side.hostCanTouch()) return side.allocation->device.copyNow(target, source, count);
+    auto move = [&](const Region& side, Address target, Address source, uint64_t count) {
+      if (!side.hostCanTouch())
+        return side.allocationOf(&side == &to ? target : source)->device.copyNow(target, source, count);
       std::memcpy(pointerTo(target), pointerTo(source), count);
     };
     forEachRun([&](Address target, Address source, uint64_t count) {

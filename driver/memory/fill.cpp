@@ -56,7 +56,7 @@ void fillRows(Stream& stream, const Region& region, const CUDA_MEMSET_NODE_PARAM
 }
 
 void requireOwn(const Region& region, const Device& device) {
-  require(&region.allocation->device == &device, "the memory belongs to another device");
+  require(region.belongsTo(device), "the memory belongs to another device");
 }
 
 }  // namespace

@@ -63,6 +63,11 @@ class Allocation : public std::enable_shared_from_this<Allocation> {
   virtual Address onDevice(Address address) const { return address; }
   // Registered memory may be such that only copies reach it.
   virtual bool isMapped() const { return true; }
+  // Whether a device's queues can use it as memory of their own.
+  virtual bool isOpenTo(const Device& other) const {
+    return &other == &device || (kind == MemoryKind::Device && other.reaches(device));
+  }
+  virtual bool hasIpcHandle() const { return false; }
   // Frees it in the order of a stream, or at once if there is none. The default refuses.
   virtual void free(Stream* stream);
 
@@ -75,6 +80,7 @@ class Allocation : public std::enable_shared_from_this<Allocation> {
   std::map<Address, MemoryKind> kindsOfParts;  // One managed variable puts all of its module's in managed memory.
   unsigned hostFlags = 0;
   CUmemoryPool pool = nullptr;
+  CUmemAllocationHandleType handleTypes = CU_MEM_HANDLE_TYPE_NONE;
   // Of a mapping: the reserved range that it lies in. Work may run on from one mapping into the next.
   Address reservationStart = 0;
   uint64_t reservationBytes = 0;
@@ -89,6 +95,7 @@ class PlainAllocation : public Allocation {
  public:
   PlainAllocation(std::unique_ptr<Buffer> buffer, CUcontext context)
       : Allocation(*buffer, context), buffer_(std::move(buffer)) {}
+  bool hasIpcHandle() const override { return kind == MemoryKind::Device; }
   void free(Stream* stream) override;
 
  private:

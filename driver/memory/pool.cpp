@@ -46,6 +46,7 @@ class Pool::Lease final : public Allocation {
         owner_(std::move(owner)),
         buffer_(std::move(buffer)) {
     pool = owner_->handle();
+    if (owner_->ticket) handleTypes = CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR;
   }
 
   void free(Stream* stream) override {
@@ -157,6 +158,22 @@ void Pool::setAttribute(CUmemPool_attribute which, uint64_t value) {
       break;
     default: refuse(CUDA_ERROR_INVALID_VALUE, "the attribute is unknown or cannot be set");
   }
+}
+
+CUmemAccess_flags Pool::access(const Device& user) {
+  std::lock_guard lock(mutex_);
+  return &user == &device ? CU_MEM_ACCESS_FLAGS_PROT_READWRITE : peerAccess_[&user];
+}
+
+void Pool::setAccess(Device& user, CUmemAccess_flags wanted) {
+  if (wanted == access(user)) return;
+  require(user.canReach(device), "the device is the pool's own, or cannot reach it", CUDA_ERROR_INVALID_DEVICE);
+  require(wanted == CU_MEM_ACCESS_FLAGS_PROT_READWRITE || wanted == CU_MEM_ACCESS_FLAGS_PROT_NONE,
+          "a pool's memory is open for reading and writing, or not at all");
+  require(!isImported(), "an imported pool is open to its own device alone", CUDA_ERROR_NOT_SUPPORTED);
+  user.reach(device);
+  std::lock_guard lock(mutex_);
+  peerAccess_[&user] = wanted;
 }
 
 std::shared_ptr<Pool> defaultPool(Device& device, MemoryKind kind) {

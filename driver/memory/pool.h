@@ -6,6 +6,7 @@
 #include <map>
 
 #include "driver/memory/memory.h"
+#include "driver/sharing/parcel.h"
 #include "driver/stream/sync_point.h"
 
 namespace ferry::driver {
@@ -24,8 +25,15 @@ class Pool final : public Handled<CUmemoryPool>, public std::enable_shared_from_
   uint64_t attribute(CUmemPool_attribute which);
   void setAttribute(CUmemPool_attribute which, uint64_t value);
 
+  // Its own device's access is fixed.
+  CUmemAccess_flags access(const Device& user);
+  void setAccess(Device& user, CUmemAccess_flags access);
+
+  bool isImported() const { return ticket && !ticket->isOwn(); }
+
   Device& device;
   const MemoryKind kind;
+  std::optional<Ticket> ticket;  // If it can be exported, or was imported.
 
  private:
   class Lease;
@@ -44,11 +52,13 @@ class Pool final : public Handled<CUmemoryPool>, public std::enable_shared_from_
   const uint64_t maxBytes_;
   std::mutex mutex_;
   std::multimap<uint64_t, Spare> spares_;  // By size.
+  std::map<const Device*, CUmemAccess_flags> peerAccess_;
   std::array<bool, 3> reusePolicies_{true, true, true};
   uint64_t releaseThreshold_ = 0;
   uint64_t reserved_ = 0, reservedHigh_ = 0, used_ = 0, usedHigh_ = 0;
 };
 
+inline std::shared_ptr<Pool> findPool(CUmemoryPool handle) { return find<Pool>(handle, CUDA_ERROR_INVALID_VALUE); }
 std::shared_ptr<Pool> defaultPool(Device& device, MemoryKind kind);
 std::shared_ptr<Pool> currentPool(Device& device, MemoryKind kind);
 void setCurrentPool(Pool& pool);

@@ -9,6 +9,17 @@ uint64_t Region::unbroken(Address address, uint64_t bytes) const {
   return next == seams.end() ? bytes : std::min(bytes, *next - address);
 }
 
+bool Region::belongsTo(const Device& device) const {
+  return allocation && allocation->isOpenTo(device) &&
+         std::ranges::all_of(seams, [&](Address seam) { return allocationOf(seam)->isOpenTo(device); });
+}
+
+std::shared_ptr<Allocation> Region::allocationOf(Address address) const {
+  auto found = address < allocation->end() ? allocation : memoryMap().find(address);
+  require(found != nullptr, "memory was unmapped while work on it was queued");
+  return found;
+}
+
 Region locate(const runtime::PitchedAddress& rows, const runtime::Extent& extent, Use use, Pageable pageable) {
   require(rows.start, "an address is null");
   Address lastRow =

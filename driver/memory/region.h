@@ -15,8 +15,11 @@ struct Region {
   bool pageable() const { return !allocation; }
   bool hostCanTouch() const { return pageable() || allocation->kind != MemoryKind::Device; }
   bool isHostMemory() const { return pageable() || allocation->kind == MemoryKind::Host; }
-  // Whether the device's runtime allocated or registered it. To the runtime any other host memory is pageable.
-  bool belongsTo(const Device& device) const { return allocation && &allocation->device == &device; }
+  // Whether the device's runtime allocated or registered it, or has been given access to it. To the runtime any other
+  // host memory is pageable.
+  bool belongsTo(const Device& device) const;
+  // Mappings side by side may be of different devices.
+  std::shared_ptr<Allocation> allocationOf(Address address) const;
   bool reachableFrom(const Device& device) const { return hostCanTouch() || belongsTo(device); }
 
   Address rowAt(uint64_t row, uint64_t slice) const {

@@ -56,6 +56,12 @@ void Suballocator::free(Address start, uint64_t bytes) {
   if (surplus) device_.free(kind_, surplus);
 }
 
+Address Suballocator::nativeStartOf(Address start) {
+  std::lock_guard lock(mutex_);
+  const auto next = chunks_.upper_bound(start);
+  return next != chunks_.begin() && start - *std::prev(next) < kChunkBytes ? *std::prev(next) : start;
+}
+
 bool Suballocator::trim() {
   std::unique_lock lock(mutex_);
   Address empty = takeEmptyChunk(0);

@@ -19,6 +19,8 @@ class Suballocator {
   // A large allocation comes straight from the runtime. `bytes` is not 0.
   runtime::Address allocate(uint64_t bytes);
   void free(runtime::Address start, uint64_t bytes);
+  // Of the runtime's allocation in which one of these lies.
+  runtime::Address nativeStartOf(runtime::Address start);
   // One empty chunk is kept for the next allocation. This returns it to the runtime; false if there was none.
   bool trim();
 

@@ -62,6 +62,7 @@ std::shared_ptr<SyncPoint> Stream::record(bool timed) {
 }
 
 void Stream::record(Event& event) {
+  if (event.shared) return event.recordForAll(*this);
   CompileStalls::Position position = event.timed ? context_->stalls.noteTimedRecord(*this) : CompileStalls::Position{};
   std::unique_lock lock = lockInOrder();
   std::lock_guard eventLock(event.mutex_);

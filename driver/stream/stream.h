@@ -15,6 +15,8 @@
 
 namespace ferry::driver {
 
+class ChildGrids;
+
 // In CUDA a lower number is more urgent.
 inline constexpr int kLeastPriority = 0, kGreatestPriority = -1;
 
@@ -83,6 +85,8 @@ class Stream final : public Handled<CUstream>, public std::enable_shared_from_th
   std::mutex hintsMutex;
   Hints hints;
   CapturePoint capture;
+  std::mutex childGridsMutex;
+  std::shared_ptr<ChildGrids> childGrids;  // Null until a kernel uses the device runtime.
 
  private:
   struct Signal {

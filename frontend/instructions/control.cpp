@@ -57,6 +57,10 @@ void takeResults(Lowering& in, const CallSite& site, const ptx::Function& callee
 void callFunction(Lowering& in, const CallSite& site, uint32_t index) {
   KernelLowering& kernel = in.frame().kernel();
   const ptx::Function& callee = kernel.program().function(index);
+  if (!callee.isDefined()) {
+    throw ptx::Fault{site.target->text, format("Ferry does not let kernels call {}", callee.name),
+                     Failure::Unsupported};
+  }
   takeResults(in, site, callee,
               kernel.call(in, in.frame().function(), callee.definition, argumentsFor(in, site, callee)));
 }

@@ -79,6 +79,7 @@ ir::Value Lowering::special(const ptx::Operand& operand) {
     case Status: return hidden(abi::Hidden::Status);
     case Output: return hidden(abi::Hidden::Output);
     case Heap: return hidden(abi::Hidden::Heap);
+    case Children: return hidden(abi::Hidden::Children);
     case PlaceInCluster:
     case SmId:
     case Zero: break;

@@ -117,7 +117,8 @@ ir::Variable KernelLowering::moduleRegister(const ptx::Operand& reg) {
   if (variable.type != reg.type) ptx::reject(reg.text, "'{}' is defined with another type", reg.text);
   auto [entry, isNew] =
       moduleRegisters_.try_emplace(variable.definition * ptx::kMaxElements + reg.index % ptx::kMaxElements);
-  if (isNew) entry->second = function_.addVariable(reg.type->held);
+  // The device runtime keeps its last error in one, and counts on its starting as 0.
+  if (isNew) entry->second = prologue_.variable(prologue_.constant(reg.type->held, 0));
   return entry->second;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "abi/child_grids.h"
 #include "frontend/instructions/check.h"
 #include "frontend/lowering/call_site.h"
 #include "frontend/ptx/limits.h"
@@ -26,6 +27,10 @@ void noteReferences(const Operand& operand, ptx::References& references) {
   if (operand.kind == Operand::Kind::Variable) references.variables.push_back(operand.index);
   if (operand.kind == Operand::Kind::Function) references.addressed.push_back(operand.index);
   for (const Operand& part : operand.parts) noteReferences(part, references);
+}
+
+uint32_t endOf(const std::vector<abi::Parameter>& parameters) {
+  return parameters.empty() ? 0 : parameters.back().offset + parameters.back().size;
 }
 
 abi::VariableFacts::Kind kindOf(const ptx::Variable& variable) {
@@ -100,12 +105,20 @@ void Program::read(const ParseOptions& options) {
   };
   std::string_view text = syntax_.text;
   add({options.name, text.substr(0, text.find('\0'))}, false);
+  // One that Ferry lacks fails only the kernels that call it.
+  const auto isRuntimeCall = [&](std::string_view name) {
+    return (name.starts_with("cuda") || name.starts_with("__cuda")) &&
+           std::ranges::count(syntax_.functions, name, &ptx::Function::name);
+  };
   if (diagnostics.empty() && !options.allowUndefined) {
     if (syntax_.units.size() == 1) ptx::defineExternVariables(syntax_);
     if (!options.systemCalls.empty() && !ptx::undefinedNames(syntax_).empty())
       add({"<system calls>", options.systemCalls}, true);
-    for (std::string_view name : ptx::undefinedNames(syntax_))
-      diagnostics.add({name, format("'{}' is used, but not defined", name)});
+    if (!options.deviceRuntime.empty() && std::ranges::any_of(ptx::undefinedNames(syntax_), isRuntimeCall))
+      add({"<device runtime>", options.deviceRuntime}, true);
+    for (std::string_view name : ptx::undefinedNames(syntax_)) {
+      if (!isRuntimeCall(name)) diagnostics.add({name, format("'{}' is used, but not defined", name)});
+    }
   }
   diagnostics.check("the PTX is not valid:", syntax_.sources);
 }
@@ -139,6 +152,12 @@ void Program::findAddressedFunctions() {
     }
   }
   addressed_.assign(found.begin(), found.end());
+}
+
+uint64_t Program::functionAddress(uint32_t index) const {
+  const uint64_t number = 16 * (uint64_t{syntax_.functionDefinition(index)} + 1);
+  if (!function(index).isKernel) return number;
+  return number | uint64_t{endOf(layOutParameters(function(index)))} << kFerryParameterBytesShift;
 }
 
 std::vector<uint32_t> Program::indirectCallees(const ptx::Signature& call) const {
@@ -216,8 +235,9 @@ abi::KernelFacts Program::kernelFacts(uint32_t index) const {
                          .localBytes = static_cast<uint32_t>(kernel.references.localBytes),
                          .statements = static_cast<uint32_t>(kernel.references.statements),
                          .maxThreads = kernel.maxThreads,
-                         .requiredThreads = kernel.requiredThreads};
-  if (!facts.parameters.empty()) facts.parameterBytes = facts.parameters.back().offset + facts.parameters.back().size;
+                         .requiredThreads = kernel.requiredThreads,
+                         .address = functionAddress(index)};
+  facts.parameterBytes = endOf(facts.parameters);
   return facts;
 }
 

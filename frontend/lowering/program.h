@@ -28,7 +28,7 @@ class Program {
   uint64_t variableOffset(uint32_t index) const { return offsets_[syntax_.variableDefinition(index)]; }
   uint32_t constBytes() const { return constBytes_; }
   // Not zero, and the same in every kernel. It is even, since C++ marks virtual members with the low bit.
-  uint64_t functionAddress(uint32_t index) const { return 16 * (uint64_t{syntax_.functionDefinition(index)} + 1); }
+  uint64_t functionAddress(uint32_t index) const;
 
   // These take and give indices of definitions.
   std::vector<uint32_t> indirectCallees(const ptx::Signature& call) const;

@@ -35,7 +35,8 @@ std::optional<Special> findSpecial(std::string_view name) {
                                                       {"%envreg2", WorkspaceLow},
                                                       {"%ferry_status", Status},
                                                       {"%ferry_output", Output},
-                                                      {"%ferry_heap", Heap}};
+                                                      {"%ferry_heap", Heap},
+                                                      {"%ferry_children", Children}};
     for (int i = 0; i < 32; ++i) names.emplace("%envreg" + std::to_string(i), Zero);
     for (int i = 0; i < 8; ++i) {
       for (const char* width : {"", "_64"}) names.emplace("%pm" + std::to_string(i) + width, Zero);

@@ -35,9 +35,10 @@ enum class Special : uint8_t {
   WorkspaceLow,
   IsExplicitCluster,
   Zero,    // Performance counters, environment registers that no driver sets, and the absent device graph.
-  Status,  // These three are Ferry's own, for the system calls.
+  Status,  // These four are Ferry's own, for the system calls.
   Output,
   Heap,
+  Children,
 };
 
 std::optional<Special> findSpecial(std::string_view name);

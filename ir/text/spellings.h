@@ -28,7 +28,8 @@ inline constexpr std::string_view kHiddens[] = {
     "grid_x",    "grid_y",        "grid_z",         "block_x",         "block_y",
     "block_z",   "first_block_x", "first_block_y",  "first_block_z",   "dynamic_shared_bytes",
     "variables", "status",        "grid_workspace", "output",          "heap",
-    "grid_id",   "timer",         "clock_rate",     "shared_overflow", "shared_overflow_bytes"};
+    "grid_id",   "timer",         "clock_rate",     "shared_overflow", "shared_overflow_bytes",
+    "children"};
 static_assert(std::size(kHiddens) == static_cast<size_t>(abi::kLastHidden) + 1);
 
 // The words for each value of an immediate. There are none for one that is written as a number.

@@ -85,19 +85,13 @@ TEST_F(Allocating, FreedPiecesMergeAndGoBackToTheDevice) {
   EXPECT_EQ(cuMemAlloc(&room, kRoom), CUDA_SUCCESS);
 }
 
-TEST_F(Allocating, MemoryMayAskToBeShareableButIsNotExported) {
+TEST_F(Allocating, MemoryHasNoFabricHandles) {
   CUmemAllocationProp properties{
       CU_MEM_ALLOCATION_TYPE_PINNED, CU_MEM_HANDLE_TYPE_FABRIC, {CU_MEM_LOCATION_TYPE_DEVICE}};
   size_t bytes = 0;
   ASSERT_OK(cuMemGetAllocationGranularity(&bytes, &properties, CU_MEM_ALLOC_GRANULARITY_MINIMUM));
   CUmemGenericAllocationHandle memory = 0;
   EXPECT_EQ(cuMemCreate(&memory, bytes, &properties, 0), CUDA_ERROR_NOT_SUPPORTED);
-  properties.requestedHandleTypes = CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR;
-  ASSERT_OK(cuMemCreate(&memory, bytes, &properties, 0));
-  int descriptor = -1;
-  EXPECT_EQ(cuMemExportToShareableHandle(&descriptor, memory, properties.requestedHandleTypes, 0),
-            CUDA_ERROR_NOT_SUPPORTED);
-  ASSERT_OK(cuMemRelease(memory));
 }
 
 }  // namespace

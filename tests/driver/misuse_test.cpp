@@ -137,14 +137,14 @@ TEST_F(Driver, DISABLED_EndlessWait) {
 TEST(DriverProcess, EndsWhileAStreamWaitsForEver) { runProgram("EndlessWait"); }
 
 TEST_F(Driver, DISABLED_MissingCalls) {
-  for (int i = 0; i < 3; ++i) EXPECT_EQ(cuIpcCloseMemHandle(1), CUDA_ERROR_NOT_SUPPORTED);
+  for (int i = 0; i < 3; ++i) EXPECT_EQ(cuMulticastAddDevice(1, 0), CUDA_ERROR_NOT_SUPPORTED);
 }
 
 TEST(DriverProcess, AMissingCallSaysItsNameOnce) {
   std::string output = runProgram("MissingCalls");
-  size_t first = output.find("cuIpcCloseMemHandle");
+  size_t first = output.find("cuMulticastAddDevice");
   EXPECT_NE(first, output.npos);
-  EXPECT_EQ(first, output.rfind("cuIpcCloseMemHandle"));
+  EXPECT_EQ(first, output.rfind("cuMulticastAddDevice"));
 }
 
 TEST(DriverProcess, AWrongSettingIsReportedAtInit) {

@@ -19,3 +19,12 @@ set(check ${CMAKE_CURRENT_SOURCE_DIR}/check --cases ${CMAKE_CURRENT_SOURCE_DIR}/
 foreach(device IN ITEMS cpu amd-sim)
   ferry_suite(programs.newer.${device} COMMAND ${check} "${FERRY_BIN_DIR}/ferry run --device ${device} --")
 endforeach()
+
+set(check ${CMAKE_CURRENT_SOURCE_DIR}/check --cases ${CMAKE_CURRENT_SOURCE_DIR}/features --timeout 120)
+foreach(device IN ITEMS cpu amd-sim)
+  ferry_suite(programs.features.${device} COMMAND ${check} --launcher "${FERRY_BIN_DIR}/ferry run --device ${device} --")
+endforeach()
+foreach(model IN LISTS FERRY_INTEL_MODELS)
+  ferry_suite(programs.features.${model} COMMAND ${check} --launcher
+              "env FERRY_INTEL_SIM=${model} ${FERRY_BIN_DIR}/ferry run --device intel-sim --")
+endforeach()

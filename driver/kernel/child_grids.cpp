@@ -1,0 +1,140 @@
+#include "driver/kernel/child_grids.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "support/bytes.h"
+#include "support/numbers.h"
+
+namespace ferry::driver {
+namespace {
+
+static_assert(int{CU_DEVICE_ATTRIBUTE_MAX} <= kFerryAttributeCount);
+
+// NVIDIA's GPUs work off launches while the parent runs, so a parent may make many more than the limit on pending ones.
+uint64_t capacityFor(uint64_t pendingLaunches) {
+  constexpr uint64_t kLeastBytes = 32 << 20, kBytesPerLaunch = 4 << 10;
+  return std::max(kLeastBytes, multiplyAdd(pendingLaunches, kBytesPerLaunch, 0));
+}
+
+FerryChildren headerFor(const Context& context) {
+  FerryChildren header{
+      .capacity = capacityFor(context.limit(CU_LIMIT_DEV_RUNTIME_PENDING_LAUNCH_COUNT)),
+      .facts = {context.device.ordinal(), static_cast<int>(devices().size()), kDriverVersion, CU_DEVICE_ATTRIBUTE_MAX}};
+  for (int which = 0; which < kFerryLimitCount; ++which)
+    header.facts.limits[which] = context.limit(static_cast<CUlimit>(which));
+  for (int which = 1; which < CU_DEVICE_ATTRIBUTE_MAX; ++which)
+    header.facts.attributes[which] = context.device.attribute(static_cast<CUdevice_attribute>(which));
+  return header;
+}
+
+Launch launchOf(Module& module, const FerryChild& child, std::string_view following) {
+  const auto& kernels = module.facts().kernels;
+  const auto kernel = std::ranges::find(kernels, child.kernel, &abi::KernelFacts::address);
+  require(kernel != kernels.end(), "it is not a kernel of its parent's module");
+  std::string parameters(following);
+  size_t bytes = kernel->parameterBytes;
+  parameters.resize(bytes);
+  void* extra[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, parameters.data(), CU_LAUNCH_PARAM_BUFFER_SIZE, &bytes,
+                   CU_LAUNCH_PARAM_END};
+  return prepareLaunch(module.function(*kernel), std::bit_cast<abi::Dim3>(child.grid),
+                       std::bit_cast<abi::Dim3>(child.block), child.sharedBytes, nullptr, extra);
+}
+
+Copy copyOf(const FerryTransfer& transfer) {
+  CUDA_MEMCPY3D shape =
+      linearCopy(CU_MEMORYTYPE_DEVICE, transfer.to.start, CU_MEMORYTYPE_DEVICE, transfer.from.start, transfer.rowBytes);
+  shape.dstPitch = transfer.to.pitch, shape.dstHeight = transfer.to.height;
+  shape.srcPitch = transfer.from.pitch, shape.srcHeight = transfer.from.height;
+  shape.Height = transfer.rows, shape.Depth = transfer.slices;
+  return {shape};
+}
+
+Fill fillOf(const FerryTransfer& transfer, uint64_t slice) {
+  const auto [start, pitch, height] = transfer.to;
+  return {{start + slice * height * pitch, pitch, static_cast<unsigned>(transfer.from.start), 1, transfer.rowBytes,
+           transfer.rows}};
+}
+
+}  // namespace
+
+std::shared_ptr<ChildGrids> ChildGrids::of(Stream& stream) {
+  const FerryChildren header = headerFor(stream.context());
+  std::lock_guard lock(stream.childGridsMutex);
+  if (!stream.childGrids || !std::ranges::equal(stream.childGrids->header_.facts.limits, header.facts.limits))
+    stream.childGrids = std::make_shared<ChildGrids>(stream.context(), header);
+  return stream.childGrids;
+}
+
+ChildGrids::ChildGrids(Context& context, const FerryChildren& header)
+    : header_(header),
+      memory_(context.device, MemoryKind::Device, multiplyAdd(1, sizeof header, header.capacity)),
+      stream_(std::make_shared<Stream>(context.shared_from_this(), CU_STREAM_NON_BLOCKING, kLeastPriority)) {
+  context.device.copyNow(address(), addressOf(&header_), sizeof header_);
+}
+
+void ChildGrids::queueParent(Stream& stream, std::shared_ptr<Module> module, const std::function<void()>& dispatch) {
+  std::lock_guard lock(queueing_);  // Another thread's parent must not come between the two.
+  dispatch();
+  stream.onHost([self = shared_from_this(), module = std::move(module)] {
+    try {
+      self->runDescendants(*module);
+    } catch (...) {
+      const Outcome outcome = currentFailure();
+      self->stream_->tail()->wait();
+      throw Refusal(outcome.result, "work that a kernel launched cannot run: " + outcome.message, true);
+    }
+  });
+}
+
+void ChildGrids::runDescendants(Module& module) {
+  std::deque<Work> pending;
+  const auto adoptChildren = [&] {
+    stream_->tail()->wait();
+    std::vector<Work> children = takeChildren(module);
+    pending.insert(pending.begin(), std::move_iterator(children.begin()), std::move_iterator(children.end()));
+  };
+  for (adoptChildren(); !pending.empty() && !module.context->failed() && processState() == CUDA_SUCCESS;) {
+    const Work next = std::move(pending.front());
+    pending.pop_front();
+    stream_->waitForShorterBacklog();
+    if (const auto* launch = std::get_if<Launch>(&next)) {
+      if (queueChild(*stream_, *launch, address())) adoptChildren();
+    } else {
+      std::visit([&](const auto& transfer) { queueWork(*stream_, transfer); }, next);
+    }
+  }
+  stream_->tail()->wait();
+}
+
+std::vector<ChildGrids::Work> ChildGrids::takeChildren(Module& module) {
+  Context& context = *module.context;
+  context.readStatus();
+  if (context.failed()) return {};
+  uint64_t usedBytes = 0;
+  context.device.copyNow(addressOf(&usedBytes), address(), sizeof usedBytes);
+  if (!usedBytes) return {};
+  std::string bytes(std::min(usedBytes, header_.capacity), '\0');
+  context.device.copyNow(addressOf(bytes.data()), address() + sizeof header_, bytes.size());
+  context.device.zeroNow(address(), offsetof(FerryChildren, capacity));
+
+  std::map<std::pair<bool, unsigned>, std::string_view> records;  // In the order in which they run.
+  for (std::string_view rest = bytes; !rest.empty();) {
+    const auto child = valueAt<FerryChild>(rest);
+    require(child && child->bytes >= sizeof *child && child->bytes <= rest.size(), "a kernel wrote over its record");
+    if (child->order) records[{child->isTail, child->order}] = rest.substr(0, child->bytes);
+    rest.remove_prefix(child->bytes);
+  }
+  std::vector<Work> children;
+  for (const auto& [order, record] : records) {
+    const FerryChild child = *valueAt<FerryChild>(record);
+    const FerryTransfer transfer = valueAt<FerryTransfer>(record, sizeof child).value_or(FerryTransfer{});
+    if (child.kind == kFerryChildGrid) children.emplace_back(launchOf(module, child, record.substr(sizeof child)));
+    if (child.kind == kFerryChildCopy) children.emplace_back(copyOf(transfer));
+    for (uint64_t slice = 0; child.kind == kFerryChildFill && slice < transfer.slices; ++slice)
+      children.emplace_back(fillOf(transfer, slice));
+  }
+  return children;
+}
+
+}  // namespace ferry::driver
