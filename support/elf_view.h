@@ -4,6 +4,7 @@
 
 #include <elf.h>
 
+#include <algorithm>
 #include <optional>
 #include <ranges>
 #include <string_view>
@@ -104,5 +105,10 @@ class ElfView {
   std::string_view bytes_;
   Elf64_Ehdr header_;
 };
+
+// Python's wheels add to a library's name, as in libnvrtc-1a2b3c4d.so.12.
+inline bool hasSonameLike(const ElfView& file, std::string_view stem) {
+  return std::ranges::any_of(file.dynamicStrings(DT_SONAME), [&](auto name) { return name.starts_with(stem); });
+}
 
 }  // namespace ferry

@@ -70,12 +70,11 @@ std::vector<uint32_t> Fatbin::architectures(uint16_t kind) const {
   return result;
 }
 
-std::string Fatbin::ptx(uint32_t architecture) const {
+std::string Fatbin::contents(uint16_t kind, uint32_t architecture) const {
   for (const Entry& entry : entries_) {
-    if (entry.header.kind == abi::FatbinEntry::kPtx && entry.header.architecture == architecture)
-      return entry.contents();
+    if (entry.header.kind == kind && entry.header.architecture == architecture) return entry.contents();
   }
-  fail(Failure::NoPtx, "the fatbin has no PTX for sm_{}", architecture);
+  fail(Failure::NoPtx, "the fatbin has no such entry for sm_{}", architecture);
 }
 
 bool Fatbin::isEmpty() const {

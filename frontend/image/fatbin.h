@@ -23,7 +23,7 @@ class Fatbin {
   std::string_view bytes() const { return bytes_; }
   // In rising order. `kind` is one of abi::FatbinEntry's.
   std::vector<uint32_t> architectures(uint16_t kind) const;
-  std::string ptx(uint32_t architecture) const;
+  std::string contents(uint16_t kind, uint32_t architecture) const;
   // Whether it holds only cubins, and they hold no code.
   bool isEmpty() const;
 

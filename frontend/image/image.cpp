@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "abi/cubin_sources.h"
 #include "frontend/image/fatbin.h"
 #include "support/bytes.h"
 #include "support/elf_file.h"
@@ -63,20 +64,68 @@ std::string listArchitectures(const std::vector<uint32_t>& architectures) {
 
 [[noreturn]] void failWithoutPtx(std::string_view found, uint32_t capability) {
   fail(Failure::NoPtx,
-       "the module has no PTX: {1}. Rebuild it with nvcc's "
+       "the module has no PTX: {1}. Rebuild it under `ferry run`, or with nvcc's "
        "-gencode arch=compute_{0},code=compute_{0} (in CMake, CMAKE_CUDA_ARCHITECTURES={0})",
        capability, found);
 }
 
 // The newest that is not above the capability, or else the oldest above it: packages often ship only the latest.
-std::string choosePtx(const Fatbin& fatbin, uint32_t capability) {
-  std::vector<uint32_t> ptx = fatbin.architectures(abi::FatbinEntry::kPtx);
-  if (auto tooNew = std::ranges::upper_bound(ptx, capability); tooNew != ptx.begin()) return fatbin.ptx(tooNew[-1]);
-  if (!ptx.empty()) return fatbin.ptx(ptx.front());
-  std::vector<uint32_t> cubins = fatbin.architectures(abi::FatbinEntry::kCubin);
-  failWithoutPtx(cubins.empty() ? "its fatbin holds neither PTX nor a cubin"
-                                : "it holds only NVIDIA's machine code, for " + listArchitectures(cubins),
-                 capability);
+uint32_t bestOf(const std::vector<uint32_t>& architectures, uint32_t capability) {
+  const auto tooNew = std::ranges::upper_bound(architectures, capability);
+  return tooNew != architectures.begin() ? tooNew[-1] : *tooNew;
+}
+
+// PTX, or else a cubin that has its sources.
+std::string chooseEntry(const Fatbin& fatbin, uint32_t capability) {
+  using abi::FatbinEntry;
+  if (const auto ptx = fatbin.architectures(FatbinEntry::kPtx); !ptx.empty())
+    return fatbin.contents(FatbinEntry::kPtx, bestOf(ptx, capability));
+  const std::vector<uint32_t> cubins = fatbin.architectures(FatbinEntry::kCubin);
+  if (cubins.empty()) failWithoutPtx("its fatbin holds neither PTX nor a cubin", capability);
+  std::string cubin = fatbin.contents(FatbinEntry::kCubin, bestOf(cubins, capability));
+  if (cubin.find(abi::kCubinSourcesSection) != cubin.npos) return cubin;
+  failWithoutPtx("it holds only NVIDIA's machine code, for " + listArchitectures(cubins), capability);
+}
+
+std::string ptxOfImage(std::string image, uint32_t capability, unsigned depth);
+
+// They are linked by standing one after another.
+std::string ptxOfSources(const ElfFile& cubin, uint32_t capability, unsigned depth) {
+  constexpr unsigned kDeepestNesting = 8;
+  std::string_view rest = cubin.section(abi::kCubinSourcesSection);
+  if (rest.empty()) failWithoutPtx("it is a cubin, which holds only NVIDIA's machine code", capability);
+  std::string text;
+  while (!rest.empty() && text.size() <= kMaxPtxBytes) {
+    const auto size = valueAt<abi::CubinSourceSize>(rest);
+    const auto source = size ? bytesAt(rest, sizeof *size, *size) : std::nullopt;
+    if (!source || depth > kDeepestNesting) fail(Failure::InvalidImage, "the cubin's sources are damaged");
+    rest.remove_prefix(sizeof *size + *size);
+    for (std::string_view image : ElfFile::matches(*source) ? findImages(*source) : std::vector{*source})
+      (text += ptxOfImage(std::string(image), capability, depth + 1)) += '\n';
+  }
+  return text;
+}
+
+std::string ptxOfImage(std::string image, uint32_t capability, unsigned depth) {
+  if (isUtf16(image)) fail(Failure::InvalidImage, "the module is UTF-16 text; save it as UTF-8");
+  if (Fatbin::matches(image)) image = chooseEntry(Fatbin(image), capability);
+  if (ElfFile::matches(image)) {
+    const ElfFile cubin(image);
+    if (cubin.machine() != EM_CUDA) fail(Failure::InvalidImage, "the module is an ELF file, but not a cubin");
+    image = ptxOfSources(cubin, capability, depth);
+  }
+
+  std::string_view text = textOf(image);
+  if (text.empty()) fail(Failure::InvalidImage, "the module is empty");
+  if (!mayBePtx(text)) fail(Failure::InvalidImage, "the module is neither PTX nor a fatbin");
+  if (text.size() > kMaxPtxBytes) {
+    fail(Failure::InvalidImage, "the module has {} bytes of PTX; the limit is {} MiB", text.size(), kMaxPtxBytes >> 20);
+  }
+  size_t start = text.data() - image.data();
+  image.resize(start + text.size());
+  image.erase(0, start);
+  if (image.find('\n') == image.npos) std::ranges::replace(image, '\r', '\n');
+  return image;
 }
 
 void findFatbins(std::string_view bytes, std::vector<std::string_view>& images) {
@@ -120,26 +169,7 @@ void findEmbedded(std::string_view bytes, std::vector<std::string_view>& images)
 
 }  // namespace
 
-std::string extractPtx(std::string image, uint32_t computeCapability) {
-  if (ElfFile::matches(image)) {
-    if (ElfFile(image).machine() != EM_CUDA) fail(Failure::InvalidImage, "the module is an ELF file, but not a cubin");
-    failWithoutPtx("it is a cubin, which holds only NVIDIA's machine code", computeCapability);
-  }
-  if (isUtf16(image)) fail(Failure::InvalidImage, "the module is UTF-16 text; save it as UTF-8");
-  if (Fatbin::matches(image)) image = choosePtx(Fatbin(image), computeCapability);
-
-  std::string_view text = textOf(image);
-  if (text.empty()) fail(Failure::InvalidImage, "the module is empty");
-  if (!mayBePtx(text)) fail(Failure::InvalidImage, "the module is neither PTX nor a fatbin");
-  if (text.size() > kMaxPtxBytes) {
-    fail(Failure::InvalidImage, "the module has {} bytes of PTX; the limit is {} MiB", text.size(), kMaxPtxBytes >> 20);
-  }
-  size_t start = text.data() - image.data();
-  image.resize(start + text.size());
-  image.erase(0, start);
-  if (image.find('\n') == image.npos) std::ranges::replace(image, '\r', '\n');
-  return image;
-}
+std::string extractPtx(std::string image, uint32_t capability) { return ptxOfImage(std::move(image), capability, 0); }
 
 std::vector<std::string_view> findImages(std::string_view file) {
   std::vector<std::string_view> images;

@@ -9,8 +9,9 @@
 namespace ferry::frontend::image {
 
 // The text of a PTX file, or a fatbin's newest PTX that a device of this capability (89 for 8.9) can use.
-// Throws Failure::NoPtx, with the remedy, for a cubin or for a fatbin that has none.
-std::string extractPtx(std::string image, uint32_t computeCapability);
+// A cubin gives that of its sources, if it was made under Ferry. Throws Failure::NoPtx, with the remedy, if there is
+// none.
+std::string extractPtx(std::string image, uint32_t capability);
 
 // The images in a file: the fatbins and PTX texts inside an executable, library, object or archive, or else the file
 // itself if it is an image.

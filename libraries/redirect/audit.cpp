@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "libraries/redirect/assembler.h"
+#include "libraries/redirect/jit_link.h"
 #include "libraries/redirect/library_names.h"
 #include "libraries/redirect/mapping.h"
 #include "libraries/redirect/nvrtc.h"
@@ -28,16 +30,24 @@ extern "C" [[gnu::visibility("default")]] char* la_objsearch(const char* name, u
   return isReplaced ? replacement.text : const_cast<char*>(name);
 }
 
-extern "C" [[gnu::visibility("default")]] unsigned la_objopen(link_map* object, Lmid_t, uintptr_t*) {
+extern "C" [[gnu::visibility("default")]] unsigned la_objopen(link_map* object, Lmid_t, uintptr_t* cookie) {
   const bool isProgram = *object->l_name == '\0';
+  *cookie = isProgram;
+  if (isProgram) ferry::redirect::watchAssembler();
   const ferry::redirect::Mapping file(isProgram ? "/proc/self/exe" : object->l_name);
   if (!hasStarted && !isProgram) ferry::redirect::reserveStaticTlsFor(file.elf());
   // Another file may have taken that name since the loader opened it.
   if (object->l_addr + file.elf().findSection(SHT_DYNAMIC).sh_addr == reinterpret_cast<uintptr_t>(object->l_ld)) {
     ferry::redirect::redirectStaticRuntime(*object, file.elf());
     ferry::redirect::answerCubinsWithPtx(*object, file.elf());
+    ferry::redirect::keepSourcesOfLinks(*object, file.elf());
   }
   return 0;  // Symbol binding is not audited, so calls cost nothing more.
+}
+
+extern "C" [[gnu::visibility("default")]] unsigned la_objclose(uintptr_t* isProgram) {
+  if (*isProgram == 1) ferry::redirect::addSourcesToAssembly();
+  return 0;
 }
 
 extern "C" [[gnu::visibility("default")]] void la_activity(uintptr_t*, unsigned activity) {

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -14,15 +15,6 @@ namespace {
 const char* fileName(const char* path) {
   const char* slash = std::strrchr(path, '/');
   return slash ? slash + 1 : path;
-}
-
-// libcudart.so.13.0.96 is known to the loader as libcudart.so.13.
-std::string_view withMajorVersionOnly(std::string_view name) {
-  constexpr std::string_view kSuffix = ".so.";
-  size_t suffix = name.find(kSuffix);
-  if (suffix == name.npos) return name;
-  size_t end = name.find('.', suffix + kSuffix.size());
-  return end == name.npos ? name : std::string_view(name.data(), end);
 }
 
 // Ferry's libraries lie beside this one.
@@ -43,7 +35,12 @@ bool findReplacement(const char* request, Path& replacement) {
   // The link libcudart.so in some toolkit means that toolkit's version, not Ferry's newest.
   Path target;
   if (name.data() != request && name.ends_with(".so") && realpath(request, target.text)) name = fileName(target.text);
-  return findBeside(withMajorVersionOnly(name), replacement);
+  // libcudart.so.13.0.96 is known to the loader as libcudart.so.13, and libcudart.so.11.8.89 as libcudart.so.11.0.
+  if (name.starts_with("libcudart.so.11."))
+    name = "libcudart.so.11.0";
+  else if (const size_t suffix = name.find(".so."); suffix != name.npos)
+    name = {name.data(), std::min(name.find('.', suffix + 4), name.size())};
+  return findBeside(name, replacement);
 }
 
 }  // namespace ferry::redirect

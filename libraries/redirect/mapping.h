@@ -26,7 +26,8 @@ class Mapping {
   ~Mapping() {
     if (!bytes_.empty()) munmap(bytes_.data(), bytes_.size());
   }
-  ElfView elf() const { return ElfView({bytes_.data(), bytes_.size()}); }
+  std::string_view bytes() const { return {bytes_.data(), bytes_.size()}; }
+  ElfView elf() const { return ElfView(bytes()); }
 
  private:
   std::span<char> bytes_;

@@ -40,10 +40,7 @@ const char* forwardCubinCalls(const link_map& object, const auto& symbols, const
 }  // namespace
 
 void answerCubinsWithPtx(const link_map& object, const ElfView& file) {
-  // Python's wheels add to the name, as in libnvrtc-1a2b3c4d.so.12.
-  const bool isShared = std::ranges::any_of(file.dynamicStrings(DT_SONAME),
-                                            [](std::string_view name) { return name.starts_with("libnvrtc"); });
-  const auto symbols = file.symbols(isShared ? SHT_DYNSYM : SHT_SYMTAB);
+  const auto symbols = file.symbols(hasSonameLike(file, "libnvrtc") ? SHT_DYNSYM : SHT_SYMTAB);
   const auto cubin = findFunction(symbols, "nvrtcGetCUBIN");
   const char* obstacle = cubin ? forwardCubinCalls(object, symbols, *cubin) : nullptr;
   if (!obstacle) return;

@@ -9,7 +9,9 @@
 namespace ferry::redirect {
 
 struct RuntimeCopy {
-  enum class Version : uint8_t { Older, Cuda12, Cuda13 };
+  enum class Version : uint8_t { Cuda11, Cuda12, Cuda13, Older };
+  // Ferry's libraries for those that it has, in the same order.
+  static constexpr const char* kReplacements[] = {"libcudart.so.11.0", "libcudart.so.12", "libcudart.so.13"};
 
   Version version;
   // Which symbols name its functions: SHT_SYMTAB if it is linked statically, or SHT_DYNSYM if the file is a shared
@@ -18,18 +20,17 @@ struct RuntimeCopy {
 };
 
 inline std::optional<RuntimeCopy> findRuntimeCopy(const ElfView& file) {
-  bool isShared = std::ranges::any_of(file.dynamicStrings(DT_SONAME),
-                                      [](std::string_view name) { return name.starts_with("libcudart"); });
-  uint32_t table = isShared ? SHT_DYNSYM : SHT_SYMTAB;
+  uint32_t table = hasSonameLike(file, "libcudart") ? SHT_DYNSYM : SHT_SYMTAB;
   auto defines = [&](std::string_view function) {
     return std::ranges::any_of(file.symbols(table), [&](const ElfView::Symbol& symbol) {
       return symbol.isDefinedFunction() && symbol.name == function;
     });
   };
   if (!defines("cudaGetExportTable") || !defines("__cudaRegisterFatBinary")) return std::nullopt;
-  // Each major version is known by a call that the next one removed.
+  // Each major version is known by a call that the next one removed, and CUDA 11 also by one that it added.
   using enum RuntimeCopy::Version;
-  return RuntimeCopy{defines("cudaBindTexture") ? Older : defines("cudaThreadSynchronize") ? Cuda12 : Cuda13, table};
+  if (defines("cudaBindTexture")) return RuntimeCopy{defines("cudaGetFuncBySymbol") ? Cuda11 : Older, table};
+  return RuntimeCopy{defines("cudaThreadSynchronize") ? Cuda12 : Cuda13, table};
 }
 
 }  // namespace ferry::redirect

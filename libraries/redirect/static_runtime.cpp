@@ -29,13 +29,12 @@ struct Slot {
   Runtime* runtime;
 };
 
-// One of Ferry's two runtimes.
+// One of Ferry's runtimes.
 struct Runtime {
-  const char* library;
   Path path;
   std::span<Slot> slots;  // One for each export, sorted by name. They last as long as the process.
 };
-constinit Runtime runtime12{"libcudart.so.12"}, runtime13{"libcudart.so.13"};
+constinit Runtime runtimes[std::size(RuntimeCopy::kReplacements)]{};
 
 // movabs rax, slot; jmp [rax]
 struct [[gnu::packed]] Jump {
@@ -76,9 +75,9 @@ void* bindSlots(Slot* called) {
 }
 
 // What gets redirected is what Ferry's runtime exports, so a program's own function named cuda... is left alone.
-bool prepareSlots(Runtime& runtime) {
+bool prepareSlots(Runtime& runtime, const char* library) {
   if (!runtime.slots.empty()) return true;
-  if (!findReplacement(runtime.library, runtime.path)) return false;
+  if (!findReplacement(library, runtime.path)) return false;
   Mapping file(runtime.path.text);
   auto exports = file.elf().symbols(SHT_DYNSYM);
   auto* slots = static_cast<Slot*>(std::calloc(exports.size(), sizeof(Slot)));
@@ -102,9 +101,10 @@ Slot* findSlot(const Runtime& runtime, const ElfView::Symbol& symbol) {
 
 // Returns why not, or null. Nothing is changed unless everything can be.
 const char* patch(const link_map& object, const ElfView& file, RuntimeCopy copy) {
-  if (copy.version == RuntimeCopy::Version::Older) return "it is older than CUDA 12";
-  Runtime& runtime = copy.version == RuntimeCopy::Version::Cuda12 ? runtime12 : runtime13;
-  if (!prepareSlots(runtime)) return "Ferry's own libcudart is missing";
+  if (copy.version == RuntimeCopy::Version::Older) return "it is older than CUDA 11";
+  const auto version = static_cast<size_t>(copy.version);
+  Runtime& runtime = runtimes[version];
+  if (!prepareSlots(runtime, RuntimeCopy::kReplacements[version])) return "Ferry's own libcudart is missing";
   auto symbols = file.symbols(copy.table);
   uintptr_t first = UINTPTR_MAX, end = 0;
   for (const ElfView::Symbol& symbol : symbols) {
@@ -129,7 +129,7 @@ void redirectStaticRuntime(const link_map& object, const ElfView& file) {
   if (Path own; !copy || findReplacement(object.l_name, own)) return;
   if (const char* obstacle = patch(object, file, *copy)) {
     dprintf(STDERR_FILENO,
-            "ferry: cannot redirect the CUDA runtime in %s: %s. Rebuild it with CUDA 12 or 13 and -cudart shared\n",
+            "ferry: cannot redirect the CUDA runtime in %s: %s. Rebuild it with CUDA 11 or later and -cudart shared\n",
             *object.l_name ? object.l_name : program_invocation_name, obstacle);
   }
 }

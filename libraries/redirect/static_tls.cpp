@@ -9,6 +9,8 @@
 #include <cstring>
 #include <string_view>
 
+#include "libraries/redirect/command_line.h"
+
 namespace ferry::redirect {
 namespace {
 
@@ -29,22 +31,6 @@ uint64_t currentReserve() {
   const std::string_view text = tunables();
   const size_t last = text.rfind(kReserve);
   return last == text.npos ? kDefaultReserve : std::strtoull(&text[last + kReserve.size()], nullptr, 0);
-}
-
-// As the kernel passed them. The loader has dropped its own if it was run as a command.
-char** originalArguments() {
-  FILE* file = std::fopen("/proc/self/cmdline", "re");
-  char** words = nullptr;
-  for (size_t count = 0, capacity = 0; file; ++count) {
-    words = static_cast<char**>(std::realloc(words, (count + 1) * sizeof *words));
-    if (!words) break;
-    words[count] = nullptr;
-    if (getdelim(&words[count], &capacity, '\0', file) > 0) continue;
-    words[count] = nullptr;
-    break;
-  }
-  if (file) std::fclose(file);
-  return words;
 }
 
 // The path that it was started by gives a process its name, unless that path was a script's.

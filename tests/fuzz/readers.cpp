@@ -35,7 +35,8 @@ void readPtx(std::string_view bytes) {
 
   // A module that is valid must load with the same facts when it is only skimmed, as a large one is.
   std::string text = image::extractPtx(std::string(bytes), kCapability);
-  frontend::ParseOptions whole{.systemCalls = devicelib::systemCalls()}, skimmed = whole;
+  frontend::ParseOptions whole{.systemCalls = devicelib::systemCalls(), .deviceRuntime = devicelib::deviceRuntime()},
+      skimmed = whole;
   skimmed.maxCheckedBytes = 0;
   std::optional<frontend::Module> checked, module;
   toleratingBadInput([&] { checked.emplace(text, whole); });
