@@ -54,24 +54,28 @@ ferry_library(ferry_dense SOURCES cublas/dense/*.cpp USES ferry_products)
 ferry_kernels(ferry_dense NAME cublasKernels SOURCE cublas/dense/kernels/kernels.cu USER cublas/dense/launch.cpp
               ARCHITECTURE 50)
 
-# ferry_two_versions(NAME MAJOR MAJOR EXPORTS pattern... [USES target...])
-# All of the folder NAME but its version*.cpp is compiled once, as ferry_NAME, for both major versions.
-function(ferry_two_versions name)
+# ferry_versions(NAME MAJOR... EXPORTS pattern... [USES target...])
+# All of the folder NAME but its version*.cpp is compiled once, as ferry_NAME, for all its major versions.
+function(ferry_versions name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "EXPORTS;USES")
   file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
   list(FILTER sources EXCLUDE REGEX "/version[0-9]+.cpp$")
   ferry_library(ferry_${name} OBJECT SOURCES ${sources} USES ferry_libraries_common)
   foreach(major IN LISTS arg_UNPARSED_ARGUMENTS)
-    ferry_stand_in(${name} ${major} VERSIONED EXPORTS ${arg_EXPORTS} SOURCES ${name}/version${major}.cpp
+    string(REGEX MATCH "^[0-9]+" number ${major})
+    ferry_stand_in(${name} ${major} VERSIONED EXPORTS ${arg_EXPORTS} SOURCES ${name}/version${number}.cpp
                    USES ferry_${name} ${arg_USES})
   endforeach()
 endfunction()
 
-ferry_two_versions(cudart 12 13 EXPORTS cu* __cuda*)
-ferry_two_versions(cublas 12 13 EXPORTS cu* USES ferry_dense)
+ferry_versions(cudart 11.0 12 13 EXPORTS cu* __cuda*)
+target_sources(cudart_11.0 PRIVATE cudart/versioned/before13.cpp cudart/versioned/references.cpp)
+target_sources(cudart_12 PRIVATE cudart/versioned/before13.cpp cudart/versioned/since12.cpp)
+target_sources(cudart_13 PRIVATE cudart/versioned/since12.cpp)
+ferry_versions(cublas 11 12 13 EXPORTS cu* USES ferry_dense)
 
 ferry_library(ferry_cublaslt OBJECT SOURCES cublaslt/*.cpp USES ferry_products)
-foreach(major IN ITEMS 12 13)
+foreach(major IN ITEMS 11 12 13)
   ferry_stand_in(cublasLt ${major} VERSIONED EXPORTS cublasLt* SOURCES cublas/version${major}.cpp
                  USES ferry_cublaslt ferry_products)
 endforeach()
@@ -88,10 +92,10 @@ foreach(part IN ITEMS adv cnn engines_precompiled engines_runtime_compiled graph
   file(CREATE_LINK libcudnn.so.9 ${FERRY_LIB_DIR}/libcudnn_${part}.so.9 SYMBOLIC)
 endforeach()
 
-ferry_two_versions(cufft 11 12 EXPORTS cufft* __cufft*)
+ferry_versions(cufft 10 11 12 EXPORTS cufft* __cufft*)
 ferry_kernels(ferry_cufft NAME cufftKernels SOURCE cufft/kernels/kernels.cu USER cufft/arrays.cpp ARCHITECTURE 60)
 
-ferry_two_versions(cusolver 11 12 EXPORTS cu* pegasus* USES ferry_dense)
+ferry_versions(cusolver 11 12 EXPORTS cu* pegasus* USES ferry_dense)
 ferry_kernels(ferry_cusolver NAME jacobiKernels SOURCE cusolver/kernels/kernels.cu USER cusolver/jacobi.cpp ARCHITECTURE 50)
 add_library(ferry-lapack MODULE cusolver/lapack/lapack.cpp)
 ferry_publish_headers(ferry-lapack PRIVATE)
@@ -108,30 +112,35 @@ target_sources(ferry_curand PRIVATE joe_kuo.cpp)
 ferry_kernels(ferry_curand NAME curandKernels SOURCE curand/kernels/kernels.cu USER curand/sequence.cpp ARCHITECTURE 60)
 ferry_stand_in(curand 10 VERSIONED EXPORTS curand* USES ferry_curand)
 
-ferry_library(ferry_cusparse OBJECT SOURCES cusparse/*.cpp USES ferry_libraries_common)
+ferry_versions(cusparse 11 12 EXPORTS cusparse*)
 ferry_kernels(ferry_cusparse NAME cusparseKernels SOURCE cusparse/kernels/kernels.cu USER cusparse/launcher.cpp
               ARCHITECTURE 60)
-ferry_stand_in(cusparse 12 VERSIONED EXPORTS cusparse* USES ferry_cusparse)
 
-# What the two runtimes share.
+# What the runtimes share.
 add_library(ferry-cudart-shared SHARED cudart/shared/failed_launches.cpp)
 ferry_publish_headers(ferry-cudart-shared PRIVATE)
 set_target_properties(ferry-cudart-shared PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${FERRY_LIB_DIR} SKIP_BUILD_RPATH ON)
 target_link_libraries(ferry-cudart-shared PRIVATE ferry_guest $<COMPILE_ONLY:standard_headers>)
-target_link_libraries(cudart_12 PRIVATE ferry-cudart-shared)
-target_link_libraries(cudart_13 PRIVATE ferry-cudart-shared)
+foreach(major IN ITEMS 11.0 12 13)
+  target_link_libraries(cudart_${major} PRIVATE ferry-cudart-shared)
+endforeach()
 
 ferry_stand_in(nvidia-ml 1 EXPORTS nvml* SOURCES nvml/nvml.cpp nvml/probe.cpp nvml/unsupported.cpp)
 add_executable(ferry-probe nvml/probe_main.cpp)
 set_target_properties(ferry-probe PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${FERRY_LIBEXEC_DIR})
 target_link_libraries(ferry-probe PRIVATE ferry_libraries_common ferry_guest ${CMAKE_DL_LIBS} $<COMPILE_ONLY:standard_headers>)
 add_dependencies(nvidia-ml_1 ferry-probe)
+add_executable(nvidia-smi nvml/smi_main.cpp nvml/probe.cpp)
+set_target_properties(nvidia-smi PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${FERRY_LIBEXEC_DIR}/bin)
+target_link_libraries(nvidia-smi PRIVATE ferry_libraries_common ferry_guest $<COMPILE_ONLY:standard_headers>)
+add_dependencies(nvidia-smi ferry-probe)
+add_dependencies(libraries nvidia-smi)
 
 # The loader's hooks live in a namespace of their own, with no C++ library and no sanitizer's runtime.
 file(GLOB sources CONFIGURE_DEPENDS redirect/*.cpp)
 add_library(ferry-redirect MODULE ${sources})
 ferry_publish_headers(ferry-redirect PRIVATE)
-target_link_libraries(ferry-redirect PRIVATE $<COMPILE_ONLY:ferry_support>)
+target_link_libraries(ferry-redirect PRIVATE $<COMPILE_ONLY:ferry_support> $<COMPILE_ONLY:ferry_abi>)
 set_target_properties(ferry-redirect PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${FERRY_LIB_DIR})
 target_compile_options(ferry-redirect PRIVATE -fno-exceptions -fno-sanitize=all)
 target_link_options(ferry-redirect PRIVATE -nostdlib++ -fno-sanitize=all LINKER:--no-undefined LINKER:--as-needed)

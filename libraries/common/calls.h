@@ -46,6 +46,28 @@ void getVersionPart(unsigned part, int* value) {
   given(value) = partOfVersion(kVersion, 1000, static_cast<int>(part));
 }
 
+template <const int& kVersion>
+void getVersion(int* version) {
+  given(version) = kVersion;
+}
+
+template <const int& kVersion>
+void getVersionWithHandle(const void*, int* version) {
+  given(version) = kVersion;
+}
+
+// For a descriptor that starts with its defaults.
+template <class Descriptor>
+void createEmpty(Descriptor** descriptor) {
+  require(descriptor);
+  *descriptor = new Descriptor{};
+}
+
+template <class Descriptor>
+void destroy(Descriptor* descriptor) {
+  delete descriptor;
+}
+
 // Says "WHAT is not supported", once.
 [[noreturn]] inline void refuse(std::string_view what) {
   reportUnsupported(what);

@@ -14,18 +14,6 @@ CUresult enablePeerAccess(int peer, unsigned flags) {
 
 CUresult disablePeerAccess(int peer) { return cuCtxDisablePeerAccess(primaryContext(peer)); }
 
-template <bool isPerThread>
-CUresult entryPointOfVersion(const char* name, void** address, unsigned version, unsigned long long flags,
-                             CUdriverProcAddressQueryResult* found) {
-  if (isPerThread && flags == cudaEnableDefault) flags = cudaEnablePerThreadDefaultStream;
-  return cuGetProcAddress(name, address, static_cast<int>(version), flags, found);
-}
-
-template <bool isPerThread>
-CUresult entryPoint(const char* name, void** address, unsigned long long flags, CUdriverProcAddressQueryResult* found) {
-  return entryPointOfVersion<isPerThread>(name, address, kRuntimeVersion, flags, found);
-}
-
 // These calls only mark a region for a profiler, if one is attached.
 cudaError_t markForProfiler() { return cudaSuccess; }
 
@@ -33,12 +21,6 @@ cudaError_t markForProfiler() { return cudaSuccess; }
 
 FERRY_PLAIN_CALL(cudaDriverGetVersion, cuDriverGetVersion)
 FERRY_PLAIN_CALL(cudaRuntimeGetVersion, getRuntimeVersion)
-FERRY_DEVICE_CALL(cudaGetDriverEntryPoint, entryPoint<false>)
-FERRY_DEVICE_CALL(cudaGetDriverEntryPointByVersion, entryPointOfVersion<false>)
-FERRY_EXPORT(cudaGetDriverEntryPoint_ptsz,
-             Entry<decltype(cudaGetDriverEntryPoint), entryPoint<true>, Needs::Driver>::call)
-FERRY_EXPORT(cudaGetDriverEntryPointByVersion_ptsz,
-             Entry<decltype(cudaGetDriverEntryPointByVersion), entryPointOfVersion<true>, Needs::Driver>::call)
 FERRY_EXPORT(cudaProfilerStart, markForProfiler)
 FERRY_EXPORT(cudaProfilerStop, markForProfiler)
 

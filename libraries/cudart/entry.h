@@ -105,6 +105,12 @@ struct Transfer<cudaError_t(Arguments...), function> {
   }
 };
 
+// The header no longer declares the older forms of calls, so each has the parameters of its function.
+template <class Result, class... Parameters>
+auto signatureOf(Result (*)(Parameters...)) -> cudaError_t (*)(Parameters...);
+template <auto function>
+using SignatureOf = std::remove_pointer_t<decltype(signatureOf(function))>;
+
 }  // namespace ferry::cudart
 
 // A call that needs nothing; one that needs the driver but no context; one that needs a context.
@@ -117,6 +123,10 @@ struct Transfer<cudaError_t(Arguments...), function> {
   FERRY_EXPORT(name, Entry<Signature, function>::call)  \
   FERRY_EXPORT(name##_ptsz, Entry<Signature, function>::callPerThread)
 #define FERRY_STREAM_CALL(name, function) FERRY_STREAM_CALL_AS(name, decltype(name), function)
+
+// The same two, for an older form.
+#define FERRY_OLD_CALL(name, function) FERRY_EXPORT(name, Entry<SignatureOf<function>, function>::call)
+#define FERRY_OLD_STREAM_CALL(name, function) FERRY_STREAM_CALL_AS(name, SignatureOf<function>, function)
 
 // A synchronising call, which also returns a deferred error; and one with its _ptsz form.
 #define FERRY_SYNCHRONIZING_CALL(name, function) FERRY_EXPORT(name, Entry<decltype(name), function>::synchronize)

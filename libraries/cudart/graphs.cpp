@@ -156,8 +156,6 @@ FERRY_CALL(cudaGraphMemcpyNodeGetParams, getCopyNode)
 FERRY_CALL(cudaGraphMemsetNodeGetParams, cuGraphMemsetNodeGetParams)
 
 FERRY_CALL(cudaGraphKernelNodeCopyAttributes, cuGraphKernelNodeCopyAttributes)
-FERRY_CALL(cudaGraphKernelNodeGetAttribute, cuGraphKernelNodeGetAttribute)
-FERRY_CALL(cudaGraphKernelNodeSetAttribute, cuGraphKernelNodeSetAttribute)
 
 FERRY_CALL(cudaGraphAddChildGraphNode, cuGraphAddChildGraphNode)
 FERRY_CALL(cudaGraphChildGraphNodeGetGraph, cuGraphChildGraphNodeGetGraph)
@@ -179,14 +177,12 @@ FERRY_CALL(cudaDeviceGetGraphMemAttribute, cuDeviceGetGraphMemAttribute)
 FERRY_CALL(cudaDeviceSetGraphMemAttribute, cuDeviceSetGraphMemAttribute)
 FERRY_CALL(cudaDeviceGraphMemTrim, cuDeviceGraphMemTrim)
 
-FERRY_CALL(cudaGraphInstantiate, cuGraphInstantiateWithFlags)
 FERRY_CALL(cudaGraphInstantiateWithFlags, cuGraphInstantiateWithFlags)
 FERRY_CALL(cudaGraphInstantiateWithParams, cuGraphInstantiateWithParams)
 FERRY_EXPORT(cudaGraphInstantiateWithParams_ptsz,
              Entry<decltype(cudaGraphInstantiateWithParams), instantiatePerThread>::call)
 FERRY_CALL(cudaGraphExecDestroy, cuGraphExecDestroy)
 FERRY_CALL(cudaGraphExecGetFlags, cuGraphExecGetFlags)
-FERRY_CALL(cudaGraphExecUpdate, cuGraphExecUpdate)
 FERRY_CALL(cudaGraphNodeGetEnabled, cuGraphNodeGetEnabled)
 FERRY_CALL(cudaGraphNodeSetEnabled, cuGraphNodeSetEnabled)
 FERRY_STREAM_CALL(cudaGraphLaunch, cuGraphLaunch)

@@ -1,10 +1,13 @@
 // Launches, and what can be asked of a kernel or a library.
 #include <array>
+#include <cstddef>
+#include <cstring>
 #include <limits>
 #include <utility>
 
 #include "libraries/cudart/context.h"
 #include "libraries/cudart/entry.h"
+#include "libraries/cudart/references.h"
 
 namespace ferry::cudart {
 namespace {
@@ -45,6 +48,7 @@ cudaError_t getLaunchHandle(const void** handle, const void* entry) {
 CUfunction launchable(const void* entry) {
   require(entry, cudaErrorInvalidDeviceFunction);
   CUkernel kernel = findKernel(entry);
+  if (auto apply = applyBoundReferences.load()) apply();
   return std::bit_cast<CUfunction>(kernel ? kernel : entry);
 }
 
@@ -70,9 +74,10 @@ bool fitsDevice(dim3 grid, dim3 block) {
   return true;
 }
 
-// CUDA 12 has an error of its own for a shape that no kernel could have.
+// Before CUDA 13 there is an error of its own for a shape that no kernel could have.
 CUresult launchResult(CUresult result, dim3 grid, dim3 block) {
-  if (result == CUDA_ERROR_INVALID_VALUE && isCuda12()) require(fitsDevice(grid, block), cudaErrorInvalidConfiguration);
+  if (result == CUDA_ERROR_INVALID_VALUE && isBefore13())
+    require(fitsDevice(grid, block), cudaErrorInvalidConfiguration);
   return result;
 }
 
@@ -108,7 +113,7 @@ bool isDefaultStream(cudaStream_t stream) {
 cudaError_t launchKernel(const void* entry, dim3 grid, dim3 block, void** arguments, size_t sharedBytes,
                          cudaStream_t stream) {
   CUkernel kernel = cachedKernel(entry);
-  if (kernel && isDefaultStream(stream) && std::in_range<unsigned>(sharedBytes)) {
+  if (kernel && isDefaultStream(stream) && std::in_range<unsigned>(sharedBytes) && !applyBoundReferences.load()) {
     CUresult result = cuLaunchKernel(std::bit_cast<CUfunction>(kernel), grid.x, grid.y, grid.z, block.x, block.y,
                                      block.z, static_cast<unsigned>(sharedBytes), stream, arguments, nullptr);
     if (result == CUDA_SUCCESS) return cudaSuccess;
@@ -169,22 +174,24 @@ void getFunctionAttributes(cudaFuncAttributes* attributes, CUfunction function) 
     check(cuFuncGetAttribute(&value, attribute, function));
     return value;
   };
-  given(attributes) = {.sharedSizeBytes = static_cast<size_t>(get(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)),
-                       .constSizeBytes = static_cast<size_t>(get(CU_FUNC_ATTRIBUTE_CONST_SIZE_BYTES)),
-                       .localSizeBytes = static_cast<size_t>(get(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)),
-                       .maxThreadsPerBlock = get(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
-                       .numRegs = get(CU_FUNC_ATTRIBUTE_NUM_REGS),
-                       .ptxVersion = get(CU_FUNC_ATTRIBUTE_PTX_VERSION),
-                       .binaryVersion = get(CU_FUNC_ATTRIBUTE_BINARY_VERSION),
-                       .cacheModeCA = get(CU_FUNC_ATTRIBUTE_CACHE_MODE_CA),
-                       .maxDynamicSharedSizeBytes = get(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES),
-                       .preferredShmemCarveout = get(CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT),
-                       .clusterDimMustBeSet = get(CU_FUNC_ATTRIBUTE_CLUSTER_SIZE_MUST_BE_SET),
-                       .requiredClusterWidth = get(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH),
-                       .requiredClusterHeight = get(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT),
-                       .requiredClusterDepth = get(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH),
-                       .clusterSchedulingPolicyPreference = get(CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE),
-                       .nonPortableClusterSizeAllowed = get(CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED)};
+  const cudaFuncAttributes all{
+      .sharedSizeBytes = static_cast<size_t>(get(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)),
+      .constSizeBytes = static_cast<size_t>(get(CU_FUNC_ATTRIBUTE_CONST_SIZE_BYTES)),
+      .localSizeBytes = static_cast<size_t>(get(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)),
+      .maxThreadsPerBlock = get(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
+      .numRegs = get(CU_FUNC_ATTRIBUTE_NUM_REGS),
+      .ptxVersion = get(CU_FUNC_ATTRIBUTE_PTX_VERSION),
+      .binaryVersion = get(CU_FUNC_ATTRIBUTE_BINARY_VERSION),
+      .cacheModeCA = get(CU_FUNC_ATTRIBUTE_CACHE_MODE_CA),
+      .maxDynamicSharedSizeBytes = get(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES),
+      .preferredShmemCarveout = get(CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT),
+      .clusterDimMustBeSet = get(CU_FUNC_ATTRIBUTE_CLUSTER_SIZE_MUST_BE_SET),
+      .requiredClusterWidth = get(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH),
+      .requiredClusterHeight = get(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT),
+      .requiredClusterDepth = get(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH),
+      .clusterSchedulingPolicyPreference = get(CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE),
+      .nonPortableClusterSizeAllowed = get(CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED)};
+  std::memcpy(&given(attributes), &all, isBefore12() ? offsetof(cudaFuncAttributes, clusterDimMustBeSet) : sizeof all);
 }
 
 void getFunction(CUfunction* result, CUfunction function) { given(result) = function; }

@@ -56,7 +56,7 @@ void getPointerAttributes(cudaPointerAttributes* result, const void* pointer) {
   check(cuPointerGetAttributes(std::size(wanted), wanted, values, convert<CUdeviceptr>(pointer)));
   out.type = managed ? cudaMemoryTypeManaged : static_cast<cudaMemoryType>(type);
   if (out.type == cudaMemoryTypeUnregistered) out.device = cudaInvalidDeviceId;
-  if (!isCuda12()) std::memset(out.reserved, 0, sizeof out.reserved);  // CUDA 12's structure ends before this.
+  if (!isBefore13()) std::memset(out.reserved, 0, sizeof out.reserved);  // The older structure ends before this.
 }
 
 void getSymbolAddress(CUdeviceptr* address, const void* symbol) { given(address) = findVariable(symbol).address; }
@@ -98,5 +98,13 @@ FERRY_CALL(cudaMemPoolGetAttribute, cuMemPoolGetAttribute)
 FERRY_CALL(cudaMemPoolSetAccess, cuMemPoolSetAccess)
 FERRY_CALL(cudaMemPoolSetAttribute, cuMemPoolSetAttribute)
 FERRY_CALL(cudaMemPoolTrimTo, cuMemPoolTrimTo)
+
+FERRY_CALL(cudaIpcGetMemHandle, cuIpcGetMemHandle)
+FERRY_CALL(cudaIpcOpenMemHandle, cuIpcOpenMemHandle)
+FERRY_CALL(cudaIpcCloseMemHandle, cuIpcCloseMemHandle)
+FERRY_CALL(cudaMemPoolExportPointer, cuMemPoolExportPointer)
+FERRY_CALL(cudaMemPoolExportToShareableHandle, cuMemPoolExportToShareableHandle)
+FERRY_CALL(cudaMemPoolImportFromShareableHandle, cuMemPoolImportFromShareableHandle)
+FERRY_CALL(cudaMemPoolImportPointer, cuMemPoolImportPointer)
 
 }  // namespace ferry::cudart

@@ -1,5 +1,5 @@
 // cudaDeviceProp is a name and a memory size, followed by device attributes. CUDA 13 dropped some of those from its
-// middle, so one list lays out both versions.
+// middle, and CUDA 11 ends early, so one list lays out every version.
 #include "libraries/cudart/properties.h"
 
 #include <cstddef>
@@ -12,7 +12,7 @@
 namespace ferry::cudart {
 namespace {
 
-enum class Slot : uint8_t { Int, Size, IntIn12, IntIn13 };
+enum class Slot : uint8_t { Int, Size, IntBefore13, IntIn13 };
 
 struct Property {
   CUdevice_attribute attribute;
@@ -31,21 +31,21 @@ constexpr Property kProperties[] = {
     {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X},
     {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y},
     {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z},
-    {CU_DEVICE_ATTRIBUTE_CLOCK_RATE, Slot::IntIn12},
+    {CU_DEVICE_ATTRIBUTE_CLOCK_RATE, Slot::IntBefore13},
     {CU_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY, Slot::Size},
     {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR},
     {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR},
     {CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT, Slot::Size},
     {CU_DEVICE_ATTRIBUTE_TEXTURE_PITCH_ALIGNMENT, Slot::Size},
-    {CU_DEVICE_ATTRIBUTE_GPU_OVERLAP, Slot::IntIn12},
+    {CU_DEVICE_ATTRIBUTE_GPU_OVERLAP, Slot::IntBefore13},
     {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT},
-    {CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT, Slot::IntIn12},
+    {CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT, Slot::IntBefore13},
     {CU_DEVICE_ATTRIBUTE_INTEGRATED},
     {CU_DEVICE_ATTRIBUTE_CAN_MAP_HOST_MEMORY},
-    {CU_DEVICE_ATTRIBUTE_COMPUTE_MODE, Slot::IntIn12},
+    {CU_DEVICE_ATTRIBUTE_COMPUTE_MODE, Slot::IntBefore13},
     {CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE1D_WIDTH},
     {CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE1D_MIPMAPPED_WIDTH},
-    {CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE1D_LINEAR_WIDTH, Slot::IntIn12},
+    {CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE1D_LINEAR_WIDTH, Slot::IntBefore13},
     {CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_WIDTH},
     {CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_HEIGHT},
     {CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_MIPMAPPED_WIDTH},
@@ -92,7 +92,7 @@ constexpr Property kProperties[] = {
     {CU_DEVICE_ATTRIBUTE_TCC_DRIVER},
     {CU_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT},
     {CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING},
-    {CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE, Slot::IntIn12},
+    {CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE, Slot::IntBefore13},
     {CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH},
     {CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE},
     {CU_DEVICE_ATTRIBUTE_MAX_PERSISTING_L2_CACHE_SIZE},
@@ -106,13 +106,13 @@ constexpr Property kProperties[] = {
     {CU_DEVICE_ATTRIBUTE_MULTI_GPU_BOARD},
     {CU_DEVICE_ATTRIBUTE_MULTI_GPU_BOARD_GROUP_ID},
     {CU_DEVICE_ATTRIBUTE_HOST_NATIVE_ATOMIC_SUPPORTED},
-    {CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO, Slot::IntIn12},
+    {CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO, Slot::IntBefore13},
     {CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS},
     {CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS},
     {CU_DEVICE_ATTRIBUTE_COMPUTE_PREEMPTION_SUPPORTED},
     {CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM},
     {CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH},
-    {CU_DEVICE_ATTRIBUTE_COOPERATIVE_MULTI_DEVICE_LAUNCH, Slot::IntIn12},
+    {CU_DEVICE_ATTRIBUTE_COOPERATIVE_MULTI_DEVICE_LAUNCH, Slot::IntBefore13},
     {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, Slot::Size},
     {CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES},
     {CU_DEVICE_ATTRIBUTE_DIRECT_MANAGED_MEM_ACCESS_FROM_HOST},
@@ -143,10 +143,11 @@ constexpr Property kProperties[] = {
 
 // Calls visit(attribute, offset, size) for each field, and returns the offset after the last.
 template <class Visit>
-constexpr size_t layOutProperties(bool forCuda12, Visit visit) {
+constexpr size_t layOutProperties(int version, Visit visit) {
   size_t offset = offsetof(cudaDeviceProp, sharedMemPerBlock);
   for (auto [attribute, slot] : kProperties) {
-    if (slot == (forCuda12 ? Slot::IntIn13 : Slot::IntIn12)) continue;
+    if (version < 12000 && attribute == CU_DEVICE_ATTRIBUTE_HOST_REGISTER_SUPPORTED) break;
+    if (slot == (version < 13000 ? Slot::IntIn13 : Slot::IntBefore13)) continue;
     size_t size = slot == Slot::Size ? sizeof(size_t) : sizeof(int);
     offset = alignUp(offset, size);
     visit(attribute, offset, size);
@@ -155,9 +156,10 @@ constexpr size_t layOutProperties(bool forCuda12, Visit visit) {
   return offset;
 }
 
-constexpr size_t kCuda12Size = 1032, kCuda12Reserved = 63 * sizeof(int);
-static_assert(layOutProperties(true, [](auto...) {}) == kCuda12Size - kCuda12Reserved);
-static_assert(layOutProperties(false, [](auto...) {}) == offsetof(cudaDeviceProp, reserved));
+constexpr size_t kCuda11Size = 728, kCuda12Size = 1032, kCuda12Reserved = 63 * sizeof(int);
+static_assert(layOutProperties(11000, [](auto...) {}) == kCuda11Size);
+static_assert(layOutProperties(12000, [](auto...) {}) == kCuda12Size - kCuda12Reserved);
+static_assert(layOutProperties(13000, [](auto...) {}) == offsetof(cudaDeviceProp, reserved));
 
 int attributeOf(int device, CUdevice_attribute attribute) {
   int value;
@@ -174,7 +176,7 @@ void chooseDevice(int* chosen, const void* wishes) {
     size_t memory;
     check(cuDeviceTotalMem(&memory, device));
     int met = memory >= static_cast<const cudaDeviceProp*>(wishes)->totalGlobalMem;
-    layOutProperties(isCuda12(), [&](CUdevice_attribute attribute, size_t offset, size_t) {
+    layOutProperties(kRuntimeVersion, [&](CUdevice_attribute attribute, size_t offset, size_t) {
       int wish;
       std::memcpy(&wish, static_cast<const char*>(wishes) + offset, sizeof wish);
       met += wish > 0 && attributeOf(device, attribute) >= wish;
@@ -188,11 +190,11 @@ void chooseDevice(int* chosen, const void* wishes) {
 void getDeviceProperties(void* properties, int device) {
   cudaDeviceProp& start = given(static_cast<cudaDeviceProp*>(properties));
   checkDevice(device);
-  std::memset(properties, 0, isCuda12() ? kCuda12Size : sizeof start);
+  std::memset(properties, 0, isBefore12() ? kCuda11Size : isBefore13() ? kCuda12Size : sizeof start);
   check(cuDeviceGetName(start.name, sizeof start.name, device));
   check(cuDeviceGetUuid(&start.uuid, device));
   check(cuDeviceTotalMem(&start.totalGlobalMem, device));
-  layOutProperties(isCuda12(), [&](CUdevice_attribute attribute, size_t offset, size_t size) {
+  layOutProperties(kRuntimeVersion, [&](CUdevice_attribute attribute, size_t offset, size_t size) {
     int64_t value = attributeOf(device, attribute);
     std::memcpy(static_cast<char*>(properties) + offset, &value, size);
   });

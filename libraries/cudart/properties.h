@@ -4,7 +4,7 @@
 
 namespace ferry::cudart {
 
-// Fills this major version's cudaDeviceProp, which in CUDA 12 is not the header's.
+// Fills this major version's cudaDeviceProp, which before CUDA 13 is not the header's.
 void getDeviceProperties(void* properties, int device);
 
 }  // namespace ferry::cudart

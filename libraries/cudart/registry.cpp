@@ -245,6 +245,18 @@ DeviceRange findVariable(const void* shadow) {
   return range;
 }
 
+void registerShadow(void* module, const void* shadow, const char* name) {
+  registerVariable(static_cast<Module*>(module), shadow, name, name);
+}
+
+std::optional<ModuleSymbol> findShadow(const void* shadow) {
+  Symbol* symbol = findSymbol(registry().variables, shadow);
+  if (!symbol) return std::nullopt;
+  ModuleSymbol found{.name = symbol->name};
+  check(cuLibraryGetModule(&found.module, load(symbol->module)));
+  return found;
+}
+
 void renewManagedVariables(int device) {
   std::vector<std::shared_ptr<Module>> loaded;
   {

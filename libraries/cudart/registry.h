@@ -1,6 +1,8 @@
 // The kernels and variables that a program registers as it starts. A module reaches the driver when one is first used.
 #pragma once
 
+#include <optional>
+
 #include "libraries/cudart/status.h"
 
 namespace ferry::cudart {
@@ -23,6 +25,14 @@ struct DeviceRange {
 
 // The variable in the current context that `symbol`, its shadow on the host, stands for.
 DeviceRange findVariable(const void* symbol);
+
+// For what has a shadow and is no variable: a texture or surface reference.
+struct ModuleSymbol {
+  CUmodule module;  // In the current context.
+  const char* name;
+};
+void registerShadow(void* module, const void* shadow, const char* name);
+std::optional<ModuleSymbol> findShadow(const void* shadow);
 
 // After a reset of the thread's device, which frees its managed variables. Host code asks for those only once.
 void renewManagedVariables(int device);

@@ -7,9 +7,10 @@
 
 namespace ferry::cudart {
 
-// Each library defines its own: 12090 or 13000.
+// Each library defines its own: 11080, 12090 or 13000.
 extern const int kRuntimeVersion;
-inline bool isCuda12() { return kRuntimeVersion < 13000; }
+inline bool isBefore12() { return kRuntimeVersion < 12000; }
+inline bool isBefore13() { return kRuntimeVersion < 13000; }
 
 // The runtime gives each of the driver's errors the driver's number.
 inline cudaError_t toRuntime(CUresult result) { return static_cast<cudaError_t>(result); }

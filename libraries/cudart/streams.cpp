@@ -16,14 +16,12 @@ FERRY_CALL(cudaStreamDestroy, cuStreamDestroy)
 FERRY_STREAM_CALL(cudaStreamAddCallback, cuStreamAddCallback)
 FERRY_STREAM_CALL(cudaStreamAttachMemAsync, cuStreamAttachMemAsync)
 FERRY_STREAM_CALL(cudaStreamCopyAttributes, cuStreamCopyAttributes)
-FERRY_STREAM_CALL(cudaStreamGetAttribute, cuStreamGetAttribute)
 FERRY_STREAM_CALL(cudaStreamGetDevice, cuStreamGetDevice)
 FERRY_STREAM_CALL(cudaStreamGetFlags, cuStreamGetFlags)
 FERRY_STREAM_CALL(cudaStreamGetId, cuStreamGetId)
 FERRY_STREAM_CALL(cudaStreamGetPriority, cuStreamGetPriority)
 FERRY_EXPORT(cudaStreamQuery, Entry<decltype(cudaStreamQuery), cuStreamQuery>::query)
 FERRY_EXPORT(cudaStreamQuery_ptsz, Entry<decltype(cudaStreamQuery), cuStreamQuery>::queryPerThread)
-FERRY_STREAM_CALL(cudaStreamSetAttribute, cuStreamSetAttribute)
 FERRY_SYNCHRONIZING_STREAM_CALL(cudaStreamSynchronize, cuStreamSynchronize)
 FERRY_STREAM_CALL(cudaStreamWaitEvent, cuStreamWaitEvent)
 
@@ -41,5 +39,7 @@ FERRY_EXPORT(cudaEventQuery, Entry<decltype(cudaEventQuery), cuEventQuery>::quer
 FERRY_SYNCHRONIZING_CALL(cudaEventSynchronize, cuEventSynchronize)
 FERRY_STREAM_CALL(cudaEventRecord, cuEventRecord)
 FERRY_STREAM_CALL(cudaEventRecordWithFlags, cuEventRecordWithFlags)
+FERRY_CALL(cudaIpcGetEventHandle, cuIpcGetEventHandle)
+FERRY_CALL(cudaIpcOpenEventHandle, cuIpcOpenEventHandle)
 
 }  // namespace ferry::cudart

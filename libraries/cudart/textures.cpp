@@ -1,4 +1,6 @@
 // Arrays, texture objects and surface objects.
+#include "libraries/cudart/textures.h"
+
 #include <algorithm>
 #include <cstddef>
 #include <cstring>
@@ -9,7 +11,7 @@
 namespace ferry::cudart {
 namespace {
 
-// CUDA 13 padded two structures at their ends. A CUDA 12 caller has only this much of each.
+// CUDA 13 padded two structures at their ends. An older caller has only this much of each.
 constexpr size_t kResourceSizeIn12 = offsetof(cudaResourceDesc, res) + sizeof(cudaResourceDesc{}.res.pitch2D);
 constexpr size_t kViewSizeIn12 = offsetof(cudaResourceViewDesc, reserved);
 
@@ -112,18 +114,6 @@ bool holdsIntegers(const cudaChannelFormatDesc& channels) {
   return channels.f == cudaChannelFormatKindSigned || channels.f == cudaChannelFormatKindUnsigned;
 }
 
-// The driver quietly does something else in these cases; the runtime refuses them.
-void checkSampling(const cudaTextureDesc& texture, const cudaResourceDesc& resource) {
-  cudaChannelFormatDesc channels = channelsOfResource(resource);
-  if (texture.readMode == cudaReadModeNormalizedFloat) {
-    require(channels.f != cudaChannelFormatKindFloat && channels.x <= 16, cudaErrorInvalidNormSetting);
-  } else if (holdsIntegers(channels)) {
-    require(texture.filterMode != cudaFilterModeLinear, cudaErrorInvalidFilterSetting);
-  } else {
-    require(channels.f == cudaChannelFormatKindFloat, cudaErrorInvalidNormSetting);  // The others are normalized.
-  }
-}
-
 constexpr std::pair<int cudaTextureDesc::*, unsigned> kTextureFlags[] = {
     {&cudaTextureDesc::sRGB, CU_TRSF_SRGB},
     {&cudaTextureDesc::normalizedCoords, CU_TRSF_NORMALIZED_COORDINATES},
@@ -145,15 +135,52 @@ To copySampling(const From& from) {
   return to;
 }
 
+void getView(cudaResourceViewDesc* view, CUtexObject object) {
+  CUDA_RESOURCE_VIEW_DESC stored{};
+  check(cuTexObjectGetResourceViewDesc(&stored, object));
+  static_assert(sizeof stored == sizeof *view);
+  std::memcpy(&given(view), &stored, isBefore13() ? kViewSizeIn12 : sizeof stored);
+}
+
+template <auto query>
+void getResource(cudaResourceDesc* resource, CUtexObject object) {
+  CUDA_RESOURCE_DESC stored;
+  check(query(&stored, object));
+  cudaResourceDesc converted = toRuntimeResource(stored);
+  std::memcpy(&given(resource), &converted, isBefore13() ? kResourceSizeIn12 : sizeof converted);
+}
+
+CUresult createSurface(CUsurfObject* object, const cudaResourceDesc* resource) {
+  CUDA_RESOURCE_DESC driverResource = toDriverResource(given(resource));
+  return cuSurfObjectCreate(object, &driverResource);
+}
+
+}  // namespace
+
+void checkSampling(const cudaTextureDesc& texture, const cudaChannelFormatDesc& channels) {
+  if (texture.readMode == cudaReadModeNormalizedFloat) {
+    require(channels.f != cudaChannelFormatKindFloat && channels.x <= 16, cudaErrorInvalidNormSetting);
+  } else if (holdsIntegers(channels)) {
+    require(texture.filterMode != cudaFilterModeLinear, cudaErrorInvalidFilterSetting);
+  } else {
+    require(channels.f == cudaChannelFormatKindFloat, cudaErrorInvalidNormSetting);  // The others are normalized.
+  }
+}
+
+unsigned flagsOf(const cudaTextureDesc& texture) {
+  unsigned flags = texture.readMode == cudaReadModeElementType ? CU_TRSF_READ_AS_INTEGER : 0;
+  for (auto [field, flag] : kTextureFlags) flags |= texture.*field ? flag : 0;
+  return flags;
+}
+
 CUresult createTexture(CUtexObject* object, const cudaResourceDesc* resource, const cudaTextureDesc* texture,
                        const cudaResourceViewDesc* view) {
   CUDA_RESOURCE_DESC driverResource = toDriverResource(given(resource));
   auto driverTexture = copySampling<CUDA_TEXTURE_DESC>(given(texture));
-  for (auto [field, flag] : kTextureFlags) driverTexture.flags |= texture->*field ? flag : 0;
-  if (texture->readMode == cudaReadModeElementType) driverTexture.flags |= CU_TRSF_READ_AS_INTEGER;
+  driverTexture.flags = flagsOf(*texture);
   CUDA_RESOURCE_VIEW_DESC driverView{};
   if (view) std::memcpy(&driverView, view, kViewSizeIn12);
-  if (driverView.format == CU_RES_VIEW_FORMAT_NONE) checkSampling(*texture, *resource);
+  if (driverView.format == CU_RES_VIEW_FORMAT_NONE) checkSampling(*texture, channelsOfResource(*resource));
   return cuTexObjectCreate(object, &driverResource, &driverTexture, view ? &driverView : nullptr);
 }
 
@@ -164,28 +191,6 @@ void getSampling(cudaTextureDesc* texture, CUtexObject object) {
   for (auto [field, flag] : kTextureFlags) texture->*field = (stored.flags & flag) != 0;
   texture->readMode = stored.flags & CU_TRSF_READ_AS_INTEGER ? cudaReadModeElementType : cudaReadModeNormalizedFloat;
 }
-
-void getView(cudaResourceViewDesc* view, CUtexObject object) {
-  CUDA_RESOURCE_VIEW_DESC stored{};
-  check(cuTexObjectGetResourceViewDesc(&stored, object));
-  static_assert(sizeof stored == sizeof *view);
-  std::memcpy(&given(view), &stored, isCuda12() ? kViewSizeIn12 : sizeof stored);
-}
-
-template <auto query>
-void getResource(cudaResourceDesc* resource, CUtexObject object) {
-  CUDA_RESOURCE_DESC stored;
-  check(query(&stored, object));
-  cudaResourceDesc converted = toRuntimeResource(stored);
-  std::memcpy(&given(resource), &converted, isCuda12() ? kResourceSizeIn12 : sizeof converted);
-}
-
-CUresult createSurface(CUsurfObject* object, const cudaResourceDesc* resource) {
-  CUDA_RESOURCE_DESC driverResource = toDriverResource(given(resource));
-  return cuSurfObjectCreate(object, &driverResource);
-}
-
-}  // namespace
 
 FERRY_EXPORT(cudaCreateChannelDesc, makeChannels)
 FERRY_CALL(cudaGetChannelDesc, getChannels)
@@ -204,11 +209,9 @@ FERRY_CALL(cudaGetMipmappedArrayLevel, cuMipmappedArrayGetLevel)
 FERRY_CALL(cudaMipmappedArrayGetMemoryRequirements, cuMipmappedArrayGetMemoryRequirements)
 FERRY_CALL(cudaMipmappedArrayGetSparseProperties, cuMipmappedArrayGetSparseProperties)
 
-FERRY_CALL(cudaCreateTextureObject, createTexture)
 FERRY_CALL(cudaDestroyTextureObject, cuTexObjectDestroy)
 FERRY_CALL(cudaGetTextureObjectResourceDesc, getResource<cuTexObjectGetResourceDesc>)
 FERRY_CALL(cudaGetTextureObjectResourceViewDesc, getView)
-FERRY_CALL(cudaGetTextureObjectTextureDesc, getSampling)
 FERRY_CALL(cudaCreateSurfaceObject, createSurface)
 FERRY_CALL(cudaDestroySurfaceObject, cuSurfObjectDestroy)
 FERRY_CALL(cudaGetSurfaceObjectResourceDesc, getResource<cuSurfObjectGetResourceDesc>)

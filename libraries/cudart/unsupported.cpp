@@ -1,4 +1,4 @@
-// The calls that both versions have and Ferry lacks. Those that the driver would refuse are refused here, so that
+// The calls that all versions have and Ferry lacks. Those that the driver would refuse are refused here, so that
 // `ferry inspect` knows of them and the message names the call that the program made.
 #include "libraries/cudart/unsupported.h"
 
@@ -62,16 +62,7 @@ FERRY_UNSUPPORTED(cudaGraphicsVDPAURegisterOutputSurface)
 FERRY_UNSUPPORTED(cudaGraphicsVDPAURegisterVideoSurface)
 FERRY_UNSUPPORTED(cudaImportExternalMemory)
 FERRY_UNSUPPORTED(cudaImportExternalSemaphore)
-FERRY_UNSUPPORTED(cudaIpcCloseMemHandle)
-FERRY_UNSUPPORTED(cudaIpcGetEventHandle)
-FERRY_UNSUPPORTED(cudaIpcGetMemHandle)
-FERRY_UNSUPPORTED(cudaIpcOpenEventHandle)
-FERRY_UNSUPPORTED(cudaIpcOpenMemHandle)
 FERRY_UNSUPPORTED(cudaLibraryGetUnifiedFunction)
-FERRY_UNSUPPORTED(cudaMemPoolExportPointer)
-FERRY_UNSUPPORTED(cudaMemPoolExportToShareableHandle)
-FERRY_UNSUPPORTED(cudaMemPoolImportFromShareableHandle)
-FERRY_UNSUPPORTED(cudaMemPoolImportPointer)
 FERRY_UNSUPPORTED(cudaOccupancyMaxActiveClusters)
 FERRY_UNSUPPORTED(cudaOccupancyMaxPotentialClusterSize)
 FERRY_UNSUPPORTED(cudaSignalExternalSemaphoresAsync)

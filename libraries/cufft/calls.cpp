@@ -89,17 +89,21 @@ void setAutoAllocation(cufftHandle handle, int allocates) { findPlan(handle)->al
 void setStream(cufftHandle handle, CUstream stream) { findPlan(handle)->stream = stream; }
 
 // A real transform has only one direction.
-void executeAny(cufftHandle handle, Address input, Address output, int direction) {
-  const std::shared_ptr<Plan> plan = findPlan(handle);
-  const Form to = plan->types().to;
+void executePlan(const Plan& plan, Address input, Address output, int direction) {
+  const Form to = plan.types().to;
   require(to != Form::Complex || direction == CUFFT_FORWARD || direction == CUFFT_INVERSE);
-  plan->execute(input, output, to == Form::Complex ? direction == CUFFT_INVERSE : to == Form::Real);
+  plan.execute(input, output, to == Form::Complex ? direction == CUFFT_INVERSE : to == Form::Real);
+}
+
+void executeAny(cufftHandle handle, Address input, Address output, int direction) {
+  executePlan(*findPlan(handle), input, output, direction);
 }
 
 template <cufftType kType>
 void execute(cufftHandle handle, Address input, Address output, int direction) {
-  require(findPlan(handle)->types() == typesOf(kType), CUFFT_INVALID_TYPE);
-  executeAny(handle, input, output, direction);
+  const std::shared_ptr<Plan> plan = findPlan(handle);
+  require(plan->types() == typesOf(kType), CUFFT_INVALID_TYPE);
+  executePlan(*plan, input, output, direction);
 }
 
 template <cufftType kType>
@@ -122,8 +126,6 @@ void getPlanProperty(cufftHandle handle, cufftProperty property, Long* value) {
   given(value) = *findPlan(handle).*fieldOf(property);
 }
 void resetPlanProperty(cufftHandle handle, cufftProperty property) { setPlanProperty(handle, property, 0); }
-
-void getVersion(int* version) { given(version) = kLibraryVersion; }
 
 }  // namespace
 
@@ -159,7 +161,7 @@ FERRY_CALL(cufftXtExec, executeAny)
 FERRY_CALL(cufftSetPlanPropertyInt64, setPlanProperty)
 FERRY_CALL(cufftGetPlanPropertyInt64, getPlanProperty)
 FERRY_CALL(cufftResetPlanProperty, resetPlanProperty)
-FERRY_CALL(cufftGetVersion, getVersion)
+FERRY_CALL(cufftGetVersion, getVersion<kLibraryVersion>)
 FERRY_CALL(cufftGetProperty, getVersionPart<kLibraryVersion, CUFFT_INVALID_TYPE>)
 
 }  // namespace ferry::cufft

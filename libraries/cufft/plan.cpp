@@ -45,7 +45,8 @@ void Plan::execute(Address input, Address output, bool isInverse) const {
   require(input && input % problem.bytesOfElement(types().from) == 0);
   require(output && output % problem.bytesOfElement(types().to) == 0);
   bindContextIfNone(context_);
-  const Scratch work(stream, workBytes(), workArea_, workArea_ ? workBytes() : 0);
+  const size_t bytes = workBytes();
+  const Scratch work(stream, bytes, workArea_, workArea_ ? bytes : 0);
   transform().run(input, output, isInverse, stream, work.address());
 }
 

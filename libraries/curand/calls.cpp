@@ -137,8 +137,6 @@ void getShifts(Word** shifts) {
   given(shifts) = SobolTable<Word>::template get<true>().shifts;
 }
 
-void getVersion(int* version) { given(version) = kLibraryVersion; }
-
 }  // namespace
 
 #define FERRY_CALL(name, ...) FERRY_EXPORT(name, Entry<statusOf, __VA_ARGS__>::call)
@@ -170,7 +168,7 @@ FERRY_CALL(curandGetDirectionVectors64,
            getDirections<u64, CURAND_DIRECTION_VECTORS_64_JOEKUO6, CURAND_SCRAMBLED_DIRECTION_VECTORS_64_JOEKUO6>)
 FERRY_CALL(curandGetScrambleConstants32, getShifts<u32>)
 FERRY_CALL(curandGetScrambleConstants64, getShifts<u64>)
-FERRY_CALL(curandGetVersion, getVersion)
+FERRY_CALL(curandGetVersion, getVersion<kLibraryVersion>)
 FERRY_CALL(curandGetProperty, getVersionPart<kLibraryVersion>)
 
 // The tables for curand_discrete, of the device API.

@@ -34,17 +34,6 @@ void getMode(Handle handle, int* mode) {
   given(mode) = use(handle).*field;
 }
 
-template <class Settings>
-void createSettings(Settings** settings) {
-  require(settings);
-  *settings = new Settings;
-}
-
-template <class Settings>
-void destroySettings(Settings* settings) {
-  delete settings;
-}
-
 void takeHint(void* settings) { require(settings); }
 
 // A single matrix goes to LAPACK, which makes no sweeps and leaves nothing off the diagonal.
@@ -54,8 +43,6 @@ void getProgress(Handle handle, syevjInfo_t settings, Number* number) {
   require(settings);
   given(number) = 0;
 }
-
-void getVersion(int* version) { given(version) = kLibraryVersion; }
 
 }  // namespace
 
@@ -89,7 +76,7 @@ FERRY_CALL(DnCreate, create)
 FERRY_CALL(DnDestroy, destroy)
 FERRY_CALL(DnSetStream, setStream)
 FERRY_CALL(DnGetStream, getStream)
-FERRY_CALL(GetVersion, getVersion)
+FERRY_CALL(GetVersion, getVersion<kLibraryVersion>)
 FERRY_CALL(GetProperty, getVersionPart<kLibraryVersion>)
 
 #define FERRY_MODE(name, field, least, most)                               \
@@ -99,17 +86,17 @@ FERRY_MODE(DeterministicMode, deterministicMode, 1, 2)
 FERRY_MODE(MathMode, mathMode, 1, 2)
 FERRY_MODE(EmulationStrategy, emulationStrategy, 0, 2)
 
-FERRY_CALL(DnCreateParams, createSettings<cusolverDnParams>)
-FERRY_CALL(DnDestroyParams, destroySettings<cusolverDnParams>)
+FERRY_CALL(DnCreateParams, createEmpty<cusolverDnParams>)
+FERRY_CALL(DnDestroyParams, libraries::destroy<cusolverDnParams>)
 FERRY_CALL(DnSetAdvOptions, takeHint)
 
-#define FERRY_JACOBI(Name, name)                                     \
-  FERRY_CALL(DnCreate##Name##Info, createSettings<JacobiSettings>)   \
-  FERRY_CALL(DnDestroy##Name##Info, destroySettings<JacobiSettings>) \
-  FERRY_CALL(DnX##name##SetTolerance, takeHint)                      \
-  FERRY_CALL(DnX##name##SetMaxSweeps, takeHint)                      \
-  FERRY_CALL(DnX##name##SetSortEig, takeHint)                        \
-  FERRY_CALL(DnX##name##GetSweeps, getProgress<int>)                 \
+#define FERRY_JACOBI(Name, name)                                        \
+  FERRY_CALL(DnCreate##Name##Info, createEmpty<JacobiSettings>)         \
+  FERRY_CALL(DnDestroy##Name##Info, libraries::destroy<JacobiSettings>) \
+  FERRY_CALL(DnX##name##SetTolerance, takeHint)                         \
+  FERRY_CALL(DnX##name##SetMaxSweeps, takeHint)                         \
+  FERRY_CALL(DnX##name##SetSortEig, takeHint)                           \
+  FERRY_CALL(DnX##name##GetSweeps, getProgress<int>)                    \
   FERRY_CALL(DnX##name##GetResidual, getProgress<double>)
 FERRY_JACOBI(Syevj, syevj)
 FERRY_JACOBI(Gesvdj, gesvdj)

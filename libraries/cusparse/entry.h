@@ -13,6 +13,8 @@ struct cusparseContext {
 
 namespace ferry::cusparse {
 
+extern const int kLibraryVersion;  // Each library defines its own.
+
 using Handle = cusparseHandle_t;
 using Type = cudaDataType;
 using Operation = cusparseOperation_t;
@@ -43,17 +45,6 @@ struct Query {
     given(result) = kTokenBytes;
   }
 };
-
-template <class Descriptor>
-void createEmpty(Descriptor** descriptor) {
-  require(descriptor);
-  *descriptor = new Descriptor{};
-}
-
-template <class Descriptor>
-void destroy(Descriptor* descriptor) {
-  delete descriptor;
-}
 
 }  // namespace ferry::cusparse
 

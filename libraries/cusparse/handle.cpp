@@ -4,8 +4,6 @@
 namespace ferry::cusparse {
 namespace {
 
-constexpr int kLibraryVersion = 12603;
-
 void create(Handle* handle) {
   given(handle) = nullptr;
   *handle = new cusparseContext{implicitContext()};
@@ -19,8 +17,6 @@ void setPointerMode(Handle handle, cusparsePointerMode_t mode) {
   require(mode == CUSPARSE_POINTER_MODE_HOST || mode == CUSPARSE_POINTER_MODE_DEVICE);
   use(handle).pointerMode = mode;
 }
-
-void getVersion(Handle, int* version) { given(version) = kLibraryVersion; }
 
 struct StatusText {
   const char *name, *description;
@@ -62,7 +58,7 @@ FERRY_CALL(SetStream, setStream)
 FERRY_CALL(GetStream, getStream)
 FERRY_CALL(SetPointerMode, setPointerMode)
 FERRY_CALL(GetPointerMode, getPointerMode)
-FERRY_CALL(GetVersion, getVersion)
+FERRY_CALL(GetVersion, getVersionWithHandle<kLibraryVersion>)
 FERRY_CALL(GetProperty, getVersionPart<kLibraryVersion>)
 FERRY_EXPORT(cusparseGetErrorName, textOf<&StatusText::name>)
 FERRY_EXPORT(cusparseGetErrorString, textOf<&StatusText::description>)

@@ -72,6 +72,9 @@ ferry_library_test(curand SLOW Distributions.*/2:Distributions.*/3 USES curand_1
 ferry_library_test(dense SLOW */f64:*/c32 USES cublas_13 cusolver_12)
 ferry_library_test(cusparse SLOW */f64:*/c32 USES cusparse_12)
 
+ferry_test(cudart11 SOURCES cudart11/*.cpp DEVICES cpu amd-sim USES ferry_abi cuda_headers ${CMAKE_DL_LIBS})
+target_include_directories(test_cudart11 PRIVATE ${PROJECT_SOURCE_DIR})
+
 add_subdirectory(redirect)
 ferry_test(redirect SOURCES redirect_test.cpp)
 target_compile_definitions(test_redirect PRIVATE FERRY_NVIDIA_LIBRARIES="${nvidia}")

@@ -1,0 +1,3 @@
+#include "libraries/cublas/handle.h"
+
+const int ferry::cublas::kLibraryVersion = 111103;

@@ -1,0 +1,3 @@
+#include "libraries/cufft/entry.h"
+
+const int ferry::cufft::kLibraryVersion = 10900;

@@ -1,0 +1,3 @@
+#include "libraries/cusparse/entry.h"
+
+const int ferry::cusparse::kLibraryVersion = 12603;
