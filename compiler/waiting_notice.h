@@ -1,22 +1,23 @@
 #pragma once
 
-#include <chrono>
 #include <thread>
 
 namespace ferry::compiler {
 
-// A scope guard around a compile, Ferry's or a vendor's. When those add up to two seconds, a notice on the terminal
-// says once why the program waits.
+// A scope guard around a compile, Ferry's or a vendor's. Once the process has been compiling for a few seconds in all,
+// a line on standard error says why it waits. A terminal gets another now and then, with the new count.
 class WaitingNotice {
  public:
-  WaitingNotice();
+  // Only the last step for a kernel counts it.
+  explicit WaitingNotice(bool endsKernel);
+  WaitingNotice(const WaitingNotice&) = delete;
   ~WaitingNotice();
 
   // For a program that shows its own progress.
   static void suppress();
 
  private:
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  const bool endsKernel_;
   std::jthread timer_;
 };
 

@@ -55,7 +55,8 @@ std::string perform(const Job& job, std::string_view image, std::string_view ima
     return *std::move(cached);
   }
   if (job.action == Action::Compile) log(LogLevel::Info, format("compiling {} for {}", job.kernel, job.target.name));
-  WaitingNotice notice;
+  // SPIR-V has a vendor's compiler still to come.
+  const WaitingNotice notice(job.action == Action::Compile && job.target.format == abi::Target::Format::AmdCodeObject);
   std::string result = askHelper(request, image, [&](std::string_view layout) {
     if (onLayout) onLayout(decode<abi::KernelLayout>(layout));
   });
