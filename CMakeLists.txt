@@ -6,7 +6,7 @@ include(cmake/DeviceCode.cmake)
 
 # Each folder may use only those before it; its CMakeLists.txt names the ones that it does.
 foreach(folder IN ITEMS abi support ir frontend passes devicelib spirv_emit amdgpu_emit compiler runtime driver
-                        libraries virtual_gpu/cpu virtual_gpu/common virtual_gpu/rdna virtual_gpu/xe cli examples bench)
+                        libraries virtual_gpu/common virtual_gpu/cpu virtual_gpu/rdna virtual_gpu/xe cli examples bench)
   add_subdirectory(${folder})
 endforeach()
 

@@ -17,6 +17,9 @@ const char* version();
 
 int runProgram(const std::vector<std::string>& command);
 
+inline const std::vector<std::string> kEnvironmentSyntaxes = {"sh", "fish", "systemd", "json"};
+int printEnvironment(const std::string& syntax);
+
 int listDevices();
 
 inline const std::vector<std::string> kUsualTargets = {"spirv", "cpu", "tgllp", "dg2",     "mtl",     "pvc",
@@ -33,7 +36,7 @@ int compileFile(const CompileOptions& options);
 struct InspectOptions {
   std::string file;
   bool json = false;
-  bool allKernels = false;
+  bool all = false;
 };
 int inspectFile(const InspectOptions& options);
 

@@ -3,9 +3,11 @@
 #include <algorithm>
 
 #include "cli/commands.h"
-#include "cli/inspection.h"
+#include "cli/files.h"
+#include "cli/nvidia_files.h"
 #include "cli/output.h"
 #include "cli/parallel.h"
+#include "cli/verdict.h"
 #include "support/elf_file.h"
 #include "support/mapped_file.h"
 
@@ -30,7 +32,37 @@ void checkKernels(Inspection& inspection) {
   }
 }
 
+// In a collection, only what keeps a user of CUDA from loading matters.
+void noteMissingLibraries(const std::string& path, const ProgramFiles& files, bool usesCuda, ProgramNeeds& needs) {
+  for (const auto& [name, neededBy] : files.missing) {
+    if (neededBy != path || (files.isCollection && !usesCuda)) continue;
+    needs.problems.push_back(
+        {format("{} was not found", name), "Install it, or add its folder to LD_LIBRARY_PATH.", true});
+  }
+}
+
+void inspectFiles(const ProgramFiles& files, Inspection& inspection) {
+  for (const std::string& path : files.found) {
+    auto file = std::make_shared<const MappedFile>(path);
+    std::vector<FoundModule> modules = loadModules(path, file);
+    if (ElfFile::matches(file->bytes()) && ElfFile(file->bytes()).machine() != EM_CUDA) {
+      ProgramNeeds needs = findNeeds(path, file->bytes());
+      const bool usesCuda = !modules.empty() || needs.usesCuda();
+      noteMissingLibraries(path, files, usesCuda, needs);
+      if (usesCuda || !needs.problems.empty() || path == inspection.file)
+        inspection.binaries.push_back({path, std::move(needs)});
+    }
+    std::ranges::move(modules, std::back_inserter(inspection.modules));
+  }
+  checkKernels(inspection);
+}
+
 }  // namespace
+
+bool Inspection::holdsNvidiasKernels(const std::string& path) const {
+  const auto binary = std::ranges::find(binaries, path, &Binary::path);
+  return binary != binaries.end() && binary->needs.holdsNvidiasKernels;
+}
 
 size_t Inspection::problemCount() const {
   size_t count = kernelErrors.size() + std::ranges::count_if(modules, &FoundModule::isProblem);
@@ -39,24 +71,17 @@ size_t Inspection::problemCount() const {
 }
 
 int inspectFile(const InspectOptions& options) {
-  Inspection inspection{.file = findProgram(options.file)};
-  ProgramFiles files = programAndLibraries(inspection.file);
-  for (const std::string& path : files.found) {
-    auto file = std::make_shared<const MappedFile>(path);
-    std::vector<FoundModule> modules = loadModules(path, file);
-    if (ElfFile::matches(file->bytes()) && ElfFile(file->bytes()).machine() != EM_CUDA) {
-      ProgramNeeds needs = findNeeds(file->bytes());
-      if (path == inspection.file) std::ranges::move(files.problems, std::back_inserter(needs.problems));
-      bool usesCuda = !modules.empty() || !needs.libraries.empty() || needs.cudart != "none";
-      if (usesCuda || path == inspection.file) inspection.binaries.push_back({path, std::move(needs)});
-    }
-    std::ranges::move(modules, std::back_inserter(inspection.modules));
-  }
-  checkKernels(inspection);
-  if (options.json) {
-    printAsJson(inspection);
+  const ProgramFiles files = filesNamedBy(options.file);
+  Inspection inspection{files.isCollection ? options.file : files.found[0], files.isCollection};
+  if (!files.isCollection && isNvidiasFile(inspection.file)) {
+    inspection.binaries.push_back({inspection.file, needsOfNvidiasFile(inspection.file)});
   } else {
-    printAsText(inspection, options.allKernels);
+    inspectFiles(files, inspection);
+  }
+  if (options.json) {
+    printAsJson(inspection, judge(inspection));
+  } else {
+    printAsText(inspection, judge(inspection), options.all);
   }
   return inspection.problemCount() ? kExitFailure : 0;
 }

@@ -17,15 +17,13 @@ struct Inspection {
   };
 
   std::string file;
-  std::vector<Binary> binaries;  // The file if it is a program or library, and those of its libraries that use CUDA.
+  bool isCollection = false;
+  std::vector<Binary> binaries;  // The file if it is a program or library, and the others that use CUDA.
   std::vector<FoundModule> modules;
   std::map<const abi::KernelFacts*, std::string> kernelErrors;
 
   size_t problemCount() const;
+  bool holdsNvidiasKernels(const std::string& path) const;
 };
-
-// Without `allKernels`, a long list is cut down to the kernels that Ferry cannot translate.
-void printAsText(const Inspection& inspection, bool allKernels);
-void printAsJson(const Inspection& inspection);
 
 }  // namespace ferry::cli

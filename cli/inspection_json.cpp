@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
 
-#include "cli/inspection.h"
 #include "cli/output.h"
+#include "cli/verdict.h"
 
 namespace ferry::cli {
 namespace {
@@ -56,9 +56,14 @@ Json moduleAsJson(const FoundModule& found, const Inspection& inspection) {
 
 }  // namespace
 
-void printAsJson(const Inspection& inspection) {
+void printAsJson(const Inspection& inspection, const Verdict& verdict) {
   Json report = {
       {"file", inspection.file},
+      {"verdict", verdict.words()},
+      {"findings", arrayOf(verdict.findings,
+                           [](const Finding& it) {
+                             return Json{{"what", it.what}, {"remedy", it.remedy}, {"fatal", it.isFatal}};
+                           })},
       {"problems", inspection.problemCount()},
       {"binaries", arrayOf(inspection.binaries, binaryAsJson)},
       {"modules", arrayOf(inspection.modules, [&](const auto& it) { return moduleAsJson(it, inspection); })}};

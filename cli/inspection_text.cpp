@@ -1,13 +1,12 @@
 #include <algorithm>
+#include <set>
 
-#include "cli/inspection.h"
 #include "cli/output.h"
+#include "cli/verdict.h"
 #include "support/text.h"
 
 namespace ferry::cli {
 namespace {
-
-constexpr size_t kMostKernelsListed = 400;
 
 std::string architectureNames(const std::vector<uint32_t>& architectures) {
   std::vector<std::string> names;
@@ -19,7 +18,7 @@ void printBinary(const Inspection::Binary& binary) {
   say("{}", printable(binary.path));
   say("  cudart: {}", binary.needs.cudart);
   for (const auto& [name, status] : binary.needs.libraries) say("  {}: {}", printable(name), status);
-  for (const auto& [what, remedy] : binary.needs.problems) say("  problem: {}\n    {}", printable(what), remedy);
+  for (const Problem& problem : binary.needs.problems) say("  problem: {}", printable(problem.what));
   say("");
 }
 
@@ -35,7 +34,7 @@ void printKernel(const abi::KernelFacts& kernel) {
   if (auto block = kernel.maxThreads) say("    at most {} in a block", countOf(block->volume(), "thread"));
 }
 
-void printModule(const FoundModule& found, const Inspection& inspection, bool allKernels) {
+void printModule(const FoundModule& found, const Inspection& inspection) {
   std::string forms =
       found.ptxArchitectures.empty() ? "no PTX" : "PTX for " + architectureNames(found.ptxArchitectures);
   if (!found.cubinArchitectures.empty()) forms += ", machine code for " + architectureNames(found.cubinArchitectures);
@@ -50,30 +49,42 @@ void printModule(const FoundModule& found, const Inspection& inspection, bool al
   say("  PTX ISA {}.{} for sm_{}, {}, {}", facts.ptxVersion / 10, facts.ptxVersion % 10, facts.architecture,
       countOf(facts.kernels.size(), "kernel"), countOf(facts.variables.size(), "variable"));
   for (const abi::KernelFacts& kernel : facts.kernels) {
-    auto error = inspection.kernelErrors.find(&kernel);
-    bool failed = error != inspection.kernelErrors.end();
-    if (allKernels || failed) printKernel(kernel);
-    if (failed) say("    problem:\n{}", indent(printable(error->second), 6));
+    printKernel(kernel);
+    if (auto error = inspection.kernelErrors.find(&kernel); error != inspection.kernelErrors.end())
+      say("    problem:\n{}", indent(printable(error->second), 6));
   }
+}
+
+// A remedy is given once, after the first finding that it is for.
+void printFindings(const Verdict& verdict, bool all) {
+  constexpr size_t kMostListed = 16;
+  const size_t listed = all || verdict.findings.size() <= kMostListed + 1 ? verdict.findings.size() : kMostListed;
+  std::set<std::string> given{""};
+  for (size_t index = 0; index < listed; ++index) {
+    const Finding& finding = verdict.findings[index];
+    if (index && verdict.findings[index - 1].isFatal && !finding.isFatal) say("It would also lack these features:");
+    say("  - {}", printable(finding.what));
+    if (given.insert(finding.remedy).second) say("    {}", finding.remedy);
+  }
+  if (listed < verdict.findings.size()) say("  - and {} more", verdict.findings.size() - listed);
 }
 
 }  // namespace
 
-void printAsText(const Inspection& inspection, bool allKernels) {
-  size_t kernels = kernelsOf(inspection.modules).size();
-  allKernels |= kernels <= kMostKernelsListed;
-  std::ranges::for_each(inspection.binaries, printBinary);
-  for (const FoundModule& found : inspection.modules) printModule(found, inspection, allKernels);
+void printAsText(const Inspection& inspection, const Verdict& verdict, bool all) {
+  constexpr std::string_view kOpenings[] = {"will run on Ferry.",
+                                            "will run on Ferry without these features:", "will not load on Ferry:"};
+  say("{} {}", printable(inspection.file), kOpenings[static_cast<size_t>(verdict.outcome)]);
+  printFindings(verdict, all);
 
-  if (inspection.modules.empty()) {
-    say("It holds no GPU code. Kernels that it loads or generates while it runs cannot be seen from here.");
-  } else {
-    say("\n{} with {}{}.", countOf(inspection.modules.size(), "module"), countOf(kernels, "kernel"),
-        allKernels ? "" : " (--all lists them)");
-  }
-  size_t problems = inspection.problemCount();
-  if (problems) return say("Found {} that may keep it from running on Ferry.", countOf(problems, "problem"));
-  say("Found nothing that keeps it from running on Ferry.");
+  const auto loadsModules = [](const Inspection::Binary& binary) { return binary.needs.loadsModules; };
+  if (inspection.modules.empty() || std::ranges::any_of(inspection.binaries, loadsModules))
+    say("Kernels and libraries that it loads or generates while it runs cannot be seen from here.");
+  say("Checked {} in {}{}", countOf(kernelsOf(inspection.modules).size(), "kernel"),
+      countOf(inspection.modules.size(), "module"), all ? ".\n" : "; --all shows the details.");
+  if (!all) return;
+  std::ranges::for_each(inspection.binaries, printBinary);
+  for (const FoundModule& found : inspection.modules) printModule(found, inspection);
 }
 
 }  // namespace ferry::cli

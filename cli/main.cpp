@@ -60,6 +60,7 @@ class CommandLine {
     addExamples(app_, {"ferry selftest", "ferry run -- ./my-cuda-program", "ferry inspect ./my-cuda-program",
                        "ferry run --help"});
     addRun();
+    addEnv();
     addDevices();
     addSelftest();
     addReplay();
@@ -105,6 +106,19 @@ class CommandLine {
     addExamples(run, {"ferry run -- python train.py", "ferry run --device amd --trace calls.json -- ./app --size 512"});
   }
 
+  void addEnv() {
+    CLI::App& env =
+        addCommand(app_, "env", "Print the variables that `ferry run` sets, for a shell, notebook or service",
+                   [this] { return printEnvironment(syntax_); });
+    addDeviceOption(env);
+    env.add_option("--format", syntax_, join(kEnvironmentSyntaxes) + "; sh is the default")
+        ->transform(CLI::IsMember(kEnvironmentSyntaxes, CLI::ignore_case).description(""))
+        ->type_name("F");
+    addExamples(
+        env, {"eval \"$(ferry env)\"", "ferry env --format fish | source", "ferry env --format systemd > ferry.env"});
+    values_["--format"] = kEnvironmentSyntaxes;
+  }
+
   void addDevices() {
     CLI::App& devices = addCommand(app_, "devices", "List the devices, and say why a kind is missing", listDevices);
     addDeviceOption(devices);
@@ -129,12 +143,15 @@ class CommandLine {
   }
 
   void addInspect() {
-    CLI::App& inspect = addCommand(app_, "inspect", "Say what a program or module needs, and what Ferry lacks",
+    CLI::App& inspect = addCommand(app_, "inspect", "Say whether something will run, and if not, why",
                                    [this] { return inspectFile(inspect_); });
-    inspect.add_option("FILE", inspect_.file, "An executable, a library, PTX or a fatbin")->required();
+    inspect
+        .add_option("WHAT", inspect_.file,
+                    "A program, library or module; a folder, a conda environment or a Python package")
+        ->required();
     inspect.add_flag("--json", inspect_.json, "Print JSON");
-    inspect.add_flag("--all", inspect_.allKernels, "List every kernel, however many there are");
-    addExamples(inspect, {"ferry inspect ./llama-cli", "ferry inspect kernels.ptx --json"});
+    inspect.add_flag("--all", inspect_.all, "Also list every library, module and kernel");
+    addExamples(inspect, {"ferry inspect ./llama-cli", "ferry inspect cupy", "ferry inspect kernels.ptx --json"});
   }
 
   void addPrecompile() {
@@ -272,7 +289,7 @@ class CommandLine {
   std::function<int()> action_;
   Words program_, operands_;
   bool onlyUsed_ = false;
-  std::string shell_;
+  std::string shell_, syntax_ = "sh";
   CompileOptions compile_;
   InspectOptions inspect_;
 };

@@ -27,10 +27,18 @@ void loadInto(FoundModule& found, std::string_view bytes, std::shared_ptr<const 
 } catch (const Error& error) {
   if (!isFaultOfInput(error)) throw;
   found.error = error.what();
+  found.lacksPtx = error.failure() == Failure::NoPtx;
 }
 
 bool lacksPtx(std::string_view bytes) {
   return image::Fatbin::matches(bytes) && image::Fatbin(bytes).architectures(abi::FatbinEntry::kPtx).empty();
+}
+
+bool cannotBeLinked(const std::string& input) try {
+  compiler::checkLinkInput(input);
+  return false;
+} catch (const Error& error) {
+  return error.failure() == Failure::NoPtx;
 }
 
 // With separate compilation (nvcc -rdc) a program's PTX is in parts that the runtime links. nvcc's own link of them is
@@ -44,8 +52,9 @@ std::vector<std::string> takeLinkInputs(std::string_view file, std::vector<std::
     if (isPart) inputs.emplace_back(bytes);
     return isPart || lacksPtx(bytes);
   });
-  // nvcc adds NVIDIA's device runtime to every link. If such a part was needed, the link names what is missing.
-  if (!std::ranges::all_of(inputs, lacksPtx)) std::erase_if(inputs, lacksPtx);
+  // nvcc adds NVIDIA's device runtime to every link, and Ferry has its own.
+  if (const auto part = std::ranges::find_if(inputs, cannotBeLinked); part != inputs.end() && inputs.size() > 1)
+    inputs.erase(part);
   return inputs;
 }
 
@@ -56,6 +65,7 @@ FoundModule linkModule(std::string name, const std::vector<std::string>& inputs)
   } catch (const Error& error) {
     if (!isFaultOfInput(error)) throw;
     found.error = error.what();
+    found.lacksPtx = error.failure() == Failure::NoPtx;
   }
   return found;
 }
@@ -77,6 +87,7 @@ std::vector<FoundModule> loadModules(const std::string& path, const std::shared_
     loadInto(modules[index], images[index], mapping);
   });
   if (!linkInputs.empty()) modules.push_back(linkModule(path + "#linked", linkInputs));
+  for (FoundModule& found : modules) found.path = path;
   return modules;
 }
 

@@ -3,10 +3,11 @@
 #include <set>
 
 #include "cli/commands.h"
+#include "cli/files.h"
 #include "cli/modules.h"
+#include "cli/nvidia_files.h"
 #include "cli/output.h"
 #include "cli/parallel.h"
-#include "cli/program.h"
 #include "compiler/cache.h"
 #include "frontend/image/image.h"
 #include "runtime/device.h"
@@ -21,8 +22,7 @@ namespace fs = std::filesystem;
 
 // In a folder, a file of another kind is no mistake of the user's.
 bool holdsGpuCode(const std::string& path) try {
-  return !isNvidiaLibrary(fs::path(path).filename().native()) &&
-         !frontend::image::findImages(MappedFile(path).bytes()).empty();
+  return !isNvidiasFile(path) && !frontend::image::findImages(MappedFile(path).bytes()).empty();
 } catch (const Error&) {
   return false;
 }

@@ -1,16 +1,14 @@
 #include "cli/program.h"
 
 #include <elf.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cctype>
-#include <cstdlib>
 #include <filesystem>
 #include <map>
-#include <set>
 
 #include "abi/refusals.h"
+#include "cli/files.h"
+#include "cli/nvidia_files.h"
 #include "libraries/redirect/runtime_copy.h"
 #include "support/elf_file.h"
 #include "support/files.h"
@@ -22,138 +20,6 @@ namespace ferry::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-struct NvidiaLibrary {
-  std::string_view stem;            // Of libSTEM.so.N, and of its parts, libSTEM_*.so.N.
-  std::string_view functionPrefix;  // Only for those that Ferry replaces.
-  bool needsGpu = true;
-};
-
-constexpr NvidiaLibrary kNvidiaLibraries[] = {{"cuda", "cu"},
-                                              {"cudart", "cuda"},
-                                              {"cublas", "cublas"},
-                                              {"cublasLt", "cublasLt"},
-                                              {"cudnn", "cudnn"},
-                                              {"nvidia-ml", "nvml"},
-                                              {"nvrtc", "", false},
-                                              {"nvJitLink", "", false},
-                                              {"nvvm", "", false},
-                                              {"nvfatbin", "", false},
-                                              {"nvToolsExt", "", false},
-                                              {"cudss"},
-                                              {"cufft", "cufft"},
-                                              {"cufftw"},
-                                              {"cufile"},
-                                              {"cupti"},
-                                              {"curand", "curand"},
-                                              {"cusolver", "cusolver"},
-                                              {"cusolverMg"},
-                                              {"cusparse", "cusparse"},
-                                              {"cusparseLt"},
-                                              {"cutensor"},
-                                              {"nccl"},
-                                              {"nppc"},
-                                              {"nvcuvid"},
-                                              {"nvidia-encode"},
-                                              {"nvinfer"},
-                                              {"nvjpeg"},
-                                              {"nvoptix"},
-                                              {"nvshmem"}};
-
-constexpr const char* kSystemLibraryFolders[] = {"/usr/local/lib", "/usr/lib/x86_64-linux-gnu", "/usr/lib64",
-                                                 "/usr/lib"};
-
-constexpr const char* kRebuildWithNewerCuda = "Rebuild it with CUDA 12 or 13.";
-
-const NvidiaLibrary* nvidiaLibraryNamed(std::string_view fileName) {
-  std::string_view stem = fileName.substr(0, fileName.find_first_of("._"));
-  auto found = std::ranges::find_if(kNvidiaLibraries, [&](const auto& it) { return stem == format("lib{}", it.stem); });
-  return found == std::end(kNvidiaLibraries) ? nullptr : found;
-}
-
-void addFolders(std::vector<fs::path>& folders, std::string_view list, const fs::path& origin = {}) {
-  for (size_t start = 0, end = 0; start < list.size(); start = end + 1) {
-    end = std::min(list.find(':', start), list.size());
-    std::string folder(list.substr(start, end - start));
-    for (std::string_view token : {"$ORIGIN", "${ORIGIN}"}) {
-      if (folder.starts_with(token)) folder.replace(0, token.size(), origin);
-    }
-    folders.emplace_back(folder);
-  }
-}
-
-void addFoldersOfVariable(std::vector<fs::path>& folders, const char* variable) {
-  if (const char* list = std::getenv(variable)) addFolders(folders, list);
-}
-
-// ld.so skips 32-bit libraries, and a library path often lists a folder of them.
-bool is32Bit(const fs::path& path) { return MappedFile(path).bytes().starts_with(ELFMAG "\1"); }
-
-std::optional<fs::path> findIn(const std::vector<fs::path>& folders, std::string_view name) {
-  for (const fs::path& folder : folders) {
-    fs::path path = folder / name;
-    if (std::error_code absent; fs::is_regular_file(path, absent) && !is32Bit(path)) return path.lexically_normal();
-  }
-  return std::nullopt;
-}
-
-// ldconfig's cache names the libraries in the system's other folders. Its paths are strings that end with a NUL.
-void addFoldersFromLoaderCache(std::vector<fs::path>& folders, std::string_view name) {
-  constexpr const char* kCache = "/etc/ld.so.cache";
-  if (access(kCache, R_OK) != 0) return;
-  MappedFile file(kCache);
-  std::string_view cache = file.bytes();
-  std::string ending = format("/{}", name) + '\0';
-  for (size_t at = cache.find(ending); at != cache.npos; at = cache.find(ending, at + 1)) {
-    size_t start = cache.rfind('\0', at) + 1;
-    folders.emplace_back(cache.substr(start, at - start));
-  }
-}
-
-// Searches as ld.so does, without running any of the program's code as ldd may.
-void addLibraries(const fs::path& path, std::vector<fs::path> rpath, std::set<std::string, std::less<>>& seen,
-                  ProgramFiles& files) {
-  MappedFile file(path);
-  if (!ElfFile::matches(file.bytes())) return;
-  ElfView elf = ElfFile(file.bytes()).view();
-  fs::path origin = fs::weakly_canonical(path).parent_path();
-  for (std::string_view list : elf.dynamicStrings(DT_RPATH)) addFolders(rpath, list, origin);
-  std::vector<fs::path> folders = rpath;
-  addFoldersOfVariable(folders, "LD_LIBRARY_PATH");
-  for (std::string_view list : elf.dynamicStrings(DT_RUNPATH)) addFolders(folders, list, origin);
-  folders.insert(folders.end(), std::begin(kSystemLibraryFolders), std::end(kSystemLibraryFolders));
-
-  for (std::string_view name : elf.dynamicStrings(DT_NEEDED)) {
-    if (isNvidiaLibrary(name) || !seen.emplace(name).second) continue;
-    std::vector<fs::path> searched = name.find('/') == name.npos ? folders : std::vector<fs::path>{"."};
-    if (!findIn(searched, name)) addFoldersFromLoaderCache(searched, name);
-    if (auto library = findIn(searched, name)) {
-      files.found.push_back(*library);
-      addLibraries(*library, rpath, seen, files);
-    } else {
-      files.problems.push_back(
-          {format("{}, which {} needs, was not found, so it was not inspected", name, path.string()),
-           "Install it, or add its folder to LD_LIBRARY_PATH."});
-    }
-  }
-}
-
-// cudaMalloc and __cudaPushCallConfiguration have the prefix "cuda"; neither has "cu".
-bool hasApiPrefix(std::string_view function, std::string_view prefix) {
-  if (function.starts_with("__")) function.remove_prefix(2);
-  return function.starts_with(prefix) && function.size() > prefix.size() &&
-         std::isupper(static_cast<unsigned char>(function[prefix.size()]));
-}
-
-// The longest of the libraries' prefixes that a function has: cublasLtMatmul is not cuBLAS's.
-std::string_view apiPrefixOf(std::string_view function) {
-  std::string_view longest;
-  for (const NvidiaLibrary& library : kNvidiaLibraries) {
-    if (library.functionPrefix.size() > longest.size() && hasApiPrefix(function, library.functionPrefix))
-      longest = library.functionPrefix;
-  }
-  return longest;
-}
 
 // What one of Ferry's libraries exports, each with whether it works.
 std::map<std::string, bool, std::less<>> exportsOf(const std::string& library) {
@@ -167,14 +33,29 @@ std::map<std::string, bool, std::less<>> exportsOf(const std::string& library) {
   return exports;
 }
 
-void findMissingImports(const ElfView& program, std::string_view prefix, const std::string& replacement,
-                        ProgramNeeds& needs) {
-  auto works = exportsOf(replacement);
-  for (const ElfView::Symbol& symbol : program.symbols(SHT_DYNSYM)) {
-    if (!symbol.isDefined() && apiPrefixOf(symbol.name) == prefix && !works[std::string(symbol.name)]) {
-      needs.missingFunctions.emplace_back(symbol.name);
-    }
+// Otherwise a function that is absent fails only its call.
+bool bindsAtOnce(const ElfView& program) {
+  const std::string_view table = program.contents(program.findSection(SHT_DYNAMIC)).value_or("");
+  for (size_t at = 0; const auto entry = valueAt<Elf64_Dyn>(table, at); at += sizeof *entry) {
+    if (entry->d_tag == DT_BIND_NOW || (entry->d_tag == DT_FLAGS && entry->d_un.d_val & DF_BIND_NOW)) return true;
   }
+  return false;
+}
+
+void findMissingImports(const ElfView& program, const NvidiaLibrary& library, const std::string& replacement,
+                        ProgramNeeds& needs) {
+  const auto works = exportsOf(replacement);
+  std::vector<std::string_view> absent;
+  for (const ElfView::Symbol& symbol : program.symbols(SHT_DYNSYM)) {
+    if (symbol.isDefined() || nvidiaLibraryOf(symbol.name) != &library) continue;
+    const auto exported = works.find(symbol.name);
+    if (exported != works.end() && exported->second) continue;
+    needs.missingFunctions.emplace_back(symbol.name);
+    if (exported == works.end() && ELF64_ST_BIND(symbol.st_info) != STB_WEAK) absent.push_back(symbol.name);
+  }
+  if (!absent.empty() && bindsAtOnce(program))
+    needs.problems.push_back(
+        {format("the loader cannot bind {}, which Ferry's {} does not export", absent[0], library.name), "", true});
 }
 
 // A static runtime is linked whole, so its symbols do not say what is used. This scans the code for calls of them.
@@ -208,71 +89,95 @@ void judgeLibrary(const ElfFile& program, const std::string& name, const NvidiaL
   std::string replacement = installedPath("lib/ferry/" + name);
   if (!library.needsGpu) {
     needs.libraries.push_back({name, "NVIDIA's own works, since it needs no GPU"});
+    needs.loadsModules |= library.name != "NVTX";
   } else if (fs::exists(replacement)) {
     needs.libraries.push_back({name, "replaced by Ferry"});
-    findMissingImports(program.view(), library.functionPrefix, replacement, needs);
+    findMissingImports(program.view(), library, replacement, needs);
+  } else if (library.stem == "cudart" && name.starts_with("libcudart-")) {
+    needs.libraries.push_back({name, "redirected to Ferry's"});
   } else if (!library.functionPrefix.empty()) {
     needs.libraries.push_back({name, "not this version"});
-    needs.problems.push_back({format("Ferry does not have this version of {}", name), kRebuildWithNewerCuda});
+    needs.problems.push_back({format("{}: Ferry has no {}", library.name, name), "Use a build for CUDA 12 or 13.",
+                              library.stem == "cudart"});
   } else {
     needs.libraries.push_back({name, "not provided"});
-    needs.problems.push_back({format("Ferry has no replacement for {}, and NVIDIA's needs their driver", name),
-                              "Turn off the feature that uses it, or use a build without it."});
+    needs.problems.push_back({format("{}: Ferry has none, and NVIDIA's needs their driver", library.name)});
   }
 }
 
-void judgeOwnCudart(const ElfFile& program, ProgramNeeds& needs) {
-  using enum redirect::RuntimeCopy::Version;
+// What its maker could do, or else its user.
+std::string remedyFor(const std::string& path, std::string_view link) {
+  return isInstalled(path) ? "Look for another package of it, or build it from source." : std::string(link);
+}
+
+void judgeOwnCudart(const std::string& path, const ElfFile& program, ProgramNeeds& needs) {
+  using redirect::RuntimeCopy;
   // What cudaGetErrorString says of cudaErrorInsufficientDriver. It outlasts `strip`.
   constexpr std::string_view kRuntimeText = "CUDA driver version is insufficient for CUDA runtime version";
   if (auto copy = redirect::findRuntimeCopy(program.view())) {
     needs.cudart = copy->table == SHT_SYMTAB ? "static" : "shared";
-    if (copy->version == Older) {
-      needs.problems.push_back({"its cudart is older than CUDA 12", kRebuildWithNewerCuda});
+    if (copy->version == RuntimeCopy::Version::Older) {
+      needs.problems.push_back(
+          {"a runtime that is older than CUDA 11", remedyFor(path, "Build it with CUDA 11 or later."), true});
     } else if (copy->table == SHT_SYMTAB) {
-      std::string replacement = installedPath(format("lib/ferry/libcudart.so.{}", copy->version == Cuda12 ? 12 : 13));
-      findMissingCalls(program.view(), replacement, needs);
+      const char* replacement = RuntimeCopy::kReplacements[static_cast<size_t>(copy->version)];
+      findMissingCalls(program.view(), installedPath(format("lib/ferry/{}", replacement)), needs);
     }
   } else if (program.section(".rodata").find(kRuntimeText) != std::string_view::npos) {
     needs.cudart = "static, stripped";
-    needs.problems.push_back({"it has a static cudart and no symbol table, so Ferry cannot redirect its CUDA calls",
-                              "Link it with nvcc's -cudart shared, or use a copy that is not stripped."});
+    needs.problems.push_back(
+        {"a static runtime with no symbol table, whose calls Ferry cannot redirect",
+         remedyFor(path, "Link it with nvcc's -cudart shared, or use a copy that is not stripped."), true});
   }
+}
+
+void findStaticLibraries(const std::string& path, const ElfFile& program, ProgramNeeds& needs) {
+  if (program.section(".nv_fatbin").empty() || needs.cudart == "none") return;
+  for (const ElfView::Symbol& symbol : program.view().symbols(SHT_SYMTAB)) {
+    const NvidiaLibrary* library = symbol.isDefinedFunction() ? nvidiaLibraryMarkedBy(symbol.name) : nullptr;
+    if (!library) continue;
+    needs.holdsNvidiasKernels = true;
+    needs.problems.push_back(
+        {format("{}: it is linked statically, and Ferry replaces only the shared library", library->name),
+         remedyFor(path, "Link it with the shared library.")});
+  }
+}
+
+bool importsModuleLoader(const ElfView& program) {
+  return std::ranges::any_of(program.symbols(SHT_DYNSYM), [](const ElfView::Symbol& symbol) {
+    return !symbol.isDefined() && (symbol.name.starts_with("cuModuleLoad") || symbol.name.starts_with("cuLibraryLoad"));
+  });
 }
 
 }  // namespace
 
-std::string findProgram(const std::string& name) {
-  if (std::error_code absent; name.find('/') != name.npos || fs::exists(name, absent)) return name;
-  std::vector<fs::path> folders;
-  addFoldersOfVariable(folders, "PATH");
-  return findIn(folders, name).value_or(name);
-}
-
-ProgramFiles programAndLibraries(const std::string& path) {
-  ProgramFiles files{.found = {path}};
-  std::set<std::string, std::less<>> seen;
-  // A pipe can be read only once.
-  if (std::error_code absent; fs::is_regular_file(path, absent)) addLibraries(path, {}, seen, files);
-  return files;
-}
-
-bool isNvidiaLibrary(std::string_view fileName) { return nvidiaLibraryNamed(fileName); }
-
-ProgramNeeds findNeeds(std::string_view elfFile) {
+ProgramNeeds findNeeds(const std::string& path, std::string_view elfFile) {
   ElfFile program(elfFile);
-  ProgramNeeds needs{.cudart = "none"};
+  ProgramNeeds needs{.loadsModules = importsModuleLoader(program.view())};
   for (std::string_view name : program.view().dynamicStrings(DT_NEEDED)) {
     const NvidiaLibrary* library = nvidiaLibraryNamed(name);
     if (!library) continue;
     if (library->stem == "cudart") needs.cudart = "shared";
     judgeLibrary(program, std::string(name), *library, needs);
   }
-  if (needs.cudart == "none") judgeOwnCudart(program, needs);
+  if (needs.cudart == "none") judgeOwnCudart(path, program, needs);
+  findStaticLibraries(path, program, needs);
   if (!needs.missingFunctions.empty()) {
-    needs.problems.push_back({"it uses functions that Ferry lacks: " + join(needs.missingFunctions),
-                              "It works as long as it does not call them; turn off the features that do."});
+    needs.problems.push_back({.what = "it uses functions that Ferry lacks: " + join(needs.missingFunctions),
+                              .remedy = "It works as long as it does not call them.",
+                              .listsMissingFunctions = true});
   }
+  return needs;
+}
+
+ProgramNeeds needsOfNvidiasFile(const std::string& path) {
+  const MappedFile file(path);
+  const ElfFile elf(file.bytes());
+  ProgramNeeds needs;
+  for (std::string_view name : elf.view().dynamicStrings(DT_SONAME)) {
+    if (const NvidiaLibrary* library = nvidiaLibraryNamed(name)) judgeLibrary(elf, std::string(name), *library, needs);
+  }
+  for (Problem& problem : needs.problems) problem.isFatal = true;
   return needs;
 }
 

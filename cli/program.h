@@ -7,23 +7,12 @@
 
 namespace ferry::cli {
 
-// `name`, or where PATH has it if it is a bare name and no such file is here.
-std::string findProgram(const std::string& name);
-
-bool isNvidiaLibrary(std::string_view fileName);
-
 struct Problem {
   std::string what;
   std::string remedy;
+  bool isFatal = false;  // The file cannot use CUDA at all.
+  bool listsMissingFunctions = false;
 };
-
-struct ProgramFiles {
-  std::vector<std::string> found;
-  std::vector<Problem> problems;  // One for each library that is missing.
-};
-
-// The file, and then the libraries that the loader would bring in for it, except NVIDIA's.
-ProgramFiles programAndLibraries(const std::string& path);
 
 struct ProgramNeeds {
   struct Library {
@@ -31,12 +20,18 @@ struct ProgramNeeds {
     std::string status;
   };
 
-  std::string cudart;  // "none", "shared", "static" or "static, stripped".
+  std::string cudart = "none";  // Or "shared", "static" or "static, stripped".
   std::vector<Library> libraries;
   std::vector<std::string> missingFunctions;
   std::vector<Problem> problems;
+  bool holdsNvidiasKernels = false;  // It has a static copy of one of NVIDIA's libraries.
+  bool loadsModules = false;         // It can get kernels from elsewhere while it runs.
+
+  bool usesCuda() const { return !libraries.empty() || cudart != "none"; }
 };
 
-ProgramNeeds findNeeds(std::string_view elfFile);
+ProgramNeeds findNeeds(const std::string& path, std::string_view elfFile);
+// One of NVIDIA's own libraries is judged as a need for it would be.
+ProgramNeeds needsOfNvidiasFile(const std::string& path);
 
 }  // namespace ferry::cli

@@ -21,9 +21,6 @@
 namespace ferry::nvml {
 namespace {
 
-// Programs compare this with the least that their toolkit needs. It is the first release with CUDA 13.0.
-constexpr std::string_view kDriverRelease = "580.65.06";
-
 std::atomic<int> users = 0;
 
 void require(bool condition, nvmlReturn_t status = NVML_ERROR_INVALID_ARGUMENT) {
@@ -70,16 +67,6 @@ const DeviceFacts& factsOf(nvmlDevice_t handle) { return probeDevices()[indexOf(
 template <unsigned DeviceFacts::* field>
 void getField(nvmlDevice_t handle, unsigned* value) {
   given(value) = factsOf(handle).*field;
-}
-
-std::string uuidOf(const DeviceFacts& device) {
-  std::string text = "GPU";
-  for (int i = 0; uint8_t byte : device.uuid) {
-    bool startsGroup = i == 0 || i == 4 || i == 6 || i == 8 || i == 10;
-    text += format("{}{:02x}", startsGroup ? "-" : "", byte);
-    ++i;
-  }
-  return text;
 }
 
 void getCudaVersion(int* version) { check(cuDriverGetVersion(&given(version))); }

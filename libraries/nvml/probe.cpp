@@ -36,6 +36,16 @@ std::vector<DeviceFacts> askHelper() {
 
 }  // namespace
 
+std::string uuidOf(const DeviceFacts& device) {
+  std::string text = "GPU";
+  for (int i = 0; uint8_t byte : device.uuid) {
+    bool startsGroup = i == 0 || i == 4 || i == 6 || i == 8 || i == 10;
+    text += format("{}{:02x}", startsGroup ? "-" : "", byte);
+    ++i;
+  }
+  return text;
+}
+
 // Threads that race each ask, and the first answer stays. A lock could be inherited, held, by a forked child.
 std::span<const DeviceFacts> probeDevices() {
   static std::atomic<const std::vector<DeviceFacts>*> known = nullptr;

@@ -5,8 +5,12 @@
 #include <array>
 #include <cstdint>
 #include <span>
+#include <string>
 
 namespace ferry::nvml {
+
+// Programs compare this with the least that their toolkit needs. It is the first release with CUDA 13.0.
+inline constexpr std::string_view kDriverRelease = "580.65.06";
 
 // ferry-probe writes one of these for each device to this descriptor, all at once.
 inline constexpr int kProbeDescriptor = 3;
@@ -18,6 +22,8 @@ struct DeviceFacts {
   unsigned computeMode, memoryBusBits, isOnMultiGpuBoard;
   unsigned pciDomain, pciBus, pciDevice, pciDeviceId, pciSubSystemId;
 };
+
+std::string uuidOf(const DeviceFacts& device);  // As "GPU-...".
 
 // Every device, whatever CUDA_VISIBLE_DEVICES says. Once the helper has found some, it is not run again.
 std::span<const DeviceFacts> probeDevices();

@@ -1,0 +1,141 @@
+#include "cli/nvidia_files.h"
+
+#include <algorithm>
+#include <cctype>
+#include <filesystem>
+
+#include "support/files.h"
+#include "support/format.h"
+
+namespace ferry::cli {
+namespace {
+
+constexpr NvidiaLibrary kNvidiaLibraries[] = {
+    {"cuda", "the driver", "cu"},
+    {"cudart", "the runtime", "cuda"},
+    {"cublas", "cuBLAS", "cublas", "cublasCreate_v2"},
+    {"cublasLt", "cuBLASLt", "cublasLt", "cublasLtCreate"},
+    {"cudnn", "cuDNN", "cudnn", "cudnnCreate"},
+    {"cufft", "cuFFT", "cufft", "cufftCreate"},
+    {"curand", "cuRAND", "curand", "curandCreateGenerator"},
+    {"cusolver", "cuSOLVER", "cusolver", "cusolverDnCreate"},
+    {"cusparse", "cuSPARSE", "cusparse", "cusparseCreate"},
+    {"nvidia-ml", "NVML", "nvml"},
+    {.stem = "nvrtc*", .name = "NVRTC", .needsGpu = false},
+    {.stem = "nvJitLink", .name = "nvJitLink", .needsGpu = false},
+    {.stem = "nvvm", .name = "NVVM", .needsGpu = false},
+    {.stem = "nvfatbin", .name = "nvFatbin", .needsGpu = false},
+    {.stem = "nvToolsExt", .name = "NVTX", .needsGpu = false},
+    {.stem = "nvtx3interop", .name = "NVTX", .needsGpu = false},
+    {"cudss*", "cuDSS"},
+    {"cufftw", "cuFFTW"},
+    {"cufftMp", "cuFFTMp"},
+    {"cufile", "GPUDirect Storage"},
+    {"cuobjclient", "GPUDirect Storage"},
+    {"cupti", "profiling with CUPTI"},
+    {"nvperf", "profiling with CUPTI"},
+    {"pcsamplingutil", "profiling with CUPTI"},
+    {"checkpoint", "profiling with CUPTI"},
+    {"cusolverM*", "cuSOLVER on several GPUs"},
+    {"cusparseLt", "cuSPARSELt"},
+    {"custatevec", "cuQuantum"},
+    {"cutensor*", "cuTENSOR"},
+    {"nccl", "NCCL"},
+    {"npp*", "NPP"},
+    {"nvblas", "NVBLAS"},
+    {"nvcomp", "nvCOMP"},
+    {"nvcuvid", "NVIDIA's video decoder"},
+    {"nvidia-encode", "NVIDIA's video encoder"},
+    {"nvidia-*", "NVIDIA's other driver libraries"},
+    {"nvinfer", "TensorRT"},
+    {"nvonnxparser", "TensorRT"},
+    {"nvjpeg*", "nvJPEG"},
+    {"nvoptix", "OptiX"},
+    {"nvshmem", "NVSHMEM"},
+};
+
+constexpr std::string_view kNvidiaTools[] = {"__nvcc_device_query",
+                                             "cicc",
+                                             "cudafe++",
+                                             "cuobjdump",
+                                             "fatbinary",
+                                             "nvcc",
+                                             "nvdisasm",
+                                             "nvlink",
+                                             "nvprune",
+                                             "ptxas",
+                                             "ptxas-blackwell"};
+
+// The first whose text is in the function's name.
+constexpr std::pair<std::string_view, std::string_view> kFeatures[] = {
+    {"Graphics", "sharing with graphics"},
+    {"GL", "sharing with graphics"},
+    {"VDPAU", "sharing with graphics"},
+    {"External", "external memory and semaphores"},
+    {"NvSci", "external memory and semaphores"},
+    {"Multicast", "multicast memory"},
+    {"TensorMap", "tensor maps"},
+    {"Cluster", "clusters of blocks"},
+    {"GreenCtx", "green contexts"},
+    {"cublasXt", "cuBLASXt"},
+    {"cusolverSp", "cuSOLVER's sparse solvers"},
+    {"cusolverRf", "cuSOLVER's sparse solvers"},
+};
+
+// cudaMalloc and __cudaPushCallConfiguration have the prefix "cuda"; neither has "cu".
+bool hasApiPrefix(std::string_view function, std::string_view prefix) {
+  if (function.starts_with("__")) function.remove_prefix(2);
+  return function.starts_with(prefix) && function.size() > prefix.size() &&
+         std::isupper(static_cast<unsigned char>(function[prefix.size()]));
+}
+
+const NvidiaLibrary* firstLibrary(auto matches) {
+  const auto* found = std::ranges::find_if(kNvidiaLibraries, matches);
+  return found == std::end(kNvidiaLibraries) ? nullptr : found;
+}
+
+}  // namespace
+
+const NvidiaLibrary* nvidiaLibraryNamed(std::string_view fileName) {
+  if (!fileName.starts_with("lib")) return nullptr;
+  fileName.remove_prefix(3);
+  return firstLibrary([&](const NvidiaLibrary& library) {
+    const std::string_view stem = library.stem;
+    if (stem.ends_with('*')) return fileName.starts_with(stem.substr(0, stem.size() - 1));
+    // A library of the user's own, such as libcuda_kernels.so, is no part of the driver. Wheels add a hash after a
+    // dash.
+    const std::string_view separators = stem == "cuda" || stem == "checkpoint" ? "." : "._-";
+    return fileName.starts_with(stem) && fileName.substr(stem.size()).find_first_of(separators) == 0;
+  });
+}
+
+const NvidiaLibrary* nvidiaLibraryMarkedBy(std::string_view function) {
+  return firstLibrary([&](const NvidiaLibrary& library) { return !function.empty() && library.marker == function; });
+}
+
+// The longest prefix wins: cublasLtMatmul is not cuBLAS's.
+const NvidiaLibrary* nvidiaLibraryOf(std::string_view function) {
+  const NvidiaLibrary* best = nullptr;
+  for (const NvidiaLibrary& library : kNvidiaLibraries) {
+    const size_t longest = best ? best->functionPrefix.size() : 0;
+    if (library.functionPrefix.size() > longest && hasApiPrefix(function, library.functionPrefix)) best = &library;
+  }
+  return best;
+}
+
+bool isNvidiasFile(const std::string& path) {
+  const std::filesystem::path file = std::filesystem::weakly_canonical(path);
+  if (file.parent_path() == std::filesystem::weakly_canonical(installedPath("lib/ferry"))) return false;
+  const std::string name = file.filename();
+  return nvidiaLibraryNamed(name) || std::ranges::count(kNvidiaTools, name);
+}
+
+std::string featureOf(std::string_view function) {
+  for (auto [text, feature] : kFeatures) {
+    if (function.find(text) != function.npos) return std::string(feature);
+  }
+  const NvidiaLibrary* library = nvidiaLibraryOf(function);
+  return format("some calls of {}", library ? library->name : "CUDA");
+}
+
+}  // namespace ferry::cli

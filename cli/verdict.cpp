@@ -1,0 +1,142 @@
+#include "cli/verdict.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <regex>
+#include <set>
+
+#include "cli/files.h"
+#include "cli/nvidia_files.h"
+#include "cli/output.h"
+#include "support/settings.h"
+#include "support/text.h"
+
+namespace ferry::cli {
+namespace {
+
+using Names = std::set<std::string>;
+
+// "a, b and 7 more"
+std::string someOf(const Names& names, size_t most) {
+  if (names.size() <= most + 1) return join(names);
+  const std::vector<std::string> first(names.begin(), std::next(names.begin(), static_cast<ptrdiff_t>(most)));
+  return format("{} and {} more", join(first), names.size() - most);
+}
+
+std::string fileNameOf(const std::string& path) { return std::filesystem::path(path).filename(); }
+
+// A file of a collection that cannot load takes only its own features with it, unless most are like it.
+bool areFatalProblemsFatalToAll(const Inspection& inspection) {
+  size_t users = 0, blocked = 0;
+  for (const auto& [path, needs] : inspection.binaries) {
+    users += needs.usesCuda();
+    blocked += needs.usesCuda() && std::ranges::count(needs.problems, true, &Problem::isFatal);
+  }
+  return !inspection.isCollection || 2 * blocked > users;
+}
+
+void addProblemsOfBinaries(const Inspection& inspection, std::vector<Finding>& findings) {
+  std::map<std::string, std::pair<Problem, Names>> places;
+  std::map<std::string, Names> functions;
+  for (const auto& [path, needs] : inspection.binaries) {
+    for (const std::string& function : needs.missingFunctions) functions[featureOf(function)].insert(function);
+    for (const Problem& problem : needs.problems) {
+      if (!problem.listsMissingFunctions)
+        places.try_emplace(problem.what, problem, Names()).first->second.second.insert(path);
+    }
+  }
+  const bool canBeFatal = areFatalProblemsFatalToAll(inspection);
+  for (const auto& [what, entry] : places) {
+    const auto& [problem, paths] = entry;
+    Names files;
+    for (const std::string& path : paths) files.insert(fileNameOf(path));
+    const bool isOnlyFile = paths == Names{inspection.file};
+    findings.push_back({problem.isFatal && canBeFatal, isOnlyFile ? what : format("{} (in {})", what, someOf(files, 2)),
+                        problem.remedy});
+  }
+  for (const auto& [feature, names] : functions)
+    findings.push_back({false, format("{}: {}", feature, someOf(names, 3))});
+}
+
+std::string remedyForNoPtx(const std::string& path) {
+  if (fileNameOf(path) == "libtorch_cuda.so")
+    return "Install conda-forge's PyTorch instead: CONDA_OVERRIDE_CUDA=13.0 conda install -c conda-forge "
+           "'pytorch=2.10=cuda*'";
+  if (isInstalled(path)) return "Look for a package of it that has PTX, or build it from source under `ferry run`.";
+  return format("Build it under `ferry run`, or with nvcc's -gencode arch=compute_{0},code=compute_{0}.",
+                settings().computeCapability);
+}
+
+// The first fault that an error lists, without its place, which differs from one kernel to the next.
+std::string reasonIn(const std::string& error, const std::string& kernel = "") {
+  static const std::regex kPlace(R"(:\d+:\d+: (.*))");
+  const std::string start = error.substr(0, error.find('\n', error.find('\n') + 1));
+  const std::string_view fault = std::string_view(start).substr(start.find('\n') + 1).substr(0, 2000);
+  if (std::cmatch match; std::regex_search(fault.begin(), fault.end(), match, kPlace)) return match[1];
+  std::string reason = start.substr(0, start.find('\n'));
+  if (const std::string name = format("kernel '{}'", kernel); reason.find(name) != reason.npos)
+    reason.replace(reason.find(name), name.size(), "it");
+  return reason;
+}
+
+void addProblemsOfModules(const Inspection& inspection, std::vector<Finding>& findings) {
+  struct Group {
+    size_t count = 0;
+    Names files;
+    std::string remedy;
+  };
+  std::map<std::string, Group> groups;
+  size_t good = 0, bad = 0;
+  for (const FoundModule& found : inspection.modules) {
+    good += found.module && !found.module->facts().kernels.empty();
+    // Those are the library's own, and its problem has been given.
+    if (!found.isProblem() || (found.lacksPtx && inspection.holdsNvidiasKernels(found.path))) continue;
+    ++bad;
+    Group& group = groups[found.lacksPtx ? "only NVIDIA's machine code, and no PTX" : reasonIn(found.error)];
+    ++group.count;
+    group.files.insert(fileNameOf(found.path));
+    if (found.lacksPtx && !group.remedy.starts_with("Install")) group.remedy = remedyForNoPtx(found.path);
+  }
+  for (const auto& [reason, group] : groups) {
+    findings.push_back({bad > good,
+                        format("{} of {}: {}", countOf(group.count, "module"), someOf(group.files, 2), reason),
+                        group.remedy});
+  }
+}
+
+void addProblemsOfKernels(const Inspection& inspection, std::vector<Finding>& findings) {
+  constexpr size_t kLongestName = 60;
+  std::map<std::string, std::vector<std::string>> kernels;
+  for (const auto& [module, facts] : kernelsOf(inspection.modules)) {
+    if (const auto error = inspection.kernelErrors.find(&facts); error != inspection.kernelErrors.end())
+      kernels[reasonIn(error->second, facts.name)].push_back(facts.name);
+  }
+  const bool noneWorks = inspection.kernelErrors.size() == kernelsOf(inspection.modules).size();
+  for (const auto& [reason, names] : kernels) {
+    std::string example = demangle(names[0]);
+    if (example.size() > kLongestName) example.replace(kLongestName, example.npos, "...");
+    const std::string which =
+        names.size() == 1 ? "kernel " + example : format("{} kernels, such as {}", names.size(), example);
+    findings.push_back({noneWorks, format("{}: {}", which, reason)});
+  }
+}
+
+}  // namespace
+
+std::string_view Verdict::words() const {
+  constexpr std::string_view kWords[] = {"will run", "will run without some features", "will not load"};
+  return kWords[static_cast<size_t>(outcome)];
+}
+
+Verdict judge(const Inspection& inspection) {
+  Verdict verdict;
+  addProblemsOfModules(inspection, verdict.findings);
+  addProblemsOfBinaries(inspection, verdict.findings);
+  addProblemsOfKernels(inspection, verdict.findings);
+  std::ranges::stable_partition(verdict.findings, &Finding::isFatal);
+  using enum Verdict::Outcome;
+  if (!verdict.findings.empty()) verdict.outcome = verdict.findings[0].isFatal ? DoesNotLoad : RunsWithoutFeatures;
+  return verdict;
+}
+
+}  // namespace ferry::cli
