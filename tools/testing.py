@@ -72,5 +72,7 @@ def run_stages(stages: Iterable[Suites], only: str, timeout: int = SUITE_TIMEOUT
 def run(only: str, whole: bool) -> None:
     # For tests/libraries/exports.py. This release is not that of the toolchain's CUDA, so they cannot share a prefix.
     project.provide(project.TOOLCHAIN.parent / "nvml", "NVML's stub library", ["cuda-nvml-dev=13.1.115"])
+    jit = ["cuda-nvrtc-dev=13.0.88", "libnvjitlink-dev=13.0.88"]
+    project.provide(project.TOOLCHAIN.parent / "jit", "NVRTC and nvJitLink", jit)
     project.build()
     run_stages([registered_suites(whole)], only)

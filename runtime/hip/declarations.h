@@ -59,7 +59,6 @@ using StreamCallback = void (*)(StreamHandle, Result, void*);
   X(kAllocationPinned, hipMemAllocationTypePinned, 1) \
   X(kLocationDevice, hipMemLocationTypeDevice, 1) \
   X(kHandleIsFile, hipMemHandleTypePosixFileDescriptor, 1) \
-  X(kLazyPeerAccess, hipIpcMemLazyEnablePeerAccess, 1) \
   X(kMinimumGranularity, hipMemAllocationGranularityMinimum, 0) \
   X(kHostDevice, hipCpuDeviceId, -1) \
   X(kAccessNone, hipMemAccessFlagsProtNone, 0) \
@@ -73,6 +72,9 @@ FERRY_HIP_CONSTANTS(FERRY_DEFINE)
 
 // hipDeviceAttributeVirtualMemoryManagementSupported. A HIP that lacks it also has another AllocationProperties.
 inline constexpr int kVirtualMemorySupported = 89;
+
+// hipIpcMemLazyEnablePeerAccess, which hipIpcOpenMemHandle insists on.
+constexpr unsigned lazyPeerAccessIn(int majorVersion) { return majorVersion >= 6; }
 
 // hipDeviceProp_t, of which only the architecture's name is not also an attribute.
 inline constexpr size_t kPropertiesBytes = 4096;  // More than any version writes.

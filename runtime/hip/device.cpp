@@ -99,7 +99,8 @@ class Device final : public runtime::Device {
   Address importMemory(const ExportedMemory& exported) override {
     OnDevice current(ordinal_);
     void* start = nullptr;
-    HIP_CALL(hipIpcOpenMemHandle, &start, std::bit_cast<IpcHandle>(exported.handle), kLazyPeerAccess);
+    HIP_CALL(hipIpcOpenMemHandle, &start, std::bit_cast<IpcHandle>(exported.handle),
+             lazyPeerAccessIn(runtimeVersion() / kMajor));
     return addressOf(start);
   }
 

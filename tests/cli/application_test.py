@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import pty
 import subprocess
 import sys
 
@@ -159,11 +158,15 @@ class Cache(CountingTest):
         self.ferry("cache", "clear")
         self.assertIn("Entries: 0", self.ferry("cache", "info").stdout)
 
-    def test_a_terminal_is_told_of_a_long_compile(self):
-        self.use_copy_with_compiler('sleep 2.5; exec "$real"')
-        screen, terminal = pty.openpty()
-        command = [self.program, "run", sys.executable, HERE / "launch.py", self.write("good.ptx", GOOD)]
-        subprocess.run(command, env=self.environment, stdout=terminal, stderr=terminal, check=True)
-        self.assertIn(b"for the first time", os.read(screen, 4096))
-        os.close(screen)
-        os.close(terminal)
+    def test_a_long_wait_for_the_compiler_is_explained_once(self):
+        self.use_copy_with_compiler('sleep 4.5; exec "$real"')
+        done = self.launch(self.write("good.ptx", GOOD))
+        self.assertRegex(done.stderr, r"^ferry: compiling kernels for their first use: 0 done in 4 s.*\n$")
+
+    def test_short_compiles_add_up(self):
+        modules = [self.write(f"{n}.ptx", HEADER + kernel("k", f"add.u32 %r, %r, {n};")) for n in range(2000)]
+        command = [self.program, "run", sys.executable, HERE / "launch.py", *modules]
+        with subprocess.Popen(command, env=self.environment, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as run:
+            notice = run.stderr.readline()
+            run.kill()
+        self.assertRegex(notice, rb"compiling kernels for their first use: [1-9]\d* done in 4 s")

@@ -1,9 +1,10 @@
 import json
+import shutil
 
 from harness import BUILD, CUDA, EXAMPLE, FATBINS, HEADER, TOOLCHAIN, FerryTest, kernel
 
 
-class Inspect(FerryTest):
+class InspectTest(FerryTest):
     def report(self, file, status=0):
         return json.loads(self.ferry("inspect", file, "--json", status=status).stdout)
 
@@ -13,6 +14,8 @@ class Inspect(FerryTest):
             TOOLCHAIN / "bin/clang", "source.c", "-o", output, "-fPIC", "-fuse-ld=lld", "-L.", f"-L{CUDA}/lib", *flags
         )
 
+
+class Inspect(InspectTest):
     def test_lists_kernels_and_parameters(self):
         (module,) = self.report(FATBINS / "cubin_and_ptx.fatbin")["modules"]
         self.assertEqual((module["ptx_architectures"], module["cubin_architectures"]), ([80], [75]))
@@ -44,23 +47,27 @@ class Inspect(FerryTest):
         self.assertIn("-cudart shared", self.ferry("inspect", "stripped", status=1).stdout)
 
     def test_finds_the_missing_calls_behind_a_static_runtime(self):
-        code = "int cudaFree(), cudaIpcGetMemHandle(); int main() { cudaFree(); return cudaIpcGetMemHandle(); }"
+        code = (
+            "int cudaFree(), cudaImportExternalMemory(); int main() { cudaFree(); return cudaImportExternalMemory(); }"
+        )
         self.link("app", code, "-O1", "-lcudart_static")
-        self.assertEqual(self.report("app", status=1)["binaries"][0]["missing_functions"], ["cudaIpcGetMemHandle"])
+        self.assertEqual(self.report("app", status=1)["binaries"][0]["missing_functions"], ["cudaImportExternalMemory"])
 
     def test_an_old_static_runtime_is_refused_before_and_during_a_run(self):
         code = "void cudaGetExportTable() {} void __cudaRegisterFatBinary() {} void cudaBindTexture() {} int main() {}"
         self.link("old", code)
-        self.assertIn("older than CUDA 12", self.ferry("inspect", "old", status=1).stdout)
-        self.assertIn("older than CUDA 12", self.ferry("run", "./old").stderr)
+        self.assertIn("older than CUDA 11", self.ferry("inspect", "old", status=1).stdout)
+        self.assertIn("older than CUDA 11", self.ferry("run", "./old").stderr)
 
     def test_names_a_library_that_it_cannot_find(self):
         self.link("libgone.so", "void work(void) {}", "-shared")
         self.link("app", "void work(void); int main() { work(); }", "-lgone")
-        self.assertIn("libgone.so, which app needs, was not found", self.ferry("inspect", "app", status=1).stdout)
+        self.assertIn(
+            "will not load on Ferry:\n  - libgone.so was not found", self.ferry("inspect", "app", status=1).stdout
+        )
 
     def test_the_runtime_itself_refuses_what_the_driver_lacks(self):
-        for version in (12, 13):
+        for version in ("11.0", "12", "13"):
             (runtime,) = self.report(self.program.parents[1] / f"lib/ferry/libcudart.so.{version}", status=0)[
                 "binaries"
             ]
@@ -92,3 +99,59 @@ class Inspect(FerryTest):
             "cut short", self.ferry("inspect", self.write("half", EXAMPLE.read_bytes()[:5000]), status=1).stderr
         )
         self.assertIn("neither PTX", self.ferry("inspect", self.write("notes", "Buy milk."), status=1).stdout)
+
+
+class Verdict(InspectTest):
+    def lines(self, name, status=1, **variables):
+        return self.ferry("inspect", name, status=status, **variables).stdout.splitlines()
+
+    def use_npp(self, output):
+        self.link("libnppig.so.13", "void nppiResize(void) {}", "-shared", "-Wl,-soname,libnppig.so.13")
+        code = "void cudaFree(), nppiResize(); void work(void) { cudaFree(); nppiResize(); }"
+        (self.folder / output).parent.mkdir(parents=True, exist_ok=True)
+        self.link(output, code, "-shared", "-lcudart", "-l:libnppig.so.13", f"-Wl,-rpath,{self.folder}")
+
+    def test_details_come_only_with_all(self):
+        self.assertEqual(self.lines(EXAMPLE, 0)[0], f"{EXAMPLE} will run on Ferry.")
+        self.assertEqual(len(self.lines(EXAMPLE, 0)), 2)
+        self.assertIn("kernel render", self.ferry("inspect", "--all", EXAMPLE).stdout)
+
+    def test_kernels_with_one_fault_share_a_line(self):
+        bad = "".join(kernel(f"bad{index}", "add.u32.sat %r, %r, 1;") for index in range(30))
+        self.write("m.ptx", HEADER + kernel("good") + bad)
+        verdict, finding, _ = self.lines("m.ptx")
+        self.assertEqual(verdict, "m.ptx will run on Ferry without these features:")
+        self.assertRegex(finding, "30 kernels, such as bad0: .*sat")
+        self.write("m.ptx", HEADER + bad)
+        self.assertEqual(self.report("m.ptx", status=1)["verdict"], "will not load")
+
+    def test_a_folder_names_each_problem_once(self):
+        for name in ("one", "two"):
+            self.use_npp(f"app/lib/lib{name}.so")
+        shutil.copy(EXAMPLE, self.folder / "app")
+        self.write("app/notes.txt", "Buy milk.")
+        report = self.report("app", status=1)
+        self.assertEqual(report["verdict"], "will run without some features")
+        (finding,) = report["findings"]
+        self.assertRegex(finding["what"], r"^NPP: .*libone.so, libtwo.so")
+
+    def test_nobody_is_told_to_rebuild_nvidias_libraries(self):
+        self.write("app/libcufft.so.12", (FATBINS / "cubin_only.fatbin").read_bytes())
+        shutil.copy(EXAMPLE, self.folder / "app")
+        self.assertEqual(self.lines("app", 0)[0], "app will run on Ferry.")
+        self.use_npp("libwork.so")
+        self.assertNotRegex("".join(self.lines("./libnppig.so.13")), "(?i)build")
+
+    def test_a_python_package_is_found_without_importing_it(self):
+        self.use_npp("site-packages/pictures/native.so")
+        self.write("site-packages/pictures/__init__.py", "raise SystemExit")
+        self.write("site-packages/pictures/old.fatbin", (FATBINS / "cubin_only.fatbin").read_bytes())
+        text = "\n".join(self.lines("pictures", PYTHONPATH="site-packages"))
+        self.assertRegex(text, "(?s)^pictures will.*no PTX.*Look for a package.*NPP")
+        self.assertNotIn("-gencode", text)
+
+    def test_a_conda_environment_is_found_by_its_name(self):
+        self.use_npp("envs/science/lib/libwork.so")
+        self.write(".conda/environments.txt", f"{self.folder}/envs/science\n")
+        self.assertIn("NPP", self.lines("science", HOME=str(self.folder))[1])
+        self.assertIn("or conda environment named nothing", self.ferry("inspect", "nothing", status=1).stderr)

@@ -12,6 +12,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 PAGE = ROOT / "docs" / "driver-api.md"
 SUITE = ROOT / "tests" / "conformance" / "driver_api"
+PROGRAMS = ROOT / "tests" / "conformance" / "programs"
 MARKER = "<!-- The rest is written by tests/driver/calls.py. -->\n"
 # Names from the interop headers, which are exported as refusals but are no part of cuda.h.
 INTEROP = re.compile("GL|Egl|VDPAU")
@@ -71,6 +72,7 @@ def trace_tests(ferry, test_driver, test_error_log):
     groups = [file.stem for file in (SUITE / "cases").glob("*.cpp") if file.stem != "stress"]
     commands = [
         [SUITE / "check", "--jobs", "1", "--group", *groups],
+        [PROGRAMS / "check", "--cases", PROGRAMS / "features", "--case", "^(ipc|shared)_"],
         [test_driver, "--gtest_filter=Driver.*"],
         [test_error_log],
     ]

@@ -13,14 +13,14 @@ int attributeOf(CUpointer_attribute which, CUdeviceptr address) {
 }
 
 TEST_F(Driver, DISABLED_TwoDevices) {
-  int count = 0, canAccess = 1;
+  int count = 0, canAccess = 0;
   ASSERT_OK(cuDeviceGetCount(&count));
   ASSERT_EQ(count, 2);
   ASSERT_OK(cuDeviceCanAccessPeer(&canAccess, 0, 1));
-  EXPECT_FALSE(canAccess);
-  int supported = 1;
+  EXPECT_TRUE(canAccess);
+  int supported = 0;
   ASSERT_OK(cuDeviceGetP2PAttribute(&supported, CU_DEVICE_P2P_ATTRIBUTE_ACCESS_SUPPORTED, 0, 1));
-  EXPECT_FALSE(supported);
+  EXPECT_TRUE(supported);
   unsigned capabilities = ~0U;
   CUatomicOperation addition = CU_ATOMIC_OPERATION_INTEGER_ADD;
   ASSERT_OK(cuDeviceGetP2PAtomicCapabilities(&capabilities, &addition, 1, 0, 1));
@@ -40,7 +40,6 @@ TEST_F(Driver, DISABLED_TwoDevices) {
   CUdeviceptr second = zeroed(kBytes);
   EXPECT_EQ(attributeOf(CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, first), 0);
   EXPECT_EQ(attributeOf(CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, second), 1);
-  EXPECT_EQ(cuCtxEnablePeerAccess(context_, 0), CUDA_ERROR_PEER_ACCESS_UNSUPPORTED);
   EXPECT_EQ(launch(onFirst, second, 1), CUDA_ERROR_INVALID_HANDLE);
   EXPECT_EQ(cuEventRecord(written, nullptr), CUDA_ERROR_INVALID_HANDLE);
   ASSERT_OK(cuEventCreate(&copied, 0));
@@ -77,6 +76,45 @@ TEST_F(Driver, DISABLED_TwoDevices) {
 TEST_F(Driver, TwoDevicesShareMemoryAndEventsThroughTheHost) {
   runProgram("TwoDevices", "--device cpu", "FERRY_CPU_TWO_DEVICES=1");
 }
+
+TEST_F(Driver, DISABLED_Peers) {
+  int canAccess = 1;
+  ASSERT_OK(cuDeviceCanAccessPeer(&canAccess, 0, 0));
+  EXPECT_FALSE(canAccess);
+  const CUmemLocation firstDevice{CU_MEM_LOCATION_TYPE_DEVICE, 0};
+  const CUmemAccessDesc forSecond{{CU_MEM_LOCATION_TYPE_DEVICE, 1}, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+  CUdeviceptr plain = zeroed(4), pooled = 0, mapped = 0;
+
+  CUmemoryPool pool = nullptr;
+  ASSERT_OK(cuDeviceGetDefaultMemPool(&pool, 0));
+  ASSERT_OK(cuMemPoolSetAccess(pool, &forSecond, 1));
+  ASSERT_OK(cuMemAllocAsync(&pooled, 4, nullptr));
+
+  const CUmemAllocationProp properties{.type = CU_MEM_ALLOCATION_TYPE_PINNED, .location = firstDevice};
+  size_t bytes = 0;
+  CUmemGenericAllocationHandle physical = 0;
+  ASSERT_OK(cuMemGetAllocationGranularity(&bytes, &properties, CU_MEM_ALLOC_GRANULARITY_MINIMUM));
+  ASSERT_OK(cuMemCreate(&physical, bytes, &properties, 0));
+  ASSERT_OK(cuMemAddressReserve(&mapped, bytes, 0, 0, 0));
+  ASSERT_OK(cuMemMap(mapped, bytes, 0, physical, 0));
+  ASSERT_OK(cuMemSetAccess(mapped, bytes, &forSecond, 1));
+  ASSERT_OK(cuCtxSynchronize());
+
+  CUcontext other = nullptr;
+  ASSERT_OK(cuCtxCreate(&other, nullptr, 0, 1));
+  EXPECT_EQ(cuCtxDisablePeerAccess(context_), CUDA_ERROR_PEER_ACCESS_NOT_ENABLED);
+  ASSERT_OK(cuCtxEnablePeerAccess(context_, 0));
+  EXPECT_EQ(cuCtxEnablePeerAccess(context_, 0), CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED);
+  EXPECT_EQ(cuCtxEnablePeerAccess(other, 0), CUDA_ERROR_PEER_ACCESS_UNSUPPORTED);
+  for (unsigned value = 1; CUdeviceptr address : {plain, pooled, mapped}) {
+    ASSERT_OK(launch(kernel(kStore), address, ++value));
+    EXPECT_EQ(wordAt(address), value);
+  }
+  ASSERT_OK(cuCtxDisablePeerAccess(context_));
+  ASSERT_OK(cuCtxDestroy(other));
+}
+
+TEST_F(Driver, AKernelWritesToItsPeersMemory) { runProgram("Peers", "--device cpu", "FERRY_CPU_TWO_DEVICES=1"); }
 
 }  // namespace
 }  // namespace ferry::test

@@ -72,7 +72,12 @@ ferry_library_test(curand SLOW Distributions.*/2:Distributions.*/3 USES curand_1
 ferry_library_test(dense SLOW */f64:*/c32 USES cublas_13 cusolver_12)
 ferry_library_test(cusparse SLOW */f64:*/c32 USES cusparse_12)
 
+add_custom_command(
+  OUTPUT references.fatbin DEPENDS cudart11/references.ptx VERBATIM
+  COMMAND ${FERRY_TOOLCHAIN}/bin/fatbinary --create=references.fatbin -64
+          --image3=kind=ptx,sm=75,file=${CMAKE_CURRENT_SOURCE_DIR}/cudart11/references.ptx)
 ferry_test(cudart11 SOURCES cudart11/*.cpp DEVICES cpu amd-sim USES ferry_abi cuda_headers ${CMAKE_DL_LIBS})
+ferry_embed(test_cudart11 cudart11/runtime.cpp FERRY_REFERENCES_FATBIN references.fatbin)
 target_include_directories(test_cudart11 PRIVATE ${PROJECT_SOURCE_DIR})
 
 add_subdirectory(redirect)

@@ -38,6 +38,7 @@ TEST(HipDeclarations, HaveAmdsConstants) {
 #define FERRY_COMPARE(name, original, value) EXPECT_EQ(name, static_cast<int>(original));
   FERRY_HIP_CONSTANTS(FERRY_COMPARE)
 #undef FERRY_COMPARE
+  EXPECT_EQ(lazyPeerAccessIn(HIP_VERSION_MAJOR), hipIpcMemLazyEnablePeerAccess);
 #if HIP_VERSION_MAJOR >= 6
   EXPECT_EQ(kVirtualMemorySupported, hipDeviceAttributeVirtualMemoryManagementSupported);
 #else

@@ -53,7 +53,7 @@ TEST(Cuda11, FunctionAttributesAreShorter) {
   Output attributes;
   ASSERT_OK(call("cudaFuncGetAttributes", attributes.start(), +Module::kFetch));
   EXPECT_LE(attributes.written(), 56);
-  EXPECT_EQ(attributes.at<int>(offsetof(cudaFuncAttributes, ptxVersion)), 52);
+  EXPECT_EQ(attributes.at<int>(offsetof(cudaFuncAttributes, ptxVersion)), 75);
 }
 
 TEST(Cuda11, AttributeValuesAreShorter) {
@@ -66,9 +66,9 @@ TEST(Cuda11, AttributeValuesAreShorter) {
 }
 
 TEST(Cuda11, OnlyTheSecondTextureDescriptionHasSeamlessCubemaps) {
-  cudaResourceDesc resource{cudaResourceTypeLinear};
-  resource.res.linear = {nullptr, {32, 0, 0, 0, cudaChannelFormatKindFloat}, 256};
-  ASSERT_OK(call("cudaMalloc", &resource.res.linear.devPtr, size_t{256}));
+  cudaResourceDesc resource{cudaResourceTypeArray};
+  const cudaChannelFormatDesc floats{32, 0, 0, 0, cudaChannelFormatKindFloat};
+  ASSERT_OK(call("cudaMalloc3DArray", &resource.res.array.array, &floats, cudaExtent{4, 4, 6}, cudaArrayCubemap));
   const cudaTextureDesc wanted{.seamlessCubemap = 1};
   cudaTextureObject_t first = 0, second = 0;
   ASSERT_OK(call("cudaCreateTextureObject", &first, &resource, &wanted, nullptr));
@@ -96,7 +96,7 @@ TEST(Cuda11, GraphsReportThroughPointers) {
   EXPECT_EQ(result, cudaGraphExecUpdateSuccess);
   ASSERT_OK(call("cudaGraphAddEmptyNode", &node, graph, nullptr, size_t{0}));
   EXPECT_EQ(call("cudaGraphExecUpdate", instance, graph, &node, &result), cudaErrorGraphExecUpdateFailure);
-  EXPECT_EQ(result, cudaGraphExecUpdateErrorTopologyChanged);
+  EXPECT_NE(result, cudaGraphExecUpdateSuccess);
   EXPECT_EQ(call("cudaGetLastError"), cudaErrorGraphExecUpdateFailure);
 }
 

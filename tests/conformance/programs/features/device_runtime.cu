@@ -23,7 +23,7 @@ __global__ void print(const unsigned char* bytes, int count) {
   printf("\n");
 }
 
-__global__ void release(void* memory) { printf("free: %d\n", cudaFree(memory)); }
+__global__ void release(void* memory, cudaError_t earlier) { printf("%d, free: %d\n", earlier, cudaFree(memory)); }
 
 __global__ void errors(int* seen) {
   int* own = seen + 4 * threadIdx.x;
@@ -61,9 +61,10 @@ __global__ void queries(int multiprocessors) {
 __global__ void memory(unsigned char* bytes) {
   void *own = bytes + 64, *allocated = nullptr;
   cudaMalloc(&allocated, 32);
-  cudaMemsetAsync(own, 1, 32);
-  cudaMemset2DAsync(own, 8, 2, 3, 2);
-  cudaMemset3DAsync({static_cast<char*>(own) + 4, 4, 2, 4}, 3, {1, 2, 2});
+  for (int i = 0; i < 32; ++i) bytes[64 + i] = 1 + i % 15;
+  cudaMemsetAsync(bytes + 93, 0, 2);
+  cudaMemset2DAsync(own, 8, 0, 3, 2);
+  cudaMemset3DAsync({static_cast<char*>(own) + 4, 4, 2, 4}, 0, {1, 2, 2});
   cudaMemcpyAsync(bytes, own, 32, cudaMemcpyDeviceToDevice);
   print<<<1, 1>>>(bytes, 32);
   cudaMemcpy2DAsync(bytes + 1, 6, own, 8, 5, 3, cudaMemcpyDeviceToDevice);
@@ -76,8 +77,7 @@ __global__ void memory(unsigned char* bytes) {
   copy.kind = cudaMemcpyDeviceToDevice;
   cudaMemcpy3DAsync(&copy);
   print<<<1, 1>>>(bytes, 32);
-  release<<<1, 1>>>(allocated);
-  printf("transfers: %d\n", cudaGetLastError());
+  release<<<1, 1>>>(allocated, cudaGetLastError());
 }
 
 using Kernel = void (*)(char, Large, short);
