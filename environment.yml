@@ -29,6 +29,7 @@ dependencies:
   - nlohmann_json=3.12.0
   - cli11=2.7.2
   - openblas=0.3.34=pthreads*
+  - eigen=5.0.1
   # For its table of Sobol's direction numbers
   - scipy=1.18.1
   # Intel: the Level Zero loader, and the CPU runtime beneath the virtual GPU
