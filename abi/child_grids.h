@@ -19,24 +19,25 @@ struct __attribute__((aligned(64))) FerryChildren {
   struct FerryDeviceFacts facts;
 };
 
-enum FerryChildKind { kFerryChildGrid, kFerryChildCopy, kFerryChildFill };
-
-// A grid's parameters follow its record, and a FerryTransfer follows the others.
+// Its parameters follow it.
 struct __attribute__((aligned(64))) FerryChild {
   unsigned bytes;  // With what follows.
   unsigned order;  // Counts launches from 1. It stays 0 if the parameters were asked for, but never launched.
-  unsigned kind, isTail;
-  unsigned long kernel;  // KernelFacts::address
+  unsigned isTail;
+  unsigned long kernel;  // KernelFacts::address, or kFerryTransferKernel.
   unsigned grid[3], block[3], sharedBytes;
 };
+
+// Copies and fills are launches of a kernel of the driver's, which takes a FerryTransfer.
+enum { kFerryTransferKernel = 1 };
 
 struct FerryRows {
   unsigned long start, pitch, height;
 };
 
 struct FerryTransfer {
-  struct FerryRows to, from;  // For a fill, from.start is the byte.
-  unsigned long rowBytes, rows, slices;
+  struct FerryRows to, from;            // For a fill, from.start is the byte and from.pitch is 0.
+  unsigned long rowBytes, rows, lines;  // The last counts the rows of all slices.
 };
 
 // The address of a kernel holds the size of its parameters from this bit on, so that a parent can make room for them.

@@ -25,7 +25,7 @@ struct FatbinHeader {
 };
 
 struct FatbinEntry {
-  static constexpr uint16_t kPtx = 1, kCubin = 2;
+  static constexpr uint16_t kPtx = 1, kCubin = 2, kLtoIr = 8;
   static constexpr uint64_t kLz4 = 0x2000, kZstd = 0x8000;
 
   uint16_t kind;

@@ -87,7 +87,7 @@ class LibrarySearch {
     folders.insert(folders.end(), std::begin(kSystemLibraryFolders), std::end(kSystemLibraryFolders));
 
     for (std::string_view name : elf.dynamicStrings(DT_NEEDED)) {
-      if (loaded_.contains(name) || fs::exists(installedPath(format("lib/ferry/{}", name)))) continue;
+      if (loaded_.contains(name) || !replacementOf(name).empty()) continue;
       std::vector<fs::path> searched = name.find('/') == name.npos ? folders : std::vector<fs::path>{"."};
       if (!findIn(searched, name)) addFoldersFromLoaderCache(searched, name);
       if (auto library = findIn(searched, name)) {
@@ -106,9 +106,16 @@ class LibrarySearch {
   std::set<std::string, std::less<>> loaded_, offered_;
 };
 
+// A conda environment may hold Ferry too.
+bool isFerrys(const fs::path& path) {
+  const std::string& name = path.native();
+  return name.ends_with("/bin/ferry") || name.find("/lib/ferry/") != name.npos ||
+         name.find("/libexec/ferry/") != name.npos;
+}
+
 // In a folder, a file of another kind is no mistake of the user's. Nor is an object or an archive, which cannot run.
 bool mayUseCuda(const fs::path& path) try {
-  if (isNvidiasFile(path)) return false;
+  if (isNvidiasFile(path) || isFerrys(path)) return false;
   if (const fs::path kind = path.extension(); kind == ".ptx" || kind == ".fatbin" || kind == ".cubin") return true;
   const MappedFile file(path);
   if (!ElfFile::matches(file.bytes()) || ElfFile(file.bytes()).machine() != EM_X86_64) return false;
@@ -135,12 +142,15 @@ ProgramFiles filesIn(const std::vector<std::string>& places) {
     if (mayUseCuda(path)) search.add(path);
   }
   search.files.isCollection = true;
+  search.files.place = places[0];
   return search.files;
 }
 
 // It finds a package by the name that is imported or the one that is installed, and imports nothing of it.
 constexpr char kFindPackage[] = R"(
-import importlib.metadata, importlib.util, sys
+import sys
+sys.path = list(filter(None, sys.path))  # The current folder's files must not stand in for these.
+import importlib.metadata, importlib.util
 spec = importlib.util.find_spec(sys.argv[1]) if sys.argv[1].isidentifier() else None
 places = spec and (spec.submodule_search_locations or [spec.origin])
 print(*places or [file.locate() for file in importlib.metadata.files(sys.argv[1])], sep="\n")
@@ -171,6 +181,11 @@ std::vector<std::string> placesOfEnvironment(const std::string& name) {
   return {};
 }
 
+bool isScript(const fs::path& path) {
+  std::error_code absent;
+  return fs::is_regular_file(path, absent) && (path.extension() == ".py" || MappedFile(path).bytes().starts_with("#!"));
+}
+
 }  // namespace
 
 std::string findProgram(const std::string& name) {
@@ -188,14 +203,17 @@ ProgramFiles programAndLibraries(const std::string& path) {
 
 ProgramFiles filesNamedBy(const std::string& name) {
   if (fs::is_directory(name)) return filesIn({name});
-  if (name.find('/') != name.npos || fs::exists(name)) return programAndLibraries(name);
   // A package's command on PATH is often a script of the same name.
   const std::string program = findProgram(name);
-  if (program != name && ElfFile::matches(MappedFile(program).bytes())) return programAndLibraries(program);
+  const bool isPath = name.find('/') != name.npos || fs::exists(name), isFound = isPath || program != name;
+  if (isFound && !isScript(program)) return programAndLibraries(program);
   for (auto* placesOf : {placesOfPackage, placesOfEnvironment}) {
-    if (const std::vector<std::string> places = placesOf(name); !places.empty()) return filesIn(places);
+    if (const auto places = isPath ? std::vector<std::string>() : placesOf(name); !places.empty())
+      return filesIn(places);
   }
-  if (program != name) return programAndLibraries(program);
+  if (isFound)
+    fail(Failure::InvalidImage, "{} is a script. Name the program, the Python package or the folder that it uses",
+         program);
   fail(Failure::FileNotFound, "there is no file, program, Python package or conda environment named {}", name);
 }
 

@@ -17,6 +17,7 @@ struct ProgramFiles {
   std::vector<std::string> found;
   std::vector<MissingLibrary> missing;
   bool isCollection = false;  // Its files need not all be used together.
+  std::string place;          // Where a collection was found.
 };
 
 // The file, and then the libraries that the loader would bring in for it, except NVIDIA's.

@@ -36,6 +36,7 @@ void checkKernels(Inspection& inspection) {
 void noteMissingLibraries(const std::string& path, const ProgramFiles& files, bool usesCuda, ProgramNeeds& needs) {
   for (const auto& [name, neededBy] : files.missing) {
     if (neededBy != path || (files.isCollection && !usesCuda)) continue;
+    if (name.starts_with("libcudart.")) continue;  // It is too old, so finding it would not help.
     needs.problems.push_back(
         {format("{} was not found", name), "Install it, or add its folder to LD_LIBRARY_PATH.", true});
   }
@@ -72,7 +73,7 @@ size_t Inspection::problemCount() const {
 
 int inspectFile(const InspectOptions& options) {
   const ProgramFiles files = filesNamedBy(options.file);
-  Inspection inspection{files.isCollection ? options.file : files.found[0], files.isCollection};
+  Inspection inspection{files.isCollection ? options.file : files.found[0], files.isCollection, files.place};
   if (!files.isCollection && isNvidiasFile(inspection.file)) {
     inspection.binaries.push_back({inspection.file, needsOfNvidiasFile(inspection.file)});
   } else {

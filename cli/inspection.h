@@ -18,6 +18,7 @@ struct Inspection {
 
   std::string file;
   bool isCollection = false;
+  std::string place;             // Where a collection was found.
   std::vector<Binary> binaries;  // The file if it is a program or library, and the others that use CUDA.
   std::vector<FoundModule> modules;
   std::map<const abi::KernelFacts*, std::string> kernelErrors;

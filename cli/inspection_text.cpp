@@ -74,9 +74,14 @@ void printFindings(const Verdict& verdict, bool all) {
 void printAsText(const Inspection& inspection, const Verdict& verdict, bool all) {
   constexpr std::string_view kOpenings[] = {"will run on Ferry.",
                                             "will run on Ferry without these features:", "will not load on Ferry:"};
-  say("{} {}", printable(inspection.file), kOpenings[static_cast<size_t>(verdict.outcome)]);
+  const bool wasLookedUp = inspection.isCollection && inspection.place != inspection.file;
+  say("{}{} {}", printable(inspection.file), wasLookedUp ? format(" ({})", printable(inspection.place)) : "",
+      kOpenings[static_cast<size_t>(verdict.outcome)]);
   printFindings(verdict, all);
 
+  const auto usesCuda = [](const Inspection::Binary& binary) { return binary.needs.usesCuda(); };
+  if (inspection.modules.empty() && std::ranges::none_of(inspection.binaries, usesCuda))
+    say("It holds no kernels, and links nothing of CUDA's.");
   const auto loadsModules = [](const Inspection::Binary& binary) { return binary.needs.loadsModules; };
   if (inspection.modules.empty() || std::ranges::any_of(inspection.binaries, loadsModules))
     say("Kernels and libraries that it loads or generates while it runs cannot be seen from here.");

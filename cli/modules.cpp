@@ -27,7 +27,6 @@ void loadInto(FoundModule& found, std::string_view bytes, std::shared_ptr<const 
 } catch (const Error& error) {
   if (!isFaultOfInput(error)) throw;
   found.error = error.what();
-  found.lacksPtx = error.failure() == Failure::NoPtx;
 }
 
 bool lacksPtx(std::string_view bytes) {
@@ -65,12 +64,13 @@ FoundModule linkModule(std::string name, const std::vector<std::string>& inputs)
   } catch (const Error& error) {
     if (!isFaultOfInput(error)) throw;
     found.error = error.what();
-    found.lacksPtx = error.failure() == Failure::NoPtx;
   }
   return found;
 }
 
 }  // namespace
+
+bool FoundModule::isOnlyMachineCode() const { return error.find(image::kOnlyMachineCode) != error.npos; }
 
 std::string FoundModule::describeError() const {
   return error.starts_with(name) ? error : format("{}: {}", name, error);

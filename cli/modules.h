@@ -18,10 +18,10 @@ struct FoundModule {
   std::vector<uint32_t> ptxArchitectures, cubinArchitectures;
   std::shared_ptr<const compiler::Module> module;  // Null if it does not load, and then `error` says why.
   std::string error;
-  bool lacksPtx = false;
   bool harmless = false;  // It has no PTX, but no code either: nvcc's device link adds such a module to a program.
 
   bool isProblem() const { return !module && !harmless; }
+  bool isOnlyMachineCode() const;
   std::string describeError() const;
 };
 

@@ -4,6 +4,7 @@
 #include <cctype>
 #include <filesystem>
 
+#include "libraries/redirect/library_names.h"
 #include "support/files.h"
 #include "support/format.h"
 
@@ -15,7 +16,7 @@ constexpr NvidiaLibrary kNvidiaLibraries[] = {
     {"cudart", "the runtime", "cuda"},
     {"cublas", "cuBLAS", "cublas", "cublasCreate_v2"},
     {"cublasLt", "cuBLASLt", "cublasLt", "cublasLtCreate"},
-    {"cudnn", "cuDNN", "cudnn", "cudnnCreate"},
+    {"cudnn*", "cuDNN", "cudnn", "cudnnCreate"},
     {"cufft", "cuFFT", "cufft", "cufftCreate"},
     {"curand", "cuRAND", "curand", "curandCreateGenerator"},
     {"cusolver", "cuSOLVER", "cusolver", "cusolverDnCreate"},
@@ -30,10 +31,10 @@ constexpr NvidiaLibrary kNvidiaLibraries[] = {
     {"cudss*", "cuDSS"},
     {"cufftw", "cuFFTW"},
     {"cufftMp", "cuFFTMp"},
-    {"cufile", "GPUDirect Storage"},
+    {"cufile*", "GPUDirect Storage"},
     {"cuobjclient", "GPUDirect Storage"},
     {"cupti", "profiling with CUPTI"},
-    {"nvperf", "profiling with CUPTI"},
+    {"nvperf*", "profiling with CUPTI"},
     {"pcsamplingutil", "profiling with CUPTI"},
     {"checkpoint", "profiling with CUPTI"},
     {"cusolverM*", "cuSOLVER on several GPUs"},
@@ -43,15 +44,15 @@ constexpr NvidiaLibrary kNvidiaLibraries[] = {
     {"nccl", "NCCL"},
     {"npp*", "NPP"},
     {"nvblas", "NVBLAS"},
-    {"nvcomp", "nvCOMP"},
+    {"nvcomp*", "nvCOMP"},
     {"nvcuvid", "NVIDIA's video decoder"},
     {"nvidia-encode", "NVIDIA's video encoder"},
     {"nvidia-*", "NVIDIA's other driver libraries"},
-    {"nvinfer", "TensorRT"},
+    {"nvinfer*", "TensorRT"},
     {"nvonnxparser", "TensorRT"},
     {"nvjpeg*", "nvJPEG"},
     {"nvoptix", "OptiX"},
-    {"nvshmem", "NVSHMEM"},
+    {"nvshmem*", "NVSHMEM"},
 };
 
 constexpr std::string_view kNvidiaTools[] = {"__nvcc_device_query",
@@ -77,7 +78,6 @@ constexpr std::pair<std::string_view, std::string_view> kFeatures[] = {
     {"TensorMap", "tensor maps"},
     {"Cluster", "clusters of blocks"},
     {"GreenCtx", "green contexts"},
-    {"cublasXt", "cuBLASXt"},
     {"cusolverSp", "cuSOLVER's sparse solvers"},
     {"cusolverRf", "cuSOLVER's sparse solvers"},
 };
@@ -97,15 +97,11 @@ const NvidiaLibrary* firstLibrary(auto matches) {
 }  // namespace
 
 const NvidiaLibrary* nvidiaLibraryNamed(std::string_view fileName) {
-  if (!fileName.starts_with("lib")) return nullptr;
-  fileName.remove_prefix(3);
+  const std::string soname = redirect::sonameOf(fileName).text;
   return firstLibrary([&](const NvidiaLibrary& library) {
-    const std::string_view stem = library.stem;
-    if (stem.ends_with('*')) return fileName.starts_with(stem.substr(0, stem.size() - 1));
-    // A library of the user's own, such as libcuda_kernels.so, is no part of the driver. Wheels add a hash after a
-    // dash.
-    const std::string_view separators = stem == "cuda" || stem == "checkpoint" ? "." : "._-";
-    return fileName.starts_with(stem) && fileName.substr(stem.size()).find_first_of(separators) == 0;
+    std::string start = format("lib{}.", library.stem);
+    if (start.ends_with("*.")) start.resize(start.size() - 2);
+    return soname.starts_with(start);
   });
 }
 
@@ -128,6 +124,11 @@ bool isNvidiasFile(const std::string& path) {
   if (file.parent_path() == std::filesystem::weakly_canonical(installedPath("lib/ferry"))) return false;
   const std::string name = file.filename();
   return nvidiaLibraryNamed(name) || std::ranges::count(kNvidiaTools, name);
+}
+
+std::string replacementOf(std::string_view fileName) {
+  std::string path = installedPath(format("lib/ferry/{}", redirect::sonameOf(fileName).text));
+  return std::filesystem::exists(path) ? path : "";
 }
 
 std::string featureOf(std::string_view function) {

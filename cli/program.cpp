@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <map>
+#include <set>
 
 #include "abi/refusals.h"
 #include "cli/files.h"
@@ -35,6 +36,10 @@ std::map<std::string, bool, std::less<>> exportsOf(const std::string& library) {
 
 // Otherwise a function that is absent fails only its call.
 bool bindsAtOnce(const ElfView& program) {
+  const auto isPythonsEntry = [](const ElfView::Symbol& symbol) {
+    return symbol.isDefinedFunction() && symbol.name.starts_with("PyInit_");
+  };
+  if (std::ranges::any_of(program.symbols(SHT_DYNSYM), isPythonsEntry)) return true;  // Python asks for RTLD_NOW.
   const std::string_view table = program.contents(program.findSection(SHT_DYNAMIC)).value_or("");
   for (size_t at = 0; const auto entry = valueAt<Elf64_Dyn>(table, at); at += sizeof *entry) {
     if (entry->d_tag == DT_BIND_NOW || (entry->d_tag == DT_FLAGS && entry->d_un.d_val & DF_BIND_NOW)) return true;
@@ -85,19 +90,27 @@ void findMissingCalls(const ElfView& program, const std::string& replacement, Pr
   }
 }
 
+std::set<std::string> versionsOf(const NvidiaLibrary& library) {
+  std::set<std::string> names;
+  for (const fs::directory_entry& file : fs::directory_iterator(installedPath("lib/ferry"))) {
+    const std::string name = file.path().filename();
+    if (!file.is_symlink() && nvidiaLibraryNamed(name) == &library) names.insert(name);
+  }
+  return names;
+}
+
 void judgeLibrary(const ElfFile& program, const std::string& name, const NvidiaLibrary& library, ProgramNeeds& needs) {
-  std::string replacement = installedPath("lib/ferry/" + name);
+  const std::string replacement = replacementOf(name);
   if (!library.needsGpu) {
     needs.libraries.push_back({name, "NVIDIA's own works, since it needs no GPU"});
     needs.loadsModules |= library.name != "NVTX";
-  } else if (fs::exists(replacement)) {
+  } else if (!replacement.empty()) {
     needs.libraries.push_back({name, "replaced by Ferry"});
     findMissingImports(program.view(), library, replacement, needs);
-  } else if (library.stem == "cudart" && name.starts_with("libcudart-")) {
-    needs.libraries.push_back({name, "redirected to Ferry's"});
   } else if (!library.functionPrefix.empty()) {
     needs.libraries.push_back({name, "not this version"});
-    needs.problems.push_back({format("{}: Ferry has no {}", library.name, name), "Use a build for CUDA 12 or 13.",
+    needs.problems.push_back({format("{}: Ferry has no {}", library.name, name),
+                              format("Use a build that links one of these: {}.", join(versionsOf(library))),
                               library.stem == "cudart"});
   } else {
     needs.libraries.push_back({name, "not provided"});

@@ -79,6 +79,8 @@ std::string reasonIn(const std::string& error, const std::string& kernel = "") {
   return reason;
 }
 
+bool isEmbedded(const FoundModule& found) { return found.name != found.path; }
+
 void addProblemsOfModules(const Inspection& inspection, std::vector<Finding>& findings) {
   struct Group {
     size_t count = 0;
@@ -86,16 +88,18 @@ void addProblemsOfModules(const Inspection& inspection, std::vector<Finding>& fi
     std::string remedy;
   };
   std::map<std::string, Group> groups;
+  // A file of machine code that lies beside a program need not be one that it loads.
+  const bool hasEmbedded = std::ranges::any_of(inspection.modules, isEmbedded);
   size_t good = 0, bad = 0;
   for (const FoundModule& found : inspection.modules) {
     good += found.module && !found.module->facts().kernels.empty();
     // Those are the library's own, and its problem has been given.
-    if (!found.isProblem() || (found.lacksPtx && inspection.holdsNvidiasKernels(found.path))) continue;
-    ++bad;
-    Group& group = groups[found.lacksPtx ? "only NVIDIA's machine code, and no PTX" : reasonIn(found.error)];
+    if (!found.isProblem() || (found.isOnlyMachineCode() && inspection.holdsNvidiasKernels(found.path))) continue;
+    bad += isEmbedded(found) || !hasEmbedded;
+    Group& group = groups[found.isOnlyMachineCode() ? "only NVIDIA's machine code, and no PTX" : reasonIn(found.error)];
     ++group.count;
     group.files.insert(fileNameOf(found.path));
-    if (found.lacksPtx && !group.remedy.starts_with("Install")) group.remedy = remedyForNoPtx(found.path);
+    if (found.isOnlyMachineCode() && !group.remedy.starts_with("Install")) group.remedy = remedyForNoPtx(found.path);
   }
   for (const auto& [reason, group] : groups) {
     findings.push_back({bad > good,

@@ -125,14 +125,13 @@ STREAM_CALL(StreamWaitEvent, (Word stream, Word, unsigned flags), { return useEv
 typedef GLOBAL struct FerryChild* Child;
 
 // No room comes free until the grid has ended, so a lack of it is not an error that the thread could wait out.
-LOCAL Child reserve(enum FerryChildKind kind, Word followingBytes) {
+LOCAL Child reserve(Word followingBytes) {
   const Word bytes = sizeof(struct FerryChild) + (followingBytes + 63) / 64 * 64;
   const Word offset = __atomic_fetch_add(&children()->usedBytes, bytes, __ATOMIC_RELAXED);
   if (followingBytes > children()->capacity || offset + bytes > children()->capacity) exitWith(kFerryTooManyChildren);
   const Child child = (Child)((GLOBAL char*)(children() + 1) + offset);
   child->bytes = (unsigned)bytes;
   child->order = 0;
-  child->kind = kind;
   return child;
 }
 
@@ -157,21 +156,21 @@ LOCAL cudaError_t launch(Child child, Word stream) {
     fits &= child->grid[axis] - 1 < (unsigned)attribute(cudaDevAttrMaxGridDimX + axis);
     fits &= child->block[axis] - 1 < (unsigned)attribute(cudaDevAttrMaxBlockDimX + axis);
   }
+  fits &= child->sharedBytes <= (unsigned)attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin);
   if (!fits) return setLastError(cudaErrorInvalidConfiguration);
   return submit(child, stream);
 }
 
-CALL(void*, GetParameterBufferV2, (Word kernel, dim3 grid, dim3 block, unsigned sharedBytes), {
-  return describeGrid(reserve(kFerryChildGrid, kernel >> kFerryParameterBytesShift), kernel, grid, block, sharedBytes);
-})
+CALL(void*, GetParameterBufferV2, (Word kernel, dim3 grid, dim3 block, unsigned sharedBytes),
+     { return describeGrid(reserve(kernel >> kFerryParameterBytesShift), kernel, grid, block, sharedBytes); })
 STREAM_CALL(LaunchDeviceV2, (Word parameters, Word stream), {
   REQUIRE(parameters);
   return launch((Child)parameters - 1, stream);
 })
 
-CALL(void*, GetParameterBuffer, (Word, Word bytes), { return (void*)(reserve(kFerryChildGrid, bytes) + 1); })
+CALL(void*, GetParameterBuffer, (Word, Word bytes), { return (void*)(reserve(bytes) + 1); })
 STREAM_CALL(LaunchDevice, (Word kernel, Word parameters, dim3 grid, dim3 block, unsigned sharedBytes, Word stream), {
-  const Child child = parameters ? (Child)parameters - 1 : reserve(kFerryChildGrid, 0);
+  const Child child = parameters ? (Child)parameters - 1 : reserve(0);
   describeGrid(child, kernel, grid, block, sharedBytes);
   return launch(child, stream);
 })
@@ -191,22 +190,26 @@ CALL(cudaError_t, Free, (void* pointer), {
 typedef struct FerryRows Rows;
 typedef struct cudaExtent Extent;
 
-LOCAL cudaError_t transfer(enum FerryChildKind kind, Rows to, Rows from, Extent extent, Word stream) {
-  const Child child = reserve(kind, sizeof(struct FerryTransfer));
-  *(GLOBAL struct FerryTransfer*)(child + 1) =
-      (struct FerryTransfer){to, from, extent.width, extent.height, extent.depth};
+LOCAL cudaError_t transfer(Rows to, Rows from, Extent extent, Word stream) {
+  const Word kThreads = 256, kMostBlocks = 256, lines = extent.height * extent.depth;
+  if (!extent.width || !lines) return cudaSuccess;
+  const dim3 grid = {(unsigned)__builtin_elementwise_min((extent.width - 1) / kThreads + 1, kMostBlocks),
+                     (unsigned)__builtin_elementwise_min(lines, kMostBlocks), 1};
+  const Child child = reserve(sizeof(struct FerryTransfer));
+  describeGrid(child, kFerryTransferKernel, grid, (dim3){kThreads, 1, 1}, 0);
+  *(GLOBAL struct FerryTransfer*)(child + 1) = (struct FerryTransfer){to, from, extent.width, extent.height, lines};
   return submit(child, stream);
 }
 
 LOCAL cudaError_t fill(Rows to, int value, Extent extent, Word stream) {
   REQUIRE(extent.width <= to.pitch);
-  return transfer(kFerryChildFill, to, (Rows){(unsigned char)value, 0, 0}, extent, stream);
+  return transfer(to, (Rows){(unsigned char)value, 0, 0}, extent, stream);
 }
 
 LOCAL cudaError_t copy(Rows to, Rows from, Extent extent, enum cudaMemcpyKind kind, Word stream) {
   REQUIRE(extent.width <= to.pitch && extent.width <= from.pitch);
   REQUIRE(kind == cudaMemcpyDeviceToDevice || kind == cudaMemcpyDefault);
-  return transfer(kFerryChildCopy, to, from, extent, stream);
+  return transfer(to, from, extent, stream);
 }
 
 LOCAL Rows rowsAt(struct cudaPitchedPtr rows, struct cudaPos at) {

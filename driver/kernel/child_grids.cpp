@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "driver/kernel/transfer_kernel.h"
+#include "driver/memory/region.h"
 #include "support/bytes.h"
 #include "support/numbers.h"
 
@@ -28,32 +30,24 @@ FerryChildren headerFor(const Context& context) {
   return header;
 }
 
-Launch launchOf(Module& module, const FerryChild& child, std::string_view following) {
+std::shared_ptr<Function> functionAt(uint64_t address, Module& module) {
+  if (address == kFerryTransferKernel) return transferKernelIn(module.context);
   const auto& kernels = module.facts().kernels;
-  const auto kernel = std::ranges::find(kernels, child.kernel, &abi::KernelFacts::address);
+  const auto kernel = std::ranges::find(kernels, address, &abi::KernelFacts::address);
   require(kernel != kernels.end(), "it is not a kernel of its parent's module");
-  std::string parameters(following);
-  size_t bytes = kernel->parameterBytes;
+  return module.function(*kernel);
+}
+
+Launch launchOf(std::string_view record, Module& module) {
+  const FerryChild child = *valueAt<FerryChild>(record);
+  const std::shared_ptr<Function> function = functionAt(child.kernel, module);
+  std::string parameters(record.substr(sizeof child));
+  size_t bytes = function->facts.parameterBytes;
   parameters.resize(bytes);
   void* extra[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, parameters.data(), CU_LAUNCH_PARAM_BUFFER_SIZE, &bytes,
                    CU_LAUNCH_PARAM_END};
-  return prepareLaunch(module.function(*kernel), std::bit_cast<abi::Dim3>(child.grid),
-                       std::bit_cast<abi::Dim3>(child.block), child.sharedBytes, nullptr, extra);
-}
-
-Copy copyOf(const FerryTransfer& transfer) {
-  CUDA_MEMCPY3D shape =
-      linearCopy(CU_MEMORYTYPE_DEVICE, transfer.to.start, CU_MEMORYTYPE_DEVICE, transfer.from.start, transfer.rowBytes);
-  shape.dstPitch = transfer.to.pitch, shape.dstHeight = transfer.to.height;
-  shape.srcPitch = transfer.from.pitch, shape.srcHeight = transfer.from.height;
-  shape.Height = transfer.rows, shape.Depth = transfer.slices;
-  return {shape};
-}
-
-Fill fillOf(const FerryTransfer& transfer, uint64_t slice) {
-  const auto [start, pitch, height] = transfer.to;
-  return {{start + slice * height * pitch, pitch, static_cast<unsigned>(transfer.from.start), 1, transfer.rowBytes,
-           transfer.rows}};
+  return prepareLaunch(function, std::bit_cast<abi::Dim3>(child.grid), std::bit_cast<abi::Dim3>(child.block),
+                       child.sharedBytes, nullptr, extra);
 }
 
 }  // namespace
@@ -88,26 +82,22 @@ void ChildGrids::queueParent(Stream& stream, std::shared_ptr<Module> module, con
 }
 
 void ChildGrids::runDescendants(Module& module) {
-  std::deque<Work> pending;
+  std::deque<Launch> pending;
   const auto adoptChildren = [&] {
     stream_->tail()->wait();
-    std::vector<Work> children = takeChildren(module);
+    std::vector<Launch> children = takeChildren(module);
     pending.insert(pending.begin(), std::move_iterator(children.begin()), std::move_iterator(children.end()));
   };
   for (adoptChildren(); !pending.empty() && !module.context->failed() && processState() == CUDA_SUCCESS;) {
-    const Work next = std::move(pending.front());
+    const Launch next = std::move(pending.front());
     pending.pop_front();
     stream_->waitForShorterBacklog();
-    if (const auto* launch = std::get_if<Launch>(&next)) {
-      if (queueChild(*stream_, *launch, address())) adoptChildren();
-    } else {
-      std::visit([&](const auto& transfer) { queueWork(*stream_, transfer); }, next);
-    }
+    if (queueChild(*stream_, next, address())) adoptChildren();
   }
   stream_->tail()->wait();
 }
 
-std::vector<ChildGrids::Work> ChildGrids::takeChildren(Module& module) {
+std::vector<Launch> ChildGrids::takeChildren(Module& module) {
   Context& context = *module.context;
   context.readStatus();
   if (context.failed()) return {};
@@ -125,15 +115,8 @@ std::vector<ChildGrids::Work> ChildGrids::takeChildren(Module& module) {
     if (child->order) records[{child->isTail, child->order}] = rest.substr(0, child->bytes);
     rest.remove_prefix(child->bytes);
   }
-  std::vector<Work> children;
-  for (const auto& [order, record] : records) {
-    const FerryChild child = *valueAt<FerryChild>(record);
-    const FerryTransfer transfer = valueAt<FerryTransfer>(record, sizeof child).value_or(FerryTransfer{});
-    if (child.kind == kFerryChildGrid) children.emplace_back(launchOf(module, child, record.substr(sizeof child)));
-    if (child.kind == kFerryChildCopy) children.emplace_back(copyOf(transfer));
-    for (uint64_t slice = 0; child.kind == kFerryChildFill && slice < transfer.slices; ++slice)
-      children.emplace_back(fillOf(transfer, slice));
-  }
+  std::vector<Launch> children;
+  for (const auto& [order, record] : records) children.push_back(launchOf(record, module));
   return children;
 }
 

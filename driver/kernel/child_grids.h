@@ -10,8 +10,6 @@
 
 #include "abi/child_grids.h"
 #include "driver/kernel/launch.h"
-#include "driver/memory/copy.h"
-#include "driver/memory/fill.h"
 
 namespace ferry::driver {
 
@@ -26,11 +24,9 @@ class ChildGrids : public std::enable_shared_from_this<ChildGrids> {
   void queueParent(Stream& stream, std::shared_ptr<Module> module, const std::function<void()>& dispatch);
 
  private:
-  using Work = std::variant<Launch, Copy, Fill>;
-
   void runDescendants(Module& module);
   // Of the grid that has just ended.
-  std::vector<Work> takeChildren(Module& module);
+  std::vector<Launch> takeChildren(Module& module);
 
   const FerryChildren header_;
   const Buffer memory_;

@@ -1,34 +1,45 @@
 #include "driver/sharing/shared_event.h"
 
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #include <cstring>
+#include <thread>
 
 #include "driver/core/handles.h"
 
 namespace ferry::driver {
 namespace {
 
+// Past the process's limit on files, ftruncate would raise SIGXFSZ.
+uint64_t largestFile() {
+  rlimit limit{};
+  getrlimit(RLIMIT_FSIZE, &limit);
+  return std::min<uint64_t>(limit.rlim_cur, uint64_t{1} << 56);
+}
+
 // One sparse file holds the pages of all the process's events, since a program may have thousands. No part of it is
 // used twice.
-int fileOfEvents() {
-  static const int file = [] {
-    constexpr off_t kBytes = off_t{1} << 56;
-    ferry::Descriptor made(memfd_create("ferry-events", MFD_CLOEXEC));
-    if (!made || ftruncate(made.get(), kBytes))
+struct FileOfEvents {
+  const ferry::Descriptor file{memfd_create("ferry-events", MFD_CLOEXEC)};
+  const uint64_t bytes = largestFile();
+  std::atomic<uint64_t> usedBytes = 0;
+
+  FileOfEvents() {
+    if (!file || ftruncate(file.get(), static_cast<off_t>(bytes)))
       fail(Failure::System, "cannot make an interprocess event: {}", std::strerror(errno));
-    return made.release();
-  }();
-  return file;
-}
+  }
+};
 
 }  // namespace
 
 SharedEvent::SharedEvent() {
-  static std::atomic<uint64_t> pages = 0;
+  FileOfEvents& events = immortal<FileOfEvents>();
   parcel_ = {.ticket = Ticket::issue(Ticket::Kind::Event, freshNumber()),
-             .offset = sizeof(Page) * pages++,
-             .memory = {.file = fileOfEvents()}};
+             .offset = events.usedBytes.fetch_add(sizeof(Page)),
+             .memory = {.file = events.file.get()}};
+  if (parcel_.offset + sizeof(Page) > events.bytes)
+    fail(Failure::OutOfMemory, "cannot make an interprocess event: raise the limit on a file's size (ulimit -f)");
   map();
 }
 
@@ -49,8 +60,11 @@ SharedEvent::~SharedEvent() {
   munmap(page_, sizeof(Page));
 }
 
-void SharedEvent::finish(uint64_t record) {
-  for (uint64_t seen = 0; seen < record && !slotOf(record).compare_exchange_weak(seen, record);) {
+uint64_t SharedEvent::startRecord() {
+  for (size_t tries = 1;; ++tries) {
+    const uint64_t record = ++page_->issued;
+    if (uint64_t none = 0; slotOf(record).compare_exchange_strong(none, record)) return page_->latest = record;
+    if (tries % std::size(page_->unfinished) == 0) std::this_thread::sleep_for(std::chrono::microseconds(100));
   }
 }
 

@@ -19,18 +19,21 @@ class SharedEvent {
   const Parcel& parcel() const { return parcel_; }
 
   uint64_t latestRecord() const { return page_->latest; }  // 0 before the first.
-  uint64_t startRecord() { return ++page_->latest; }
-  void finish(uint64_t record);
+  // Waits only if all slots are taken.
+  uint64_t startRecord();
+  void finish(uint64_t record) { slotOf(record).compare_exchange_strong(record, 0); }
   // A page that its owner has given up reads as zeros, which ends every wait.
-  bool hasFinished(uint64_t record) const { return slotOf(record) >= record || latestRecord() < record; }
+  bool hasFinished(uint64_t record) const { return !record || slotOf(record) != record; }
 
  private:
-  // Records in different streams finish in any order, so each has a slot until 511 more have been made.
+  // Records in different streams finish in any order, so each keeps its number in a slot until it has.
   struct Page {
-    std::atomic<uint64_t> latest, finished[511];
+    std::atomic<uint64_t> issued, latest, unfinished[510];
   };
 
-  std::atomic<uint64_t>& slotOf(uint64_t record) const { return page_->finished[record % std::size(page_->finished)]; }
+  std::atomic<uint64_t>& slotOf(uint64_t record) const {
+    return page_->unfinished[record % std::size(page_->unfinished)];
+  }
   void map();
 
   Parcel parcel_;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <optional>
 
 #include "abi/cubin_sources.h"
 #include "frontend/image/fatbin.h"
@@ -75,16 +76,26 @@ uint32_t bestOf(const std::vector<uint32_t>& architectures, uint32_t capability)
   return tooNew != architectures.begin() ? tooNew[-1] : *tooNew;
 }
 
-// PTX, or else a cubin that has its sources.
+std::optional<std::string> cubinWithSources(const Fatbin& fatbin, uint32_t architecture) try {
+  std::string cubin = fatbin.contents(abi::FatbinEntry::kCubin, architecture);
+  return cubin.find(abi::kCubinSourcesSection) != cubin.npos ? std::optional(std::move(cubin)) : std::nullopt;
+} catch (const Error&) {
+  return std::nullopt;  // Ferry needs no cubin to be sound.
+}
+
+// PTX, unless there is none or it is all too new, and a cubin that has its sources does better.
 std::string chooseEntry(const Fatbin& fatbin, uint32_t capability) {
   using abi::FatbinEntry;
-  if (const auto ptx = fatbin.architectures(FatbinEntry::kPtx); !ptx.empty())
-    return fatbin.contents(FatbinEntry::kPtx, bestOf(ptx, capability));
-  const std::vector<uint32_t> cubins = fatbin.architectures(FatbinEntry::kCubin);
-  if (cubins.empty()) failWithoutPtx("its fatbin holds neither PTX nor a cubin", capability);
-  std::string cubin = fatbin.contents(FatbinEntry::kCubin, bestOf(cubins, capability));
-  if (cubin.find(abi::kCubinSourcesSection) != cubin.npos) return cubin;
-  failWithoutPtx("it holds only NVIDIA's machine code, for " + listArchitectures(cubins), capability);
+  const auto ptx = fatbin.architectures(FatbinEntry::kPtx), cubins = fatbin.architectures(FatbinEntry::kCubin);
+  if (!cubins.empty() && (ptx.empty() || (ptx[0] > capability && cubins[0] <= capability))) {
+    if (auto cubin = cubinWithSources(fatbin, bestOf(cubins, capability))) return *std::move(cubin);
+  }
+  if (!ptx.empty()) return fatbin.contents(FatbinEntry::kPtx, bestOf(ptx, capability));
+  if (!cubins.empty())
+    failWithoutPtx(format("it holds {}, for {}", kOnlyMachineCode, listArchitectures(cubins)), capability);
+  if (!fatbin.architectures(FatbinEntry::kLtoIr).empty())
+    fail(Failure::NoPtx, "the module has no PTX, only LTO-IR. Rebuild it without nvcc's -dlto");
+  failWithoutPtx("its fatbin holds neither PTX nor a cubin", capability);
 }
 
 std::string ptxOfImage(std::string image, uint32_t capability, unsigned depth);
@@ -93,7 +104,7 @@ std::string ptxOfImage(std::string image, uint32_t capability, unsigned depth);
 std::string ptxOfSources(const ElfFile& cubin, uint32_t capability, unsigned depth) {
   constexpr unsigned kDeepestNesting = 8;
   std::string_view rest = cubin.section(abi::kCubinSourcesSection);
-  if (rest.empty()) failWithoutPtx("it is a cubin, which holds only NVIDIA's machine code", capability);
+  if (rest.empty()) failWithoutPtx(format("it is a cubin, which holds {}", kOnlyMachineCode), capability);
   std::string text;
   while (!rest.empty() && text.size() <= kMaxPtxBytes) {
     const auto size = valueAt<abi::CubinSourceSize>(rest);

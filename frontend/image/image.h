@@ -8,6 +8,9 @@
 
 namespace ferry::frontend::image {
 
+// In the message for a module that another build could give PTX.
+inline constexpr std::string_view kOnlyMachineCode = "only NVIDIA's machine code";
+
 // The text of a PTX file, or a fatbin's newest PTX that a device of this capability (89 for 8.9) can use.
 // A cubin gives that of its sources, if it was made under Ferry. Throws Failure::NoPtx, with the remedy, if there is
 // none.

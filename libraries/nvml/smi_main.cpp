@@ -2,7 +2,9 @@
 #include <cuda.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cstdio>
+#include <ctime>
 #include <ranges>
 #include <vector>
 
@@ -38,6 +40,14 @@ struct Gpu {
   std::string capability() const { return format("{}.{}", facts.major, facts.minor); }
 };
 
+std::string localTime() {
+  const auto now = std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now());
+  const std::time_t seconds = std::chrono::system_clock::to_time_t(now);
+  char text[32];
+  std::strftime(text, sizeof text, "%Y/%m/%d %T", std::localtime(&seconds));
+  return format("{}.{:03}", text, now.time_since_epoch().count() % 1000);
+}
+
 struct Field {
   std::string_view name, alias, unit;
   std::string (*value)(const Gpu&);  // Null if Ferry does not know it.
@@ -52,6 +62,7 @@ constexpr Field kFields[] = {
     {"compute_cap", "", "", [](const Gpu& gpu) { return gpu.capability(); }},
     {"compute_mode", "", "", [](const Gpu&) { return std::string("Default"); }},
     {"driver_version", "", "", [](const Gpu&) { return std::string(kDriverRelease); }},
+    {"timestamp", "", "", [](const Gpu&) { return localTime(); }},
     // As in NVML, a process knows only of its own allocations.
     {"memory.total", "", "MiB", [](const Gpu& gpu) { return gpu.mebibytes(); }},
     {"memory.free", "", "MiB", [](const Gpu& gpu) { return gpu.mebibytes(); }},
@@ -82,8 +93,7 @@ constexpr std::pair<std::string_view, std::string_view> kUnknownFamilies[] = {{"
                                                                               {"pstate", ""},
                                                                               {"serial", ""},
                                                                               {"gpu_serial", ""},
-                                                                              {"vbios_version", ""},
-                                                                              {"timestamp", ""}};
+                                                                              {"vbios_version", ""}};
 
 Field fieldNamed(std::string_view name) {
   for (const Field& field : kFields) {
@@ -108,8 +118,8 @@ constexpr char kHelp[] = R"(This is Ferry's nvidia-smi. It lists the devices on 
   nvidia-smi --query-gpu=FIELD,... [--format=csv[,noheader][,nounits]] [-i ID,...]
   nvidia-smi --version
 
-Fields: index, count, name, uuid, pci.bus_id, compute_cap, compute_mode, driver_version, memory.total, memory.free and
-memory.used. It cannot see what other processes use. NVIDIA's other fields read as [N/A].)";
+Fields: index, count, name, uuid, pci.bus_id, compute_cap, compute_mode, driver_version, timestamp, memory.total,
+memory.free and memory.used. It cannot see what other processes use. NVIDIA's other fields read as [N/A].)";
 
 Request parse(std::span<char*> words) {
   Request request;

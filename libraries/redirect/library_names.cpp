@@ -3,7 +3,6 @@
 #include <dlfcn.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -35,12 +34,7 @@ bool findReplacement(const char* request, Path& replacement) {
   // The link libcudart.so in some toolkit means that toolkit's version, not Ferry's newest.
   Path target;
   if (name.data() != request && name.ends_with(".so") && realpath(request, target.text)) name = fileName(target.text);
-  // libcudart.so.13.0.96 is known to the loader as libcudart.so.13, and libcudart.so.11.8.89 as libcudart.so.11.0.
-  if (name.starts_with("libcudart.so.11."))
-    name = "libcudart.so.11.0";
-  else if (const size_t suffix = name.find(".so."); suffix != name.npos)
-    name = {name.data(), std::min(name.find('.', suffix + 4), name.size())};
-  return findBeside(name, replacement);
+  return findBeside(sonameOf(name).text, replacement);
 }
 
 }  // namespace ferry::redirect

@@ -1,3 +1,5 @@
+#include <fcntl.h>
+
 #include <algorithm>
 #include <bit>
 #include <cstring>
@@ -94,20 +96,22 @@ class Device final : public runtime::Device {
     mappings_.erase(mappings_.lower_bound(start), mappings_.lower_bound(start + bytes));
   }
 
-  // On Linux, a handle of Intel's starts with the descriptor of a dma-buf, which the application has to carry across.
   ExportedMemory exportMemory(Address start) override {
     ze_ipc_mem_handle_t handle{};
     ZE_CALL(zeMemGetIpcHandle, context_.handle(), pointer(start), &handle);
-    ExportedMemory exported{std::bit_cast<decltype(exported.handle)>(handle)};
-    std::memcpy(&exported.file, handle.data, sizeof exported.file);
-    return exported;
+    return {std::bit_cast<decltype(ExportedMemory::handle)>(handle), std::bit_cast<IntelIpcHandle>(handle).file};
   }
 
+  // The driver uses the descriptor that it is given only if the handle names no process (26.09 to 26.14), or if the
+  // number is not the exporter's (26.18 on). Otherwise it takes that number from the exporter.
   Address importMemory(const ExportedMemory& exported) override {
-    auto handle = std::bit_cast<ze_ipc_mem_handle_t>(exported.handle);
-    std::memcpy(handle.data, &exported.file, sizeof exported.file);
+    auto handle = std::bit_cast<IntelIpcHandle>(exported.handle);
+    const Descriptor copy(fcntl(exported.file, F_DUPFD_CLOEXEC, 0));
+    handle.file = exported.file == handle.file ? copy.get() : exported.file;
+    handle.process = 0;
     void* start = nullptr;
-    ZE_CALL(zeMemOpenIpcHandle, context_.handle(), context_.device(), handle, 0, &start);
+    ZE_CALL(zeMemOpenIpcHandle, context_.handle(), context_.device(), std::bit_cast<ze_ipc_mem_handle_t>(handle), 0,
+            &start);
     return addressOf(start);
   }
 
@@ -116,7 +120,7 @@ class Device final : public runtime::Device {
   bool sharesPhysicalMemory() override {
     std::scoped_lock lock(mutex_);
     if (!sharesPhysicalMemory_) sharesPhysicalMemory_ = PhysicalMemory::isShareable(context_);
-    return *sharesPhysicalMemory_;
+    return sharesPhysicalMemory_.value_or(false);
   }
 
   std::unique_ptr<runtime::PhysicalMemory> importPhysicalMemory(Descriptor file, uint64_t bytes) override {

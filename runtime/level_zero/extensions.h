@@ -40,4 +40,12 @@ struct SystemMemoryDescription {  // ze_external_memmap_sysmem_ext_desc_t
   uint64_t bytes;
 };
 
+// What a ze_ipc_mem_handle_t of Intel's driver for Linux holds. The application has to carry the dma-buf across.
+struct IntelIpcHandle {
+  int file, unused;
+  uint64_t offset;
+  uint32_t process;  // In older handles the kind of memory, which is 0 for the device's.
+  char rest[44];
+};
+
 }  // namespace ferry::runtime::level_zero

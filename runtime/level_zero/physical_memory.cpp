@@ -42,12 +42,14 @@ int PhysicalMemory::file() {
   return exported.fd;
 }
 
-bool PhysicalMemory::isShareable(const Context& context) {
+std::optional<bool> PhysicalMemory::isShareable(const Context& context) try {
   const uint64_t bytes = context.properties().info.virtualMemoryGranularity;
   if (!bytes || !api.zePhysicalMemGetProperties) return false;
   const PhysicalMemory trial(context, bytes, false);
   PhysicalMemoryProperties properties;
   return api.zePhysicalMemGetProperties(trial.context_, trial.handle_, &properties) == ZE_RESULT_SUCCESS;
+} catch (const Error&) {
+  return std::nullopt;
 }
 
 }  // namespace ferry::runtime::level_zero

@@ -13,8 +13,8 @@ class PhysicalMemory final : public runtime::PhysicalMemory {
   ze_physical_mem_handle_t handle() const { return handle_; }
   int file() override;
 
-  // Intel's driver has done so since the spring of 2026.
-  static bool isShareable(const Context& context);
+  // Intel's driver has done so since the spring of 2026. Nothing if there is no memory left to try it on.
+  static std::optional<bool> isShareable(const Context& context);
 
  private:
   void create(const Context& context, uint64_t bytes, const void* extension);

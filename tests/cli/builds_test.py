@@ -8,7 +8,11 @@ NVCC = TOOLCHAIN / "bin/nvcc"
 MAIN = r"""
 #include <cstdio>
 __device__ int answer();
-__global__ void k() { printf("%d on %d\n", answer(), __CUDA_ARCH_LIST__); }
+__global__ void k() {
+#ifdef __CUDA_ARCH__
+  printf("%d on %d\n", answer(), __CUDA_ARCH__);
+#endif
+}
 int main() { k<<<1, 1>>>(); return cudaDeviceSynchronize(); }
 """
 ANSWER = "__device__ int answer() { return 42; }\n"
@@ -40,6 +44,15 @@ class Builds(FerryTest):
         self.build(NVCC, *MACHINE_CODE, "-rdc=true", "-lib", self.write("answer.cu", ANSWER), "-o", "libanswer.a")
         self.build(NVCC, *MACHINE_CODE, "-rdc=true", self.write("main.cu", MAIN), "libanswer.a", "-o", "app")
         self.check("./app")
+
+    def test_kept_ptx_comes_before_ptx_for_a_newer_gpu(self):
+        source = self.write("main.cu", MAIN + ANSWER)
+        self.build(NVCC, *MACHINE_CODE, "-gencode", "arch=compute_90,code=compute_90", source, "-o", "app")
+        self.check("./app")
+
+    def test_link_time_optimisation_is_refused_by_name(self):
+        self.build(NVCC, "-arch=native", "-dlto", "-rdc=true", self.write("main.cu", MAIN + ANSWER), "-o", "app")
+        self.assertIn("without nvcc's -dlto", self.ferry("inspect", "app", status=1).stdout)
 
     def test_cmakes_native(self):
         self.write("main.cu", MAIN + ANSWER)

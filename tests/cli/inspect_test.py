@@ -85,10 +85,10 @@ class Inspect(InspectTest):
         self.assertIn({"name": "libnvjpeg.so.12", "status": "not provided"}, library["libraries"])
 
     def test_looks_for_each_function_in_its_own_library(self):
-        code = """void cublasLtMatmul(), cublasCreate_v2(), cublasXtCreate();
-            int main() { cublasLtMatmul(); cublasCreate_v2(); cublasXtCreate(); }"""
+        code = """void cublasLtMatmul(), cublasCreate_v2(), cublasSrotmg_v2();
+            int main() { cublasLtMatmul(); cublasCreate_v2(); cublasSrotmg_v2(); }"""
         self.link("app", code, f"-L{BUILD}/lib/ferry", "-l:libcublas.so.13", "-l:libcublasLt.so.13")
-        self.assertEqual(self.report("app", status=1)["binaries"][0]["missing_functions"], ["cublasXtCreate"])
+        self.assertEqual(self.report("app", status=1)["binaries"][0]["missing_functions"], ["cublasSrotmg_v2"])
 
     def test_a_32_bit_library_on_the_path_is_passed_over(self):
         self.write("lib32/libc.so.6", b"\x7fELF\x01".ljust(64, b"\0"))
@@ -145,9 +145,10 @@ class Verdict(InspectTest):
     def test_a_python_package_is_found_without_importing_it(self):
         self.use_npp("site-packages/pictures/native.so")
         self.write("site-packages/pictures/__init__.py", "raise SystemExit")
+        self.write("csv.py", "raise SystemExit")
         self.write("site-packages/pictures/old.fatbin", (FATBINS / "cubin_only.fatbin").read_bytes())
         text = "\n".join(self.lines("pictures", PYTHONPATH="site-packages"))
-        self.assertRegex(text, "(?s)^pictures will.*no PTX.*Look for a package.*NPP")
+        self.assertRegex(text, r"(?s)^pictures \(.*site-packages/pictures\) will.*no PTX.*Look for a package.*NPP")
         self.assertNotIn("-gencode", text)
 
     def test_a_conda_environment_is_found_by_its_name(self):
@@ -155,3 +156,34 @@ class Verdict(InspectTest):
         self.write(".conda/environments.txt", f"{self.folder}/envs/science\n")
         self.assertIn("NPP", self.lines("science", HOME=str(self.folder))[1])
         self.assertIn("or conda environment named nothing", self.ferry("inspect", "nothing", status=1).stderr)
+
+    def test_a_script_gets_no_verdict(self):
+        for script in (self.write("train.py", "import torch"), self.write("start", "#!/bin/sh")):
+            self.assertIn("is a script", self.ferry("inspect", script, status=1).stderr)
+
+    def test_stray_machine_code_does_not_condemn_a_folder(self):
+        for name in ("a", "b"):
+            self.write(f"app/{name}.fatbin", (FATBINS / "cubin_only.fatbin").read_bytes())
+        self.assertEqual(self.report("app", status=1)["verdict"], "will not load")
+        shutil.copy(EXAMPLE, self.folder / "app")
+        self.assertEqual(self.report("app", status=1)["verdict"], "will run without some features")
+
+    def test_libraries_are_known_by_their_names(self):
+        for name, verdict, words in (
+            ("libcudart-80664282.so.10.2", "will not load", "libcudart.so.11.0, libcudart.so.12, libcudart.so.13"),
+            ("libcudart-80664282.so.12.1.105", "will run without some features", "cudaGraphicsMapResources"),
+            ("libcudnn.so.8", "will run without some features", "one of these: libcudnn.so.9."),
+            ("libcudart_helpers.so", "will run", "[]"),
+        ):
+            self.link(name, "void cudaGraphicsMapResources() {}", "-shared", f"-Wl,-soname,{name}")
+            code = "void cudaGraphicsMapResources(); int main() { cudaGraphicsMapResources(); }"
+            self.link("app", code, name, "-Wl,-rpath,$ORIGIN")
+            report = self.report("app", status=verdict != "will run")
+            self.assertEqual(report["verdict"], verdict)
+            self.assertIn(words, str(report["findings"]))
+
+    def test_python_cannot_import_a_module_that_needs_an_absent_function(self):
+        for entry, verdict in (("start", "will run without some features"), ("PyInit_m", "will not load")):
+            code = f"void cublasAlloc(); void {entry}() {{ cublasAlloc(); }}"
+            self.link("m.so", code, "-shared", f"-L{BUILD}/lib/ferry", "-l:libcublas.so.11")
+            self.assertEqual(self.report("m.so", status=1)["verdict"], verdict)

@@ -67,6 +67,13 @@ class PrivateTables(FerryTest):
 
 
 class Wheels(FerryTest):
+    def test_a_bundled_library_with_a_hash_in_its_name_is_replaced(self):
+        name = "libcufft-1a2b3c4d.so.10.9.0"
+        source = self.write("own.c", "int cufftGetVersion(int* version) { return *version = 7, 0; }")
+        self.command(TOOLCHAIN / "bin/clang", "-shared", "-fPIC", source, "-o", name)
+        script = f"from ctypes import *; CDLL('./{name}').cufftGetVersion(byref(v := c_int())); print(v.value)"
+        self.assertEqual(self.ferry("run", "--", sys.executable, "-c", script).stdout, "10900\n")
+
     def test_pytorch_with_no_ptx_says_what_to_install(self):
         source = '__global__ void k() {}\nextern "C" void launch() { k<<<1, 1>>>(); }'
         flags = ("-gencode", "arch=compute_89,code=sm_89", "-shared", "-Xcompiler=-fPIC", f"-L{CUDA}/lib")

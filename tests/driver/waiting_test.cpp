@@ -231,5 +231,19 @@ TEST_F(Waiting, StreamsThatWaitTakeNoThreads) {
   EXPECT_EQ(calls, kStreams);
 }
 
+TEST_F(Waiting, LaterRecordsOfAnInterprocessEventDoNotEndAWait) {
+  CUevent event = nullptr;
+  CUstream waiter = newStream(), idle = newStream();
+  ASSERT_OK(cuEventCreate(&event, CU_EVENT_INTERPROCESS | CU_EVENT_DISABLE_TIMING));
+  block(busy_);
+  ASSERT_OK(cuEventRecord(event, busy_));
+  ASSERT_OK(cuStreamWaitEvent(waiter, event, 0));
+  expectToReturn([&] {
+    for (int count = 0; count < 1500; ++count) ASSERT_OK(cuEventRecord(event, idle));
+    ASSERT_OK(cuEventSynchronize(event));
+    EXPECT_EQ(cuStreamQuery(waiter), CUDA_ERROR_NOT_READY);
+  });
+}
+
 }  // namespace
 }  // namespace ferry::test
