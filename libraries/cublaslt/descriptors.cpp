@@ -81,6 +81,11 @@ constexpr Attribute kPreferenceAttributes[] = {
     FIELD(MATMUL_PREF_MIN_ALIGNMENT_D_BYTES, Preference, dAlignment),
     FIELD(MATMUL_PREF_MAX_WAVES_COUNT, Preference, mostWaves),
     FIELD(MATMUL_PREF_IMPL_MASK, Preference, implementations),
+    FIELD(MATMUL_PREF_MATH_MODE_MASK, Preference, mathModes),
+    FIELD(MATMUL_PREF_GAUSSIAN_MODE_MASK, Preference, gaussianModes),
+    FIELD(MATMUL_PREF_POINTER_MODE_MASK, Preference, pointerModes),
+    FIELD(MATMUL_PREF_EPILOGUE_MASK, Preference, epilogues),
+    FIELD(MATMUL_PREF_SM_COUNT_TARGET, Preference, multiprocessorTarget),
 };
 
 constexpr Attribute kAlgorithmAttributes[] = {

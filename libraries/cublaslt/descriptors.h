@@ -39,6 +39,9 @@ struct Preference {
   // The one algorithm takes any alignment.
   uint32_t searchMode = 0, aAlignment = 256, bAlignment = 256, cAlignment = 256, dAlignment = 256;
   float mostWaves = 0;
+  // CUDA 11's hints.
+  uint32_t mathModes = 1, gaussianModes = 1, pointerModes = 3, epilogues = CUBLASLT_EPILOGUE_DEFAULT;
+  int32_t multiprocessorTarget = 0;
 };
 
 // There is one, which chooses its own tiles and splits. All but the reduction scheme are hints.

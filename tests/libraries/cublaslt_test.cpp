@@ -195,6 +195,20 @@ TEST_F(Lt, FerrySplitsWithinTheWorkspaceAndNeverAllocates) {
   EXPECT_OK(cublasLtMatmulPreferenceDestroy(preference));
 }
 
+TEST_F(Lt, FerryKeepsThePreferencesOfCuda11) {
+  cublasLtMatmulPreference_t preference;
+  ASSERT_OK(cublasLtMatmulPreferenceCreate(&preference));
+  for (int32_t id : {2, 4, 10, 11, 13}) {
+    const auto attribute = static_cast<cublasLtMatmulPreferenceAttributes_t>(id);
+    int32_t value = 0;
+    EXPECT_OK(cublasLtMatmulPreferenceSetAttribute(preference, attribute, &id, 4));
+    EXPECT_EQ(cublasLtMatmulPreferenceSetAttribute(preference, attribute, &id, 2), CUBLAS_STATUS_INVALID_VALUE);
+    EXPECT_OK(cublasLtMatmulPreferenceGetAttribute(preference, attribute, &value, 4, nullptr));
+    EXPECT_EQ(value, id);
+  }
+  EXPECT_OK(cublasLtMatmulPreferenceDestroy(preference));
+}
+
 TEST_F(Lt, AttributesHaveSizesAndDefaults) {
   int32_t value = 0;
   size_t bytes = 0;
