@@ -1,6 +1,7 @@
 // Products of matrices, in all of their forms.
 #include "libraries/cublas/dense/launch.h"
 #include "libraries/cublas/handle.h"
+#include "libraries/cublas/xt_routines.h"
 
 namespace ferry::cublas {
 namespace {
@@ -125,6 +126,7 @@ void gemmStrided(cublasHandle_t handle, cublasOperation_t aOperation, cublasOper
 }  // namespace
 
 FERRY_ROUTINE(gemm_v2, gemm)
+FERRY_XT_ROUTINE(gemm, gemm, gemm)
 FERRY_ROUTINE(gemmBatched, gemmBatched)
 FERRY_ROUTINE(gemmStridedBatched, gemmStrided)
 FERRY_COMPLEX_ROUTINE(gemm3m, gemm)

@@ -1,6 +1,7 @@
 // Products with a symmetric, Hermitian or banded matrix, and updates of a symmetric or Hermitian one.
 #include "libraries/cublas/handle.h"
 #include "libraries/cublas/storage.h"
+#include "libraries/cublas/xt_routines.h"
 
 namespace ferry::cublas {
 namespace {
@@ -73,6 +74,16 @@ void symm(cublasHandle_t handle, cublasSideMode_t side, cublasFillMode_t fill, S
   product.a = full.matrix;
   if (side == CUBLAS_SIDE_RIGHT) std::swap(product.a, product.b);
   runProduct(blas, type, type, product);
+}
+
+// Only cuBLASXt has this. A is packed, so its leading dimension means nothing.
+template <Type type>
+void spmm(cublasHandle_t handle, cublasSideMode_t side, cublasFillMode_t fill, Size m, Size n, const void* alpha,
+          Address a, Size, Address b, Size bLead, const void* beta, Address c, Size cLead) {
+  const Size order = side == CUBLAS_SIDE_LEFT ? m : n;
+  const Unpacked unpacked(use(handle), type, a, order, triangleOf(fill));
+  symm<type, kSymmetric>(handle, side, fill, m, n, alpha, unpacked.stored().matrix.base, std::max<Size>(order, 1), b,
+                         bLead, beta, c, cLead);
 }
 
 // C = alpha A B' + beta C, in one triangle of C. B' is the transpose, or for a Hermitian C the adjoint.
@@ -197,5 +208,15 @@ FERRY_TWINS(FERRY_ROUTINE, syr_v2, her_v2, syr)
 FERRY_TWINS(FERRY_ROUTINE, syr2_v2, her2_v2, syr2)
 FERRY_TWINS(FERRY_REAL_ROUTINE, spr_v2, hpr_v2, spr)
 FERRY_TWINS(FERRY_REAL_ROUTINE, spr2_v2, hpr2_v2, spr2)
+
+FERRY_XT_ROUTINE(symm, symm, symm, kSymmetric)
+FERRY_XT_ROUTINE(spmm, spmm, spmm)
+FERRY_XT_ROUTINE(syrk, syrk, syrk, kSymmetric)
+FERRY_XT_ROUTINE(syrkx, syrkOfTwo, syrkOfTwo, kSymmetric, &Update::run)
+FERRY_XT_ROUTINE(syr2k, syrkOfTwo, syrkOfTwo, kSymmetric, &Update::runBothWays)
+FERRY_XT_COMPLEX_ROUTINE(hemm, symm, symm, kHermitian)
+FERRY_XT_COMPLEX_ROUTINE(herk, herk, syrk, kHermitian)
+FERRY_XT_COMPLEX_ROUTINE(herkx, syrkOfTwo, syrkOfTwo, kHermitian, &Update::run)
+FERRY_XT_COMPLEX_ROUTINE(her2k, syrkOfTwo, syrkOfTwo, kHermitian, &Update::runBothWays)
 
 }  // namespace ferry::cublas

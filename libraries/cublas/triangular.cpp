@@ -3,6 +3,7 @@
 
 #include "libraries/cublas/handle.h"
 #include "libraries/cublas/storage.h"
+#include "libraries/cublas/xt_routines.h"
 
 namespace ferry::cublas {
 namespace {
@@ -124,5 +125,8 @@ FERRY_ROUTINE(tpsv_v2, withPacked, solve)
 FERRY_ROUTINE(trmv_v2, withDense, multiply)
 FERRY_ROUTINE(tbmv_v2, withBand, multiply)
 FERRY_ROUTINE(tpmv_v2, withPacked, multiply)
+
+FERRY_XT_ROUTINE(trsm, trsm, trsm)
+FERRY_XT_ROUTINE(trmm, trmm, trmm)
 
 }  // namespace ferry::cublas

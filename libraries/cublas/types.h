@@ -4,6 +4,7 @@
 #include <library_types.h>
 
 using cublasHandle_t = struct cublasContext*;
+using cublasXtHandle_t = struct cublasXtContext*;
 
 enum cublasStatus_t : int {
   CUBLAS_STATUS_SUCCESS = 0,
@@ -24,6 +25,7 @@ enum cublasDiagType_t : int { CUBLAS_DIAG_NON_UNIT, CUBLAS_DIAG_UNIT };
 enum cublasSideMode_t : int { CUBLAS_SIDE_LEFT, CUBLAS_SIDE_RIGHT };
 enum cublasPointerMode_t : int { CUBLAS_POINTER_MODE_HOST, CUBLAS_POINTER_MODE_DEVICE };
 enum cublasAtomicsMode_t : int { CUBLAS_ATOMICS_NOT_ALLOWED, CUBLAS_ATOMICS_ALLOWED };
+enum cublasXtPinnedMemMode_t : int { CUBLASXT_PINNING_DISABLED, CUBLASXT_PINNING_ENABLED };
 enum cublasGemmAlgo_t : int { CUBLAS_GEMM_DEFAULT = -1, CUBLAS_GEMM_DEFAULT_TENSOR_OP = 99 };
 
 enum cublasMath_t : int {

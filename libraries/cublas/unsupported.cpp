@@ -23,14 +23,6 @@ ONE(GetFixedPointEmulationMantissaBitCountPointer) ONE(SetFixedPointEmulationMan
 ONE(GetFixedPointEmulationMantissaBitOffset) ONE(SetFixedPointEmulationMantissaBitOffset)
 ONE(GetFixedPointEmulationMantissaControl) ONE(SetFixedPointEmulationMantissaControl)
 ONE(GetFixedPointEmulationMaxMantissaBitCount) ONE(SetFixedPointEmulationMaxMantissaBitCount)
-
-// cuBLASXt, which spreads work over several devices.
-#define XT_COMPLEX(name) ONE(XtC##name) ONE(XtZ##name)
-#define XT_ALL(name) ONE(XtS##name) ONE(XtD##name) XT_COMPLEX(name)
-XT_ALL(gemm) XT_ALL(spmm) XT_ALL(symm) XT_ALL(syr2k) XT_ALL(syrk) XT_ALL(syrkx) XT_ALL(trmm) XT_ALL(trsm)
-XT_COMPLEX(hemm) XT_COMPLEX(her2k) XT_COMPLEX(herk) XT_COMPLEX(herkx)
-ONE(XtCreate) ONE(XtDestroy) ONE(XtDeviceSelect) ONE(XtGetBlockDim) ONE(XtGetNumBoards) ONE(XtGetPinningMemMode)
-ONE(XtMaxBoards) ONE(XtSetBlockDim) ONE(XtSetCpuRatio) ONE(XtSetCpuRoutine) ONE(XtSetPinningMemMode)
 // clang-format on
 
 }  // namespace ferry::cublas

@@ -17,7 +17,7 @@ target_include_directories(test_libraries PRIVATE include)
 target_compile_definitions(test_libraries PRIVATE CUDA_ENABLE_DEPRECATED)
 # Each of cuBLAS's kernels takes a while to compile, so a sample keeps to f32, and to f16 in small tiles.
 set(slow Blas.GemmEx* Blas.FerryRounds* BlasOf/1.* BlasOf/2.* BlasOf/3.* Lt.Integers* *.LargeTile* */bf16 */widened */i8
-         */Products.OneRow*/f16)
+         */Products.OneRow*/f16 BlasXt.Multiplies* BlasXt.Updates*)
 list(JOIN slow : slow)
 foreach(device IN ITEMS cpu amd-sim)
   add_test(NAME libraries.${device}.sample COMMAND ${FERRY_BIN_DIR}/ferry run --device ${device} --
