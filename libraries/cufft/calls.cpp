@@ -33,7 +33,7 @@ void makePlan(cufftHandle handle, Problem problem, size_t* workBytes) {
   const std::shared_ptr<Plan> plan = findPlan(handle);
   require(workBytes);
   plan->make(std::move(problem));
-  *workBytes = plan->workBytes();
+  plan->reportWorkBytes(plan->workBytes(), workBytes);
 }
 
 void estimate(const Problem& problem, size_t* workBytes) {
@@ -42,8 +42,9 @@ void estimate(const Problem& problem, size_t* workBytes) {
 }
 
 void getSizeFor(cufftHandle handle, Problem problem, size_t* workBytes) {
-  findPlan(handle);
+  const std::shared_ptr<Plan> plan = findPlan(handle);
   estimate(problem, workBytes);
+  plan->reportWorkBytes(*workBytes, workBytes);
 }
 
 template <auto describe>
@@ -83,27 +84,24 @@ void create(cufftHandle* handle) {
   *handle = addPlan(std::make_shared<Plan>());
 }
 
-void getSize(cufftHandle handle, size_t* workBytes) { given(workBytes) = findPlan(handle)->workBytes(); }
+void getSize(cufftHandle handle, size_t* workBytes) {
+  const std::shared_ptr<Plan> plan = findPlan(handle);
+  plan->reportWorkBytes(plan->workBytes(), workBytes);
+}
+
 void setWorkArea(cufftHandle handle, Address area) { findPlan(handle)->setWorkArea(area); }
 void setAutoAllocation(cufftHandle handle, int allocates) { findPlan(handle)->allocatesWorkArea = allocates; }
 void setStream(cufftHandle handle, CUstream stream) { findPlan(handle)->stream = stream; }
 
-// A real transform has only one direction.
-void executePlan(const Plan& plan, Address input, Address output, int direction) {
-  const Form to = plan.types().to;
-  require(to != Form::Complex || direction == CUFFT_FORWARD || direction == CUFFT_INVERSE);
-  plan.execute(input, output, to == Form::Complex ? direction == CUFFT_INVERSE : to == Form::Real);
-}
-
 void executeAny(cufftHandle handle, Address input, Address output, int direction) {
-  executePlan(*findPlan(handle), input, output, direction);
+  findPlan(handle)->execute(input, output, direction);
 }
 
 template <cufftType kType>
 void execute(cufftHandle handle, Address input, Address output, int direction) {
   const std::shared_ptr<Plan> plan = findPlan(handle);
   require(plan->types() == typesOf(kType), CUFFT_INVALID_TYPE);
-  executePlan(*plan, input, output, direction);
+  plan->execute(input, output, direction);
 }
 
 template <cufftType kType>

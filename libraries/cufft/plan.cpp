@@ -1,5 +1,6 @@
 #include "libraries/cufft/plan.h"
 
+#include <algorithm>
 #include <map>
 #include <mutex>
 
@@ -19,10 +20,24 @@ Plans& plans() {
 
 }  // namespace
 
+void Plan::setDevices(std::vector<Device> devices) {
+  require(!transform_, CUFFT_INVALID_PLAN);
+  devices_ = std::move(devices);
+}
+
+void Plan::reportWorkBytes(size_t bytes, size_t* sizes) const {
+  require(sizes);
+  std::fill_n(sizes, devices_.size(), 0);
+  sizes[0] = bytes;
+}
+
 void Plan::make(Problem problem) {
   require(!transform_, CUFFT_INVALID_PLAN);
   problem.validate();
-  context_ = implicitContext();
+  if (!devices_.empty()) distribution_.emplace(problem, std::ssize(devices_));
+  CUcontext callers = implicitContext();
+  context_ = devices_.empty() ? callers : devices_.front().context;
+  const ContextScope scope(context_);
   DeviceBuffer workArea(allocatesWorkArea ? Transform::workBytes(problem) : 0);
   transform_.emplace(std::move(problem));
   ownWorkArea_ = std::move(workArea);
@@ -40,14 +55,32 @@ void Plan::setWorkArea(Address area) {
   workArea_ = area;
 }
 
-void Plan::execute(Address input, Address output, bool isInverse) const {
+const Distribution& Plan::distribution() const {
+  transform();
+  if (!distribution_) refuse("a descriptor for a plan on one device");
+  return *distribution_;
+}
+
+// A real transform has only one direction.
+bool Plan::isInverse(int direction) const {
+  const Form to = types().to;
+  require(to != Form::Complex || direction == CUFFT_FORWARD || direction == CUFFT_INVERSE);
+  return to == Form::Complex ? direction == CUFFT_INVERSE : to == Form::Real;
+}
+
+void Plan::execute(Address input, Address output, int direction) const {
+  require(devices_.empty(), CUFFT_INVALID_PLAN);
   const Problem& problem = transform().problem();
   require(input && input % problem.bytesOfElement(types().from) == 0);
   require(output && output % problem.bytesOfElement(types().to) == 0);
   bindContextIfNone(context_);
+  run(input, output, isInverse(direction), stream);
+}
+
+void Plan::run(Address input, Address output, bool isInverse, CUstream on) const {
   const size_t bytes = workBytes();
-  const Scratch work(stream, bytes, workArea_, workArea_ ? bytes : 0);
-  transform().run(input, output, isInverse, stream, work.address());
+  const Scratch work(on, bytes, workArea_, workArea_ ? bytes : 0);
+  transform().run(input, output, isInverse, on, work.address());
 }
 
 cufftHandle addPlan(std::shared_ptr<Plan> plan) {

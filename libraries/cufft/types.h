@@ -3,6 +3,8 @@
 
 #include <library_types.h>
 
+#include <cstddef>
+
 using cufftHandle = int;
 
 enum cufftResult : int {
@@ -15,6 +17,7 @@ enum cufftResult : int {
   CUFFT_EXEC_FAILED = 6,
   CUFFT_SETUP_FAILED = 7,
   CUFFT_INVALID_SIZE = 8,
+  CUFFT_INVALID_DEVICE = 11,
   CUFFT_NOT_SUPPORTED = 16
 };
 
@@ -30,3 +33,40 @@ enum cufftType : int {
 enum cufftProperty : int { NVFFT_PLAN_PROPERTY_INT64_PATIENT_JIT = 1, NVFFT_PLAN_PROPERTY_INT64_MAX_NUM_HOST_THREADS };
 
 constexpr int CUFFT_FORWARD = -1, CUFFT_INVERSE = 1;
+
+enum cufftXtSubFormat : int {
+  CUFFT_XT_FORMAT_INPUT,
+  CUFFT_XT_FORMAT_OUTPUT,
+  CUFFT_XT_FORMAT_INPLACE,
+  CUFFT_XT_FORMAT_INPLACE_SHUFFLED,
+  CUFFT_XT_FORMAT_1D_INPUT_SHUFFLED,
+  CUFFT_FORMAT_UNDEFINED = 7
+};
+
+enum cufftXtCopyType : int { CUFFT_COPY_HOST_TO_DEVICE, CUFFT_COPY_DEVICE_TO_HOST, CUFFT_COPY_DEVICE_TO_DEVICE };
+enum cufftXtQueryType : int { CUFFT_QUERY_1D_FACTORS };
+enum libFormat : int { LIB_FORMAT_CUFFT };
+
+struct cufftXt1dFactors {
+  long long size, stringCount, stringLength, substringLength, factor1, factor2;
+  long long stringMask, substringMask, factor1Mask, factor2Mask;
+  int stringShift, substringShift, factor1Shift, factor2Shift;
+};
+
+constexpr int MAX_CUDA_DESCRIPTOR_GPUS = 64;
+
+struct cudaXtDesc {
+  int version, nGPUs;
+  int GPUs[MAX_CUDA_DESCRIPTOR_GPUS];
+  void* data[MAX_CUDA_DESCRIPTOR_GPUS];
+  size_t size[MAX_CUDA_DESCRIPTOR_GPUS];
+  void* cudaXtState;
+};
+
+struct cudaLibXtDesc {
+  int version;
+  cudaXtDesc* descriptor;
+  libFormat library;
+  cufftXtSubFormat subFormat;
+  void* libDescriptor;
+};

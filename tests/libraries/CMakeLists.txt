@@ -68,6 +68,9 @@ endfunction()
 
 ferry_library_test(cudnn_layers SLOW */f16:*/bf16:*/f64 USES cudnn_9)
 ferry_library_test(cufft SLOW Fft/1.F*:Fft/1.L*:*.ThreePasses USES cufft_12)
+add_test(NAME cufft.two_devices COMMAND ${FERRY_BIN_DIR}/ferry run --device cpu -- $<TARGET_FILE:test_cufft>
+         --gtest_filter=FftOverDevices.*)
+set_tests_properties(cufft.two_devices PROPERTIES ENVIRONMENT FERRY_CPU_TWO_DEVICES=1)
 ferry_library_test(curand SLOW Distributions.*/2:Distributions.*/3 USES curand_10)
 ferry_library_test(dense SLOW */f64:*/c32 USES cublas_13 cusolver_12)
 ferry_library_test(cusparse SLOW */f64:*/c32 USES cusparse_12)

@@ -152,10 +152,9 @@ TEST_F(FftPlan, FerryRefusesSizesThatOverflow) {
   EXPECT_EQ(cufftPlan1d(&plan, INT32_MAX, CUFFT_Z2Z, 1000), CUFFT_ALLOC_FAILED);
 }
 
-TEST_F(FftPlan, FerryRefusesSeveralDevices) {
-  int devices[] = {0, 1};
+TEST_F(FftPlan, FerryRefusesCallbacks) {
   ASSERT_OK(cufftCreate(&plan));
-  EXPECT_EQ(cufftXtSetGPUs(plan, 2, devices), CUFFT_NOT_SUPPORTED);
+  EXPECT_EQ(cufftXtSetCallback(plan, nullptr, 0, nullptr), CUFFT_NOT_SUPPORTED);
 }
 
 }  // namespace

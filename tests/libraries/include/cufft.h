@@ -13,6 +13,7 @@ cufftResult cufftPlan2d(cufftHandle*, int, int, cufftType);
 cufftResult cufftPlan3d(cufftHandle*, int, int, int, cufftType);
 cufftResult cufftPlanMany(cufftHandle*, int, int*, int*, int, int, int*, int, int, cufftType, int);
 cufftResult cufftMakePlan1d(cufftHandle, int, cufftType, int, size_t*);
+cufftResult cufftMakePlanMany(cufftHandle, int, int*, int*, int, int, int*, int, int, cufftType, int, size_t*);
 cufftResult cufftXtMakePlanMany(cufftHandle, int, long long*, long long*, long long, long long, cudaDataType,
                                 long long*, long long, long long, cudaDataType, long long, size_t*, cudaDataType);
 cufftResult cufftEstimate1d(int, cufftType, int, size_t*);
@@ -26,6 +27,14 @@ cufftResult cufftExecR2C(cufftHandle, void*, void*);
 cufftResult cufftExecC2R(cufftHandle, void*, void*);
 cufftResult cufftXtExec(cufftHandle, void*, void*, int);
 cufftResult cufftXtSetGPUs(cufftHandle, int, int*);
+cufftResult cufftXtMalloc(cufftHandle, cudaLibXtDesc**, cufftXtSubFormat);
+cufftResult cufftXtFree(cudaLibXtDesc*);
+cufftResult cufftXtMemcpy(cufftHandle, void*, void*, cufftXtCopyType);
+cufftResult cufftXtQueryPlan(cufftHandle, void*, cufftXtQueryType);
+cufftResult cufftXtExecDescriptor(cufftHandle, cudaLibXtDesc*, cudaLibXtDesc*, int);
+cufftResult cufftXtExecDescriptorC2C(cufftHandle, cudaLibXtDesc*, cudaLibXtDesc*, int);
+cufftResult cufftXtExecDescriptorR2C(cufftHandle, cudaLibXtDesc*, cudaLibXtDesc*);
+cufftResult cufftXtSetCallback(cufftHandle, void**, int, void**);
 cufftResult cufftGetVersion(int*);
 cufftResult cufftGetProperty(int, int*);
 }
