@@ -18,14 +18,6 @@ struct cusparseDnMatDescr {
   int batches = 1;
 };
 
-// That of the older calls, which take the arrays themselves.
-struct cusparseMatDescr {
-  cusparseMatrixType_t kind;
-  cusparseFillMode_t fill;
-  cusparseDiagType_t diagonal;
-  cusparseIndexBase_t indexBase;
-};
-
 namespace ferry::cusparse {
 
 using SpMat = cusparseSpMatDescr_t;

@@ -53,3 +53,11 @@ enum cusparseOperation_t : int {
   CUSPARSE_OPERATION_TRANSPOSE,
   CUSPARSE_OPERATION_CONJUGATE_TRANSPOSE
 };
+
+// The descriptor of the older calls, which take the arrays themselves. cuSOLVER reads it too.
+struct cusparseMatDescr {
+  cusparseMatrixType_t kind;
+  cusparseFillMode_t fill;
+  cusparseDiagType_t diagonal;
+  cusparseIndexBase_t indexBase;
+};

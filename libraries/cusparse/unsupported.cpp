@@ -21,13 +21,10 @@ ONE(CreateConstBlockedEll) ONE(CreateConstBsr) ONE(CreateConstSlicedEll) ONE(Cre
 ONE(DestroyBsrilu02Info) ONE(DestroyBsrsm2Info) ONE(DestroyBsrsv2Info) ONE(Xbsric02_zeroPivot) ONE(Xbsrilu02_zeroPivot)
 ONE(Xbsrsm2_zeroPivot) ONE(Xbsrsv2_zeroPivot) ONE(Xcsr2bsrNnz) ONE(Xcsr2gebsrNnz) ONE(Xgebsr2gebsrNnz)
 
-// Preconditioners, and banded solvers.
-ALL(csrcolor) ALL(csric02) ALL(csric02_analysis) ALL(csric02_bufferSize) ALL(csrilu02) ALL(csrilu02_analysis)
-ALL(csrilu02_bufferSize) ALL(csrilu02_numericBoost) ALL(gpsvInterleavedBatch) ALL(gpsvInterleavedBatch_bufferSizeExt)
-ALL(gtsv2) ALL(gtsv2StridedBatch) ALL(gtsv2StridedBatch_bufferSizeExt) ALL(gtsv2_bufferSizeExt) ALL(gtsv2_nopivot)
-ALL(gtsv2_nopivot_bufferSizeExt) ALL(gtsvInterleavedBatch) ALL(gtsvInterleavedBatch_bufferSizeExt) ONE(CreateColorInfo)
-ONE(CreateCsric02Info) ONE(CreateCsrilu02Info) ONE(DestroyColorInfo) ONE(DestroyCsric02Info) ONE(DestroyCsrilu02Info)
-ONE(Xcsric02_zeroPivot) ONE(Xcsrilu02_zeroPivot)
+// Colouring, and banded solvers.
+ALL(csrcolor) ALL(gpsvInterleavedBatch) ALL(gpsvInterleavedBatch_bufferSizeExt) ALL(gtsv2) ALL(gtsv2StridedBatch)
+ALL(gtsv2StridedBatch_bufferSizeExt) ALL(gtsv2_bufferSizeExt) ALL(gtsv2_nopivot) ALL(gtsv2_nopivot_bufferSizeExt)
+ALL(gtsvInterleavedBatch) ALL(gtsvInterleavedBatch_bufferSizeExt) ONE(CreateColorInfo) ONE(DestroyColorInfo)
 
 // The others.
 ALL(csr2csr_compress) ALL(csr2csru) ALL(csru2csr) ALL(csru2csr_bufferSizeExt) ALL(gemvi) ALL(gemvi_bufferSize) ALL(nnz)
