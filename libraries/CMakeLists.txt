@@ -97,6 +97,9 @@ ferry_kernels(ferry_cufft NAME cufftKernels SOURCE cufft/kernels/kernels.cu USER
 
 ferry_versions(cusolver 11 12 EXPORTS cu* pegasus* USES ferry_dense)
 ferry_kernels(ferry_cusolver NAME jacobiKernels SOURCE cusolver/kernels/kernels.cu USER cusolver/jacobi.cpp ARCHITECTURE 50)
+file(GLOB sources CONFIGURE_DEPENDS cusolver/sparse/*.cpp)
+target_sources(ferry_cusolver PRIVATE ${sources})
+target_include_directories(ferry_cusolver SYSTEM PRIVATE ${FERRY_TOOLCHAIN}/include/eigen3)
 add_library(ferry-lapack MODULE cusolver/lapack/lapack.cpp)
 ferry_publish_headers(ferry-lapack PRIVATE)
 set_target_properties(ferry-lapack PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${FERRY_LIBEXEC_DIR})

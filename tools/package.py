@@ -9,8 +9,8 @@ from pathlib import Path
 
 import project
 
-# Of these, cuSOLVER's LAPACK holds the code and cuRAND a table.
-BUILT_IN = {"libopenblas", "scipy"}
+# Of these, cuSOLVER holds the code of Eigen and OpenBLAS, and cuRAND a table of SciPy's.
+BUILT_IN = {"eigen", "libopenblas", "scipy"}
 
 
 def copy_licences(installation: Path) -> None:

@@ -74,6 +74,7 @@ set_tests_properties(cufft.two_devices PROPERTIES ENVIRONMENT FERRY_CPU_TWO_DEVI
 ferry_library_test(curand SLOW Distributions.*/2:Distributions.*/3 USES curand_10)
 ferry_library_test(dense SLOW */f64:*/c32 USES cublas_13 cusolver_12)
 ferry_library_test(cusparse SLOW */f64:*/c32 USES cusparse_12)
+ferry_library_test(sparse_solvers SLOW */c32 USES cusolver_12 cusparse_12)
 
 add_custom_command(
   OUTPUT references.fatbin DEPENDS cudart11/references.ptx VERBATIM
