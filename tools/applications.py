@@ -56,12 +56,19 @@ CLIENTS = [
     Environment("triton", ["python=3.12", "cuda-version=13.0", "triton", "cuda-cudart-dev"], "^triton"),
     Environment("openmm", ["python=3.11", "cuda-version=13.0", "openmm=8.6.1"], "^openmm"),
     Environment("xgboost", ["python=3.11", "cuda-version=12.9", "numpy", "libxgboost=3.2.0=cuda129*"], "^xgboost"),
+    Environment("pycuda", ["python=3.11", "cuda-version=12.9", "pycuda=2025.1.1"], "^pycuda"),
+    Environment("faiss", ["python=3.12", "cuda-version=12.9", "numpy", "faiss=1.10.0=cuda*"], "^faiss"),
+    Environment("catboost", ["python=3.12", "cuda-version=12.9", "catboost=1.2.10=cuda*"], "^catboost"),
+    Environment("hoomd", ["hoomd=4.9.1=gpu*"], "^hoomd"),
 ]
 # Its own requirements cannot be solved, so it goes in beside what it loads.
 GROMACS = Environment(
     "gromacs", ["python=3.11", "cuda-version=12.9", "fftw", "libhwloc=2.13.0", "cuda-cudart", "libcufft"], "^gromacs"
 )
 GROMACS_ITSELF = ["--no-deps", "gromacs=2026.3=nompi_cuda*"]
+# Likewise. This build has a static runtime of CUDA 11.8.
+LIGHTGBM = Environment("lightgbm", ["python=3.11", "numpy"], "^lightgbm")
+LIGHTGBM_ITSELF = ["--no-deps", "lightgbm=4.4.0=cuda*"]
 SCIENTIFIC_LIBRARIES = ["libcufft.so.11", "libcurand.so.10", "libcusolver.so.11", "libcusparse.so.12"]
 
 
@@ -103,6 +110,14 @@ def gromacs(scratch: Path) -> Stages:
     return {"gromacs": ["env", f"GMX={itself / 'bin.AVX2_256/gmx'}", libraries, *suites["gromacs"]]}, {}
 
 
+def lightgbm(scratch: Path) -> Stages:
+    suites, _ = client(LIGHTGBM, scratch)
+    itself = project.provide(ENVIRONMENTS / "lightgbm-itself", "LightGBM", LIGHTGBM_ITSELF)
+    library = next(itself.glob("lib/*/site-packages/lightgbm/lib/lib_lightgbm.so"))
+    libraries = f"LD_LIBRARY_PATH={LIGHTGBM.provide() / 'lib'}"
+    return {"lightgbm": ["env", f"LIGHTGBM={library}", libraries, *suites["lightgbm"]]}, {}
+
+
 def pytorch(_scratch: Path) -> Stages:
     prefix = PYTORCH.provide()
     vision = project.provide(ENVIRONMENTS / "torchvision", "torchvision", TORCHVISION) / "lib/python3.13/site-packages"
@@ -122,6 +137,7 @@ APPLICATIONS: dict[str, Callable[[Path], Stages]] = {
     "ffmpeg": ffmpeg,
     **{environment.name: partial(client, environment) for environment in CLIENTS},
     "gromacs": gromacs,
+    "lightgbm": lightgbm,
     "pytorch": pytorch,
 }
 

@@ -28,8 +28,9 @@ void api::getExportTable(const void** table, const CUuuid*) {
   required(table) = nullptr;
   static std::atomic_flag reported;
   std::string_view file = callingFile();
-  // NVRTC asks too, and works as well without.
-  if (file.find("libnvrtc") != file.npos || reported.test_and_set()) refuse(CUDA_ERROR_NOT_SUPPORTED, "");
+  // NVRTC and nvJitLink ask too, and work as well without.
+  if (file.find("libnvrtc") != file.npos || file.find("libnvJitLink") != file.npos || reported.test_and_set())
+    refuse(CUDA_ERROR_NOT_SUPPORTED, "");
   if (file.find("libcupti") != file.npos) {
     refuse(CUDA_ERROR_NOT_SUPPORTED,
            "CUPTI needs NVIDIA's driver, so profiles will have no device events. FERRY_TRACE logs the launches");
