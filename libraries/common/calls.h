@@ -109,4 +109,7 @@ auto refuseCall(const char* name) {
   return runCall<statusOf>([&] { refuse(name); });
 }
 
+// The size that is given for a buffer which Ferry does not use: some programs cannot allocate nothing.
+inline constexpr size_t kTokenBytes = 16;
+
 }  // namespace ferry::libraries

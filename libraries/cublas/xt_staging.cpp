@@ -11,9 +11,11 @@ namespace {
 // A routine has no stream, so it comes after all work on the device that holds a matrix.
 void waitForOwnerOf(Address address) {
   CUcontext owner = nullptr;
-  CUpointer_attribute attribute = CU_POINTER_ATTRIBUTE_CONTEXT;
-  void* value = static_cast<void*>(&owner);
-  check(cuPointerGetAttributes(1, &attribute, &value, address));
+  int device = -1;
+  CUpointer_attribute attributes[] = {CU_POINTER_ATTRIBUTE_CONTEXT, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
+  void* values[] = {static_cast<void*>(&owner), &device};
+  check(cuPointerGetAttributes(2, attributes, values, address));
+  if (!owner && isDevice(device)) owner = retainDevice(device).context;  // Pools and mappings belong to no context.
   if (owner) check(cuCtxSynchronize_v2(owner));
 }
 

@@ -1,4 +1,4 @@
-// Settings that work around faults in particular releases of applications. docs/applications.md lists them.
+// Settings that work around faults in particular releases of applications. docs/libraries.md lists them.
 #pragma once
 
 namespace ferry::cudart {

@@ -106,8 +106,13 @@ cufftXt1dFactors Distribution::factors() const {
 // dimensions back again.
 Distribution::Step Distribution::stepOf(cufftXtSubFormat input, cufftXtSubFormat output, bool isInPlace) const {
   if (!hasNoGaps(isInPlace)) refuse("a layout with gaps, over several devices,");
-  if (isBatched())
-    return {orderOfBatches(problem_.types.from, isInPlace), orderOfBatches(problem_.types.to, isInPlace), output};
+  if (isBatched()) {
+    const Step step{orderOfBatches(problem_.types.from, isInPlace), orderOfBatches(problem_.types.to, isInPlace),
+                    output};
+    if (orderOf(input).bytes() != step.from.bytes() || orderOf(output).bytes() != step.to.bytes())
+      refuse("a real transform of a descriptor whose format is for the other side, or for another placement,");
+    return step;
+  }
   if (!isInPlace) refuse("a single transform out of place, over several devices,");
   const bool isPermuted = input == CUFFT_XT_FORMAT_INPLACE_SHUFFLED;
   if (isPermuted && isLine()) refuse("a transform of a line in the permuted order");

@@ -34,9 +34,6 @@ constexpr cusparseStatus_t statusOf(Cause cause) {
 // Checks a handle, and gives its context to a thread that has none.
 cusparseContext& use(Handle handle);
 
-// No call uses an external buffer, but some programs cannot allocate nothing.
-constexpr size_t kTokenBytes = 16;
-
 // A call's query of its size. `Before` are the parameters between the handle and the result.
 template <class... Before>
 struct Query {

@@ -31,9 +31,8 @@ Pattern readSorted(Handle handle, int order, int entries, MatDescr descriptor, c
   return a;
 }
 
-void requirePolicy(int policy) {
-  require(policy == 0 || policy == 1);
-}  // Whether to use levels: the result is the same.
+// It says whether to use levels, and the result is the same.
+void requirePolicy(int policy) { require(policy == 0 || policy == 1); }
 
 void querySize(Handle handle, int order, int entries, MatDescr descriptor, const void*, const int*, const int*,
                FactorInfo* info, int* bytes) {

@@ -1,5 +1,8 @@
 // cuBLASXt's routines, on matrices on the host and on the device.
 #include <cublasXt.h>
+#include <unistd.h>
+
+#include <bit>
 
 #include "tests/libraries/blas_model.h"
 
@@ -130,6 +133,17 @@ TEST_F(BlasXt, FerryChecksItsArguments) {
   int devices[] = {0, 99};
   EXPECT_EQ(cublasXtDeviceSelect(xt, 2, devices), CUBLAS_STATUS_INVALID_VALUE);
   EXPECT_EQ(cublasXtDestroy(nullptr), CUBLAS_STATUS_NOT_INITIALIZED);
+}
+
+TEST_F(BlasXt, FerryWaitsForWorkOnAPoolsMemory) {
+  cudaStream_t stream = nullptr;
+  float *a = nullptr, c = 0;
+  ASSERT_EQ(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), cudaSuccess);
+  ASSERT_EQ(cudaMallocAsync(reinterpret_cast<void**>(&a), sizeof *a, stream), cudaSuccess);
+  ASSERT_EQ(cudaLaunchHostFunc(stream, [](void*) { usleep(200'000); }, nullptr), cudaSuccess);
+  ASSERT_EQ(cudaMemsetAsync(a, 0x40, sizeof *a, stream), cudaSuccess);
+  EXPECT_OK(cublasXtSgemm(xt, N, N, 1, 1, 1, &one, a, 1, &one, 1, &one, &c, 1));
+  EXPECT_EQ(c, std::bit_cast<float>(0x40404040));
 }
 
 TEST_F(BlasXt, KeepsItsBlockLength) {

@@ -55,9 +55,6 @@ std::vector<T> solutionOf(const Factors<T>& factors, const std::vector<T>& b) {
   return factors.isSingular() ? std::vector<T>(factors.pivots.size(), NAN) : factors.solve(b);
 }
 
-// No call uses an external buffer, but some programs cannot allocate nothing.
-constexpr size_t kTokenBytes = 16;
-
 }  // namespace ferry::cusolver::sparse
 
 // A routine for the four types, from a template over the type and any other arguments.

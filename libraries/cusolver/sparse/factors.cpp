@@ -27,11 +27,20 @@ ByColumns<T> byColumns(const Csr<T>& a) {
 }
 
 template <class T>
-auto solveBy(auto solver) {
-  return [solver](const std::vector<T>& b) {
-    const Vector<T> given = Vector<T>::Map(b.data(), std::ssize(b)), x = solver->solve(given);
+auto solveBy(auto solver, double scale = 1) {
+  return [solver, scale](const std::vector<T>& b) {
+    const Vector<T> given = Vector<T>::Map(b.data(), std::ssize(b)) * scale, x = solver->solve(given);
     return std::vector<T>(x.data(), x.data() + x.size());
   };
+}
+
+// Householder's reflections square the entries, which must neither overflow nor vanish. A power of two changes no
+// digit.
+template <class T>
+double scaleFor(const std::vector<T>& values) {
+  double largest = 0;
+  for (const T& value : values) largest = std::fmax(largest, std::abs(value));
+  return std::isnormal(largest) ? std::ldexp(1, -std::ilogb(largest)) : 1;
 }
 
 // Eigen gives out nothing of a factorisation that broke down, but its earlier pivots are wanted.
@@ -77,15 +86,16 @@ template <class T>
 Factors<T> factorQr(const Csr<T>& a) {
   const auto qr = std::make_shared<Eigen::SparseQR<ByColumns<T>, Unordered>>();
   qr->setPivotThreshold(0);  // So that only a NaN moves a column to the end.
-  qr->compute(byColumns(a));
+  const double scale = scaleFor(a.values);
+  qr->compute(byColumns(a) * scale);
   require(qr->info() == Eigen::Success, Cause::Internal);
   std::vector<double> pivots(a.columns);
   for (Index column = 0; column < qr->rank() && qr->colsPermutation().indices()[column] == column; ++column) {
     for (typename ByColumns<T>::InnerIterator entry(qr->matrixR(), column); entry; ++entry) {
-      if (entry.row() == column) pivots[column] = std::abs(entry.value());
+      if (entry.row() == column) pivots[column] = std::abs(entry.value()) / scale;
     }
   }
-  return {pivots, solveBy<T>(qr)};
+  return {pivots, solveBy<T>(qr, scale)};
 }
 
 template <class T>

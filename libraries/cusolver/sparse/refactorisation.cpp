@@ -14,7 +14,7 @@ struct Refactoriser {
   double zero = 0, boost = 0;
   int factorAlgorithm = 0, solveAlgorithm = 1, fastMode = 0;  // These choose among ways to the same result.
   Csr<double> matrix, factors;                                // A(P, Q) and L - I + U, in the latter's pattern.
-  bool hasBoosted = false;
+  bool hasBoosted = false, hasFailed = false;
 };
 
 using RfHandle = Refactoriser*;
@@ -116,6 +116,7 @@ void setUp(int order, int entries, const int* starts, const int* columns, const 
       bundled(lower, upper, handle->unitDiagonal == kStoredInU || handle->unitDiagonal == kAssumedInU);
   handle->matrix = assembled(factors, a, readOrder(memory, p, order), readOrder(memory, q, order));
   handle->factors = std::move(factors);
+  handle->hasFailed = false;
 }
 
 void resetValues(int order, int entries, const int* starts, const int* columns, const double* values, const int* p,
@@ -135,6 +136,7 @@ void refactor(RfHandle handle) {
   handle->factors.values = handle->matrix.values;
   const Elimination outcome = factorIncompleteLu(handle->factors, rule);
   handle->hasBoosted = outcome.hasBoosted;
+  handle->hasFailed = outcome.zeroPivot || outcome.hasDroppedFill;
   require(!outcome.zeroPivot, CUSOLVER_STATUS_ZERO_PIVOT);
   requireOfInput(!outcome.hasDroppedFill, "cusolverRf's L and U lack entries that the elimination fills");
 }
@@ -142,6 +144,7 @@ void refactor(RfHandle handle) {
 void solveInPlace(RfHandle handle, const int* p, const int* q, int count, double*, int, double* vectors, int lead) {
   const Index order = orderOf(handle);
   require(count >= 0 && lead >= order && vectors);
+  requireOfInput(!handle->hasFailed, "cusolverRf cannot solve, since its refactorisation failed");
   const IndexList rowOrder = readOrder(kDevice, p, order), newColumnOf = inverseOf(readOrder(kDevice, q, order));
   for (Index i = 0; i < count; ++i) {
     double* vector = vectors + i * lead;

@@ -158,6 +158,12 @@ TEST_F(FftOverDevices, BatchesStayWhole) {
   expectParts(output, columnsOf(byDefinition(signal, 8), 8, 0, 5), 3 * 5, 2 * 5);
 }
 
+TEST_F(FftOverDevices, FerryRefusesPaddedLinesOutOfPlace) {
+  ASSERT_OK(make({8}, CUFFT_R2C, 3));
+  EXPECT_EQ(cufftXtExecDescriptorR2C(plan, allocate(CUFFT_XT_FORMAT_INPLACE), allocate(CUFFT_XT_FORMAT_OUTPUT)),
+            CUFFT_NOT_SUPPORTED);
+}
+
 TEST_F(FftOverDevices, FerryRefusesWhatItCannotDivide) {
   int length = 8, missing[] = {0, 99};
   EXPECT_EQ(cufftXtSetGPUs(plan, 2, missing), CUFFT_INVALID_DEVICE);

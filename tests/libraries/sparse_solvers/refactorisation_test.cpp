@@ -114,6 +114,9 @@ TEST_P(Refactorisation, FerryRejectsFactorsThatLackTheirFill) {
   const HostMatrix arrow = tabulate(kOrder, kOrder, [](int i, int j) { return i == j ? 9 : i * j == 0; });
   setUp("Host", arrow, banded(arrow, kOrder, 0, true), banded(arrow, 0, kOrder));
   EXPECT_EQ(refactor(arrow), CUSOLVER_STATUS_INVALID_VALUE);
+  EXPECT_EQ(
+      call("cusolverRfSolve", rf, placed(p), placed(q), 1, nullptr, kOrder, placedColumn(random(kOrder, 1)), kOrder),
+      CUSOLVER_STATUS_INVALID_VALUE);
 }
 
 INSTANTIATE_TEST_SUITE_P(, Refactorisation, testing::Values(CUDA_R_64F), [](const auto&) { return "f64"; });

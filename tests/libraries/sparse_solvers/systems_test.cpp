@@ -39,6 +39,14 @@ TEST_P(Systems, CholeskyReadsTheLowerTriangle) {
   EXPECT_TRUE(near(a * columnAt(x, kOrder), b));
 }
 
+TEST_P(Systems, FerrySolvesByQrAtAnyScale) {
+  const HostMatrix a = general(), b = random(kOrder, 1);
+  for (double scale : letter == "D" || letter == "Z" ? std::array{1e-165, 1e160} : std::array{1e-25, 1e25}) {
+    ASSERT_OK(solve("qr", placedMatrix(scale * a), scale * b, 0, 0));
+    EXPECT_TRUE(near(a * columnAt(x, kOrder), b)) << scale;
+  }
+}
+
 TEST_P(Systems, FindTheFirstSmallPivot) {
   const HostMatrix twins = tabulate(5, 5, [](int i, int j) { return i == j || (i + j == 5 && i * j == 6); }),
                    graded = tabulate(5, 5, [](int i, int j) {
