@@ -81,7 +81,7 @@ void printAsText(const Inspection& inspection, const Verdict& verdict, bool all)
 
   const auto usesCuda = [](const Inspection::Binary& binary) { return binary.needs.usesCuda(); };
   if (inspection.modules.empty() && std::ranges::none_of(inspection.binaries, usesCuda))
-    say("It holds no kernels, and links nothing of CUDA's.");
+    say("No kernels were found in it, and it links nothing of CUDA's.");
   const auto loadsModules = [](const Inspection::Binary& binary) { return binary.needs.loadsModules; };
   if (inspection.modules.empty() || std::ranges::any_of(inspection.binaries, loadsModules))
     say("Kernels and libraries that it loads or generates while it runs cannot be seen from here.");

@@ -48,7 +48,8 @@ CUresult copyBox(const CUDA_MEMCPY3D& box, Ordering stream) {
 CUresult copyRows(Place target, Place source, size_t width, size_t height, Ordering stream) {
   for (Place* place : {&target, &source}) {
     if (place->type == CU_MEMORYTYPE_ARRAY || height == 0) continue;
-    require(place->pitch >= width, cudaErrorInvalidPitchValue);
+    if (height == 1 && place->pitch == 0) place->pitch = width;
+    require(place->pitch >= width, height == 1 ? cudaErrorInvalidValue : cudaErrorInvalidPitchValue);
     place->height = height;
   }
   return copyBox(describeCopy(target, source, {width, height, 1}), stream);
