@@ -3,6 +3,7 @@
 #include "driver/core/context.h"
 #include "driver/memory/mapping.h"
 #include "driver/sharing/parcel.h"
+#include "support/numbers.h"
 
 namespace ferry::driver {
 namespace {
@@ -49,9 +50,19 @@ void requireSharing(const Device& device) {
           "sharing this memory needs Intel's GPU driver of mid-2026, or HIP 6.3", CUDA_ERROR_NOT_SUPPORTED);
 }
 
-Device& deviceFor(const CUmemAllocationProp* properties) {
+// Null for the host. Its NUMA node is a hint.
+Device* userAt(const CUmemLocation& location) {
+  const bool isHost = location.type == CU_MEM_LOCATION_TYPE_HOST || location.type == CU_MEM_LOCATION_TYPE_HOST_NUMA;
+  return isHost ? nullptr : &findDevice(location);
+}
+
+// CUDA's reservations and host memory belong to no device, but a runtime's do.
+Device& likelyDevice() { return thisThread().contexts.empty() ? findDevice(0) : currentContextEvenIfFailed()->device; }
+
+std::pair<Device&, MemoryKind> placeFor(const CUmemAllocationProp* properties) {
   require(required(properties).type == CU_MEM_ALLOCATION_TYPE_PINNED, "the allocation type must be pinned");
-  return findDevice(properties->location);
+  if (Device* device = userAt(properties->location)) return {*device, MemoryKind::Device};
+  return {likelyDevice(), MemoryKind::Host};
 }
 
 }  // namespace
@@ -59,16 +70,16 @@ Device& deviceFor(const CUmemAllocationProp* properties) {
 void api::memGetAllocationGranularity(size_t* granularity, const CUmemAllocationProp* properties,
                                       CUmemAllocationGranularity_flags which) {
   requireFlags(which, CU_MEM_ALLOC_GRANULARITY_RECOMMENDED);
-  required(granularity) = granularityOf(deviceFor(properties));
+  const auto [device, kind] = placeFor(properties);
+  required(granularity) = granularityOf(device, kind);
 }
 
 void api::memAddressReserve(CUdeviceptr* start, size_t bytes, size_t alignment, CUdeviceptr hint,
                             unsigned long long flags) {
   CUdeviceptr& reserved = required(start);
   requireFlags(flags, 0);
-  // CUDA's reservations belong to no device, but a runtime's do.
-  Device& device = thisThread().contexts.empty() ? findDevice(0) : currentContextEvenIfFailed()->device;
-  uint64_t granularity = granularityOf(device);
+  Device& device = likelyDevice();
+  uint64_t granularity = granularityOf(device, MemoryKind::Host);
   require(bytes && bytes % granularity == 0 && hint % granularity == 0,
           "the size and the hint must be multiples of the granularity");
   require(std::popcount(alignment) <= 1, "the alignment must be a power of two");
@@ -91,17 +102,20 @@ void api::memCreate(CUmemGenericAllocationHandle* handle, size_t bytes, const CU
                     unsigned long long flags) {
   CUmemGenericAllocationHandle& created = required(handle);
   requireFlags(flags, 0);
-  Device& device = deviceFor(properties);
-  require(bytes && bytes % granularityOf(device) == 0, "the size must be a multiple of the granularity");
+  const auto [device, kind] = placeFor(properties);
+  require(bytes && bytes % granularityOf(device, kind) == 0, "the size must be a multiple of the granularity");
   require((properties->requestedHandleTypes & ~CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR) == 0 &&
               !properties->allocFlags.usage,
           "memory cannot have that kind of handle, be tiled or be used to decompress", CUDA_ERROR_NOT_SUPPORTED);
-  require(bytes <= device.info().memoryBytes, "the device has less memory than that", CUDA_ERROR_OUT_OF_MEMORY);
   CUmemAllocationProp granted = *properties;
   granted.allocFlags = {};  // Compression and remote access are wishes, which a program must read back.
-  // Allocators ask for a descriptor in case they will share the memory. If the device cannot, the export is refused.
-  const bool isExportable = granted.requestedHandleTypes && device.native().sharesPhysicalMemory();
-  auto native = device.native().createPhysicalMemory(bytes, isExportable);
+  std::unique_ptr<runtime::PhysicalMemory> native;
+  if (kind == MemoryKind::Device) {
+    require(bytes <= device.info().memoryBytes, "the device has less memory than that", CUDA_ERROR_OUT_OF_MEMORY);
+    // Allocators ask for a descriptor in case they will share the memory. If the device cannot, the export is refused.
+    const bool isExportable = granted.requestedHandleTypes && device.native().sharesPhysicalMemory();
+    native = device.native().createPhysicalMemory(bytes, isExportable);
+  }
   created = publish(std::make_shared<Physical>(device, bytes, granted, std::move(native)))->handle();
 }
 
@@ -113,6 +127,7 @@ void api::memExportToShareableHandle(void* output, CUmemGenericAllocationHandle 
   auto physical = findPhysical(handle);
   lock.unlock();
   require(type && type == physical->properties.requestedHandleTypes, "the memory was not made for such a handle");
+  require(physical->native != nullptr, "the host's memory cannot be exported", CUDA_ERROR_NOT_SUPPORTED);
   requireSharing(physical->device);
   std::lock_guard exporting(physical->exporting);
   file = wrap({.ticket = Ticket::issue(Ticket::Kind::PhysicalMemory, physical->number()),
@@ -159,13 +174,14 @@ void api::memMap(CUdeviceptr start, size_t bytes, size_t offset, CUmemGenericAll
   requireFlags(flags, 0);
   auto lock = lockAddressSpace();
   auto physical = findPhysical(handle);
-  uint64_t granularity = granularityOf(physical->device);
+  uint64_t granularity = granularityOf(physical->device, physical->kind());
   require(bytes && bytes % granularity == 0 && start % granularity == 0,
           "the address and the size must be multiples of the granularity");
   require(!offset && bytes == physical->bytes, "only the whole of a handle's memory can be mapped",
           CUDA_ERROR_NOT_SUPPORTED);
   auto reservation = immortal<AddressSpace>().reservationOf(start, bytes);
-  require(&reservation->device == &physical->device || reservation->device.canReach(physical->device),
+  require(physical->hostPages || &reservation->device == &physical->device ||
+              reservation->device.canReach(physical->device),
           "the range was reserved while a device that is no peer was current", CUDA_ERROR_NOT_SUPPORTED);
   require(!memoryMap().overlaps(start, bytes), "part of the range is mapped already");
   memoryMap().insert(std::make_shared<Mapping>(reservation, start, physical));
@@ -186,23 +202,18 @@ void api::memUnmap(CUdeviceptr start, size_t bytes) {
 void api::memSetAccess(CUdeviceptr start, size_t bytes, const CUmemAccessDesc* wishes, size_t count) {
   require(wishes && count, "the array is null or empty");
   for (const CUmemAccessDesc& wish : std::span(wishes, count)) {
-    Device& device = findDevice(wish.location);
-    if (pageAccessOf(wish.flags) != runtime::PageAccess::ReadWrite) device.waitForAllWork();
+    Device* user = userAt(wish.location);
+    if (pageAccessOf(wish.flags) != runtime::PageAccess::ReadWrite && user) user->waitForAllWork();
     auto lock = lockAddressSpace();
     for (const auto& mapping : wholeMappingsIn(start, bytes)) {
-      if (mapping->accessOf(device) == wish.flags) continue;
-      if (&mapping->device != &device) {
-        require(device.canReach(mapping->device), "that device cannot reach the memory", CUDA_ERROR_INVALID_DEVICE);
-        device.reach(mapping->device);
-      }
-      mapping->setAccess(device, wish.flags);
+      if (mapping->accessOf(user) != wish.flags) mapping->setAccess(user, wish.flags);
     }
   }
 }
 
 void api::memGetAccess(unsigned long long* flags, const CUmemLocation* location, CUdeviceptr address) {
   auto mapping = mappingOf(address);
-  required(flags) = mapping->accessOf(findDevice(required(location)));
+  required(flags) = mapping->accessOf(userAt(required(location)));
 }
 
 }  // namespace ferry::driver
