@@ -69,7 +69,9 @@ TEST_F(SystemCalls, AFailedAssertionDoesNotStrandTheBlockAtABarrier) {
     holds: bar.sync 0; shfl.sync.bfly.b32 %r1, %r0, 1, 31, -1; st.global.u32 [%d0+8], %r1;)";
   testing::internal::CaptureStderr();
   EXPECT_EQ(run(body, upload<uint64_t>({uploadText("x"), 0}), 64), CUDA_ERROR_ASSERT);
-  EXPECT_EQ(testing::internal::GetCapturedStderr(), "x:5: x: block: [0,0,0], thread: [37,0,0] Assertion `x` failed.\n");
+  std::string messages = testing::internal::GetCapturedStderr();
+  if (messages.starts_with("ferry: compiling")) messages.erase(0, messages.find('\n') + 1);  // On a slow machine.
+  EXPECT_EQ(messages, "x:5: x: block: [0,0,0], thread: [37,0,0] Assertion `x` failed.\n");
 }
 
 TEST_F(SystemCalls, TheHeapHasTheSizeThatWasSet) {
