@@ -28,6 +28,5 @@ for device in (b"cpu", b"cuda"):
     call("LGBM_BoosterPredictForMat", booster, features.ctypes, 1, 500, 4, 1, 0, 0, -1, b"",
          ctypes.byref(ctypes.c_int64()), predicted.ctypes)  # fmt: skip
     errors[device] = numpy.linalg.norm(predicted - labels)
-    print(device, errors[device], flush=True)
-assert abs(errors[b"cuda"] / errors[b"cpu"] - 1) < 0.05
+assert abs(errors[b"cuda"] / errors[b"cpu"] - 1) < 0.05, errors
 print("agreed")
