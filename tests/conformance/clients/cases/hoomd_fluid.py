@@ -16,7 +16,7 @@ def simulate(device):
     snapshot.particles.N, snapshot.particles.types = 512, ["A"]
     snapshot.particles.position[:] = POSITIONS
     snapshot.particles.charge[:] = [0.5, -0.5] * 256
-    simulation = hoomd.Simulation(device, seed=1)
+    simulation = hoomd.Simulation(device(notice_level=1), seed=1)
     simulation.create_state_from_snapshot(snapshot)
     neighbours = hoomd.md.nlist.Cell(0.4)
     pairs = hoomd.md.pair.LJ(neighbours, 2.5)
@@ -28,6 +28,6 @@ def simulate(device):
     return pairs.energy, simulation.state.get_snapshot().particles.velocity.copy()
 
 
-for got, want in zip(simulate(hoomd.device.GPU()), simulate(hoomd.device.CPU()), strict=True):
+for got, want in zip(simulate(hoomd.device.GPU), simulate(hoomd.device.CPU), strict=True):
     numpy.testing.assert_allclose(got, want, rtol=1e-3, atol=1e-3)
 print("agreed")
