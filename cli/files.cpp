@@ -142,7 +142,7 @@ ProgramFiles filesIn(const std::vector<std::string>& places) {
     if (mayUseCuda(path)) search.add(path);
   }
   search.files.isCollection = true;
-  search.files.place = places[0];
+  search.files.place = fs::is_directory(places[0]) ? places[0] : fs::path(places[0]).parent_path().native();
   return search.files;
 }
 
@@ -152,8 +152,10 @@ import sys
 sys.path = list(filter(None, sys.path))  # The current folder's files must not stand in for these.
 import importlib.metadata, importlib.util
 spec = importlib.util.find_spec(sys.argv[1]) if sys.argv[1].isidentifier() else None
-places = spec and (spec.submodule_search_locations or [spec.origin])
-print(*places or [file.locate() for file in importlib.metadata.files(sys.argv[1])], sep="\n")
+places = list(spec.submodule_search_locations or [spec.origin]) if spec else []
+for package in importlib.metadata.distributions(name=sys.argv[1]):
+    places += [file.locate() for file in package.files or []]
+print(*places, sep="\n")
 )";
 
 std::vector<std::string> linesOf(const std::string& path) {

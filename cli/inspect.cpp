@@ -36,7 +36,9 @@ void checkKernels(Inspection& inspection) {
 void noteMissingLibraries(const std::string& path, const ProgramFiles& files, bool usesCuda, ProgramNeeds& needs) {
   for (const auto& [name, neededBy] : files.missing) {
     if (neededBy != path || (files.isCollection && !usesCuda)) continue;
-    if (name.starts_with("libcudart.")) continue;  // It is too old, so finding it would not help.
+    // Finding one of NVIDIA's would not make it work. That helps only a program that can do without its calls.
+    const NvidiaLibrary* nvidias = nvidiaLibraryNamed(name);
+    if (nvidias && nvidias->needsGpu && (files.isCollection || nvidias->stem == "cudart")) continue;
     needs.problems.push_back(
         {format("{} was not found", name), "Install it, or add its folder to LD_LIBRARY_PATH.", true});
   }

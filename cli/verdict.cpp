@@ -25,14 +25,15 @@ std::string someOf(const Names& names, size_t most) {
 
 std::string fileNameOf(const std::string& path) { return std::filesystem::path(path).filename(); }
 
-// A file of a collection that cannot load takes only its own features with it, unless most are like it.
+// A file of a collection that cannot load takes only its own features with it, unless most are like it. In one with
+// no kernels, such as bindings, there is no telling how many others open the driver as they run.
 bool areFatalProblemsFatalToAll(const Inspection& inspection) {
   size_t users = 0, blocked = 0;
   for (const auto& [path, needs] : inspection.binaries) {
     users += needs.usesCuda();
     blocked += needs.usesCuda() && std::ranges::count(needs.problems, true, &Problem::isFatal);
   }
-  return !inspection.isCollection || 2 * blocked > users;
+  return !inspection.isCollection || (2 * blocked > users && !inspection.modules.empty());
 }
 
 void addProblemsOfBinaries(const Inspection& inspection, std::vector<Finding>& findings) {

@@ -130,6 +130,7 @@ class Verdict(InspectTest):
             self.use_npp(f"app/lib/lib{name}.so")
         shutil.copy(EXAMPLE, self.folder / "app")
         self.write("app/notes.txt", "Buy milk.")
+        (self.folder / "libnppig.so.13").unlink()  # Installing it would not help.
         report = self.report("app", status=1)
         self.assertEqual(report["verdict"], "will run without some features")
         (finding,) = report["findings"]
@@ -150,6 +151,20 @@ class Verdict(InspectTest):
         text = "\n".join(self.lines("pictures", PYTHONPATH="site-packages"))
         self.assertRegex(text, r"(?s)^pictures \(.*site-packages/pictures\) will.*no PTX.*Look for a package.*NPP")
         self.assertNotIn("-gencode", text)
+
+    def test_a_package_is_all_that_was_installed_under_its_name(self):
+        self.write("site/arrays/__init__.py", "")
+        self.use_npp("site/arrays_backends/native.so")
+        self.write("site/arrays-1.dist-info/METADATA", "Name: arrays\nVersion: 1\n")
+        self.write("site/arrays-1.dist-info/RECORD", "arrays_backends/native.so,,\n")
+        self.assertIn("NPP", self.lines("arrays", PYTHONPATH="site")[1])
+
+    def test_bindings_lose_only_the_part_that_cannot_load(self):
+        (self.folder / "bindings").mkdir()
+        code = "int cudaFree(void*); int release(void) { return cudaFree(0); }"
+        self.link("bindings/runtime.so", code, "-shared", "-lcudart_static", "-Wl,--exclude-libs,ALL", "-s")
+        self.assertEqual(self.report("bindings/runtime.so", status=1)["verdict"], "will not load")
+        self.assertEqual(self.report("bindings", status=1)["verdict"], "will run without some features")
 
     def test_a_conda_environment_is_found_by_its_name(self):
         self.use_npp("envs/science/lib/libwork.so")
