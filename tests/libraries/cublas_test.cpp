@@ -3,23 +3,11 @@
 #include <limits>
 #include <thread>
 
-#include "tests/libraries/blas_model.h"
+#include "tests/libraries/product_model.h"
 
 namespace {
 
 constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
-
-HostMatrix product(Number alpha, const HostMatrix& a, cublasOperation_t aOperation, const HostMatrix& b,
-                   cublasOperation_t bOperation, Number beta, HostMatrix c) {
-  for (int j = 0; j < c.columns; ++j) {
-    for (int i = 0; i < c.rows; ++i) {
-      Number sum;
-      for (int k = 0; k < (aOperation == N ? a.columns : a.rows); ++k) sum += a(i, k, aOperation) * b(k, j, bOperation);
-      c(i, j) = alpha * sum + beta * c(i, j);
-    }
-  }
-  return c;
-}
 
 struct GemmTypes {
   cudaDataType input, output, scalars;

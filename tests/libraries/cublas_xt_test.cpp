@@ -4,26 +4,13 @@
 
 #include <bit>
 
-#include "tests/libraries/blas_model.h"
+#include "tests/libraries/product_model.h"
 
 namespace {
 
 constexpr cudaDataType kType = CUDA_C_32F;
 constexpr cublasFillMode_t kLower = CUBLAS_FILL_MODE_LOWER;
 constexpr cublasSideMode_t kLeft = CUBLAS_SIDE_LEFT, kRight = CUBLAS_SIDE_RIGHT;
-
-// alpha op(A) op(B) + beta C.
-HostMatrix product(Number alpha, const HostMatrix& a, cublasOperation_t aOperation, const HostMatrix& b,
-                   cublasOperation_t bOperation, Number beta, HostMatrix c) {
-  for (int i = 0; i < c.rows; ++i) {
-    for (int j = 0; j < c.columns; ++j) {
-      c(i, j) *= beta;
-      for (int k = 0; k < (aOperation == N ? a.columns : a.rows); ++k)
-        c(i, j) += alpha * a(i, k, aOperation) * b(k, j, bOperation);
-    }
-  }
-  return c;
-}
 
 // The lower triangle of one matrix, and above it that of op(`other`).
 HostMatrix joined(HostMatrix lower, const HostMatrix& other, cublasOperation_t operation) {
