@@ -20,10 +20,7 @@ foreach(device IN ITEMS cpu amd-sim)
   ferry_suite(programs.newer.${device} COMMAND ${check} "${FERRY_BIN_DIR}/ferry run --device ${device} --")
 endforeach()
 
-# `./dev test` installs NVRTC and nvJitLink beside the toolchain.
-cmake_path(REPLACE_FILENAME FERRY_TOOLCHAIN jit/targets/x86_64-linux OUTPUT_VARIABLE jit)
-set(check env "NVCC_APPEND_FLAGS=-I${jit}/include -L${jit}/lib -Xlinker -rpath=${jit}/lib"
-          ${CMAKE_CURRENT_SOURCE_DIR}/check --cases ${CMAKE_CURRENT_SOURCE_DIR}/features --timeout 120)
+set(check ${CMAKE_CURRENT_SOURCE_DIR}/check --cases ${CMAKE_CURRENT_SOURCE_DIR}/features --timeout 120)
 foreach(device IN ITEMS cpu amd-sim)
   ferry_suite(programs.features.${device} COMMAND ${check} --launcher "${FERRY_BIN_DIR}/ferry run --device ${device} --")
 endforeach()
