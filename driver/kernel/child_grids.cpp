@@ -1,12 +1,11 @@
 #include "driver/kernel/child_grids.h"
 
 #include <algorithm>
-#include <cstring>
+#include <array>
 
 #include "driver/kernel/transfer_kernel.h"
 #include "driver/memory/region.h"
 #include "support/bytes.h"
-#include "support/numbers.h"
 
 namespace ferry::driver {
 namespace {
@@ -19,12 +18,17 @@ uint64_t capacityFor(uint64_t pendingLaunches) {
   return std::max(kLeastBytes, multiplyAdd(pendingLaunches, kBytesPerLaunch, 0));
 }
 
+std::array<uint64_t, kFerryLimitCount> limitsOf(const Context& context) {
+  std::array<uint64_t, kFerryLimitCount> limits{};
+  for (int which = 0; which < kFerryLimitCount; ++which) limits[which] = context.limit(static_cast<CUlimit>(which));
+  return limits;
+}
+
 FerryChildren headerFor(const Context& context) {
   FerryChildren header{
       .capacity = capacityFor(context.limit(CU_LIMIT_DEV_RUNTIME_PENDING_LAUNCH_COUNT)),
       .facts = {context.device.ordinal(), static_cast<int>(devices().size()), kDriverVersion, CU_DEVICE_ATTRIBUTE_MAX}};
-  for (int which = 0; which < kFerryLimitCount; ++which)
-    header.facts.limits[which] = context.limit(static_cast<CUlimit>(which));
+  std::ranges::copy(limitsOf(context), header.facts.limits);
   for (int which = 1; which < CU_DEVICE_ATTRIBUTE_MAX; ++which)
     header.facts.attributes[which] = context.device.attribute(static_cast<CUdevice_attribute>(which));
   return header;
@@ -53,10 +57,11 @@ Launch launchOf(std::string_view record, Module& module) {
 }  // namespace
 
 std::shared_ptr<ChildGrids> ChildGrids::of(Stream& stream) {
-  const FerryChildren header = headerFor(stream.context());
+  Context& context = stream.context();
+  const auto limits = limitsOf(context);
   std::lock_guard lock(stream.childGridsMutex);
-  if (!stream.childGrids || !std::ranges::equal(stream.childGrids->header_.facts.limits, header.facts.limits))
-    stream.childGrids = std::make_shared<ChildGrids>(stream.context(), header);
+  if (!stream.childGrids || !std::ranges::equal(stream.childGrids->header_.facts.limits, limits))
+    stream.childGrids = std::make_shared<ChildGrids>(context, headerFor(context));
   return stream.childGrids;
 }
 
