@@ -4,7 +4,7 @@
 #include "driver/api/api.h"
 #include "driver/core/context.h"
 #include "driver/graph/capture.h"
-#include "driver/memory/region.h"
+#include "driver/memory/sizes.h"
 #include "support/numbers.h"
 
 namespace ferry::driver {

@@ -7,6 +7,7 @@
 #include "driver/core/context.h"
 #include "driver/images/array.h"
 #include "driver/memory/region.h"
+#include "driver/memory/sizes.h"
 #include "driver/stream/command.h"
 
 namespace ferry::driver {

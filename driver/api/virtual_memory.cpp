@@ -2,6 +2,7 @@
 #include "driver/api/api.h"
 #include "driver/core/context.h"
 #include "driver/memory/mapping.h"
+#include "driver/memory/sizes.h"
 #include "driver/sharing/parcel.h"
 #include "support/numbers.h"
 

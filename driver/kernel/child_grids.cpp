@@ -4,7 +4,7 @@
 #include <array>
 
 #include "driver/kernel/transfer_kernel.h"
-#include "driver/memory/region.h"
+#include "driver/memory/sizes.h"
 #include "support/bytes.h"
 
 namespace ferry::driver {

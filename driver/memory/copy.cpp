@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "driver/images/array.h"
+#include "driver/memory/sizes.h"
 #include "driver/memory/staging.h"
 
 namespace ferry::driver {

@@ -1,5 +1,6 @@
 #include "driver/memory/fill.h"
 
+#include "driver/memory/sizes.h"
 #include "support/numbers.h"
 
 namespace ferry::driver {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "driver/memory/sizes.h"
 #include "support/log.h"
 #include "support/numbers.h"
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "driver/memory/sizes.h"
+
 namespace ferry::driver {
 
 uint64_t Region::unbroken(Address address, uint64_t bytes) const {

@@ -43,13 +43,6 @@ enum class Pageable : bool { Refused, Allowed };
 // `extent` is not empty.
 Region locate(const runtime::PitchedAddress& rows, const runtime::Extent& extent, Use use, Pageable pageable);
 
-// a * b + c, for sizes that come from the program.
-inline uint64_t multiplyAdd(uint64_t a, uint64_t b, uint64_t c) {
-  uint64_t result = 0;
-  require(!__builtin_mul_overflow(a, b, &result) && !__builtin_add_overflow(result, c, &result), "a size is too large");
-  return result;
-}
-
 // The shape of a copy of consecutive bytes.
 CUDA_MEMCPY3D linearCopy(CUmemorytype toType, Address to, CUmemorytype fromType, Address from, size_t bytes);
 
