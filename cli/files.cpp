@@ -141,8 +141,7 @@ ProgramFiles filesIn(const std::vector<std::string>& places) {
   for (const fs::path& path : paths) {
     if (mayUseCuda(path)) search.add(path);
   }
-  search.files.isCollection = true;
-  search.files.place = fs::is_directory(places[0]) ? places[0] : fs::path(places[0]).parent_path().native();
+  search.files.collection = fs::is_directory(places[0]) ? places[0] : fs::path(places[0]).parent_path().native();
   return search.files;
 }
 

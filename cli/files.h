@@ -1,6 +1,7 @@
 // The files behind a name that a user gives.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,8 +17,8 @@ struct MissingLibrary {
 struct ProgramFiles {
   std::vector<std::string> found;
   std::vector<MissingLibrary> missing;
-  bool isCollection = false;  // Its files need not all be used together.
-  std::string place;          // Where a collection was found.
+  // Where they were found, if they are a collection: files that need not all be used together.
+  std::optional<std::string> collection;
 };
 
 // The file, and then the libraries that the loader would bring in for it, except NVIDIA's.

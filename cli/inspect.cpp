@@ -35,10 +35,10 @@ void checkKernels(Inspection& inspection) {
 // In a collection, only what keeps a user of CUDA from loading matters.
 void noteMissingLibraries(const std::string& path, const ProgramFiles& files, bool usesCuda, ProgramNeeds& needs) {
   for (const auto& [name, neededBy] : files.missing) {
-    if (neededBy != path || (files.isCollection && !usesCuda)) continue;
+    if (neededBy != path || (files.collection && !usesCuda)) continue;
     // Finding one of NVIDIA's would not make it work. That helps only a program that can do without its calls.
     const NvidiaLibrary* nvidias = nvidiaLibraryNamed(name);
-    if (nvidias && nvidias->needsGpu && (files.isCollection || nvidias->stem == "cudart")) continue;
+    if (nvidias && nvidias->needsGpu && (files.collection || nvidias->stem == "cudart")) continue;
     needs.problems.push_back(
         {format("{} was not found", name), "Install it, or add its folder to LD_LIBRARY_PATH.", true});
   }
@@ -75,8 +75,8 @@ size_t Inspection::problemCount() const {
 
 int inspectFile(const InspectOptions& options) {
   const ProgramFiles files = filesNamedBy(options.file);
-  Inspection inspection{files.isCollection ? options.file : files.found[0], files.isCollection, files.place};
-  if (!files.isCollection && isNvidiasFile(inspection.file)) {
+  Inspection inspection{files.collection ? options.file : files.found[0], files.collection};
+  if (!files.collection && isNvidiasFile(inspection.file)) {
     inspection.binaries.push_back({inspection.file, needsOfNvidiasFile(inspection.file)});
   } else {
     inspectFiles(files, inspection);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,9 +18,8 @@ struct Inspection {
   };
 
   std::string file;
-  bool isCollection = false;
-  std::string place;             // Where a collection was found.
-  std::vector<Binary> binaries;  // The file if it is a program or library, and the others that use CUDA.
+  std::optional<std::string> collection;  // As in ProgramFiles.
+  std::vector<Binary> binaries;           // The file if it is a program or library, and the others that use CUDA.
   std::vector<FoundModule> modules;
   std::map<const abi::KernelFacts*, std::string> kernelErrors;
 

@@ -74,8 +74,8 @@ void printFindings(const Verdict& verdict, bool all) {
 void printAsText(const Inspection& inspection, const Verdict& verdict, bool all) {
   constexpr std::string_view kOpenings[] = {"will run on Ferry.",
                                             "will run on Ferry without these features:", "will not load on Ferry:"};
-  const bool wasLookedUp = inspection.isCollection && inspection.place != inspection.file;
-  say("{}{} {}", printable(inspection.file), wasLookedUp ? format(" ({})", printable(inspection.place)) : "",
+  const bool wasLookedUp = inspection.collection && *inspection.collection != inspection.file;
+  say("{}{} {}", printable(inspection.file), wasLookedUp ? format(" ({})", printable(*inspection.collection)) : "",
       kOpenings[static_cast<size_t>(verdict.outcome)]);
   printFindings(verdict, all);
 

@@ -33,7 +33,7 @@ bool areFatalProblemsFatalToAll(const Inspection& inspection) {
     users += needs.usesCuda();
     blocked += needs.usesCuda() && std::ranges::count(needs.problems, true, &Problem::isFatal);
   }
-  return !inspection.isCollection || (2 * blocked > users && !inspection.modules.empty());
+  return !inspection.collection || (2 * blocked > users && !inspection.modules.empty());
 }
 
 void addProblemsOfBinaries(const Inspection& inspection, std::vector<Finding>& findings) {
