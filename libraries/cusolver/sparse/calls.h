@@ -41,6 +41,17 @@ void writeNarrow(const Memory& memory, T* target, const std::vector<From>& value
   memory.write(target, std::vector<T>(values.begin(), values.end()));
 }
 
+// To the host's memory, with the descriptor's base.
+template <class From, class T>
+void writeCsr(Csr<From> a, Descriptor descriptor, T* values, int* starts, int* columnOf) {
+  const int base = baseOf(descriptor);
+  for (Index& start : a.starts) start += base;
+  for (Index& column : a.columnOf) column += base;
+  writeNarrow({}, values, a.values);
+  writeNarrow({}, starts, a.starts);
+  writeNarrow({}, columnOf, a.columnOf);
+}
+
 // A + shift I, as the factorisations take it.
 template <class T>
 Csr<Wide<T>> readMatrix(const Memory& memory, Descriptor descriptor, const CsrArrays& arrays, const T* values,

@@ -32,11 +32,8 @@ void permute(SpHandle handle, int rows, int columns, int entries, Descriptor des
              const int* rowOrder, const int* columnOrder, int* map) {
   const Memory host = memoryOf(handle, Place::Host);
   const Csr<int> a{readPattern(host, descriptor, {rows, columns, entries, starts, columnOf}), host.read(map, entries)};
-  const Csr<int> b = permuted(a, readOrder(host, rowOrder, rows), readOrder(host, columnOrder, columns));
-  const auto fromBase = [&](Index index) { return static_cast<int>(index) + descriptor->indexBase; };
-  std::ranges::transform(b.starts, starts, fromBase);
-  std::ranges::transform(b.columnOf, columnOf, fromBase);
-  host.write(map, b.values);
+  writeCsr(permuted(a, readOrder(host, rowOrder, rows), readOrder(host, columnOrder, columns)), descriptor, map, starts,
+           columnOf);
 }
 
 // Each row has its own end, so there may be gaps between them.

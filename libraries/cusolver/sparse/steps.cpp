@@ -145,21 +145,12 @@ void countLu(SpHandle handle, int* inLower, int* inUpper, Info* info) {
 }
 
 template <class T>
-void writeFactor(Csr<Wide<T>> factor, Descriptor descriptor, T* values, int* starts, int* columnOf) {
-  const int base = baseOf(descriptor);
-  for (Index& start : factor.starts) start += base;
-  for (Index& column : factor.columnOf) column += base;
-  writeNarrow({}, values, factor.values), writeNarrow({}, starts, factor.starts);
-  writeNarrow({}, columnOf, factor.columnOf);
-}
-
-template <class T>
 void extractLu(SpHandle handle, int* rowOrder, int* columnOrder, Descriptor lower, T* lowerValues, int* lowerStarts,
                int* lowerColumns, Descriptor upper, T* upperValues, int* upperStarts, int* upperColumns, Info* info) {
   const Memory host = memoryOf(handle, Place::Host);
   const auto& factors = factorsOf<T>(info);
-  writeFactor(partOf(bundledOf(factors), std::greater()), lower, lowerValues, lowerStarts, lowerColumns);
-  writeFactor(partOf(bundledOf(factors), std::less_equal()), upper, upperValues, upperStarts, upperColumns);
+  writeCsr(partOf(bundledOf(factors), std::greater()), lower, lowerValues, lowerStarts, lowerColumns);
+  writeCsr(partOf(bundledOf(factors), std::less_equal()), upper, upperValues, upperStarts, upperColumns);
   writeNarrow(host, rowOrder, factors.rowOrder);
   writeNarrow(host, columnOrder, naturalOrder(info->columns));
 }
