@@ -9,13 +9,15 @@ namespace {
 
 struct Cost {
   uint64_t statements = 0, localBytes = 0;
+  // A routine seems able to return to any of its callers, so what is live across one call takes phis at all the others.
+  uint64_t routineCalls = 0;
 };
 
 struct Limits {
   Cost alwaysInlined, allCopies;  // Of one function, with all that is inlined into it.
 };
 
-constexpr Limits kForSpeed{{100, 256}, {50'000, 32 << 10}}, kForSize{{40, 256}, {300, 32 << 10}};
+constexpr Limits kForSpeed{{100, 256, 1}, {50'000, 32 << 10, 16}}, kForSize{{40, 256, 1}, {300, 32 << 10, 16}};
 // Inlining multiplies a kernel if it leaves so many statements, and so many times as many as there were.
 constexpr uint64_t kManyStatements = 20'000, kGrowth = 4;
 // A dispatcher costs a second call at run time, so it must spare the kernel so many calls.
@@ -84,7 +86,7 @@ class CallGraph {
   // Works bottom up, so that a function's cost includes what is inlined into it.
   Plan plan(const Limits& limits) const {
     Plan plan;
-    std::vector<Cost> inlined(functions_.size());  // Zero for a routine.
+    std::vector<Cost> inlined(functions_.size());  // What each call of a function adds to its caller.
     for (const Graph all = components(calls_); Graph::Nodes component : all.lists()) {
       const bool recurses = isCycle(calls_, component);
       plan.cycleCount += recurses;
@@ -94,12 +96,14 @@ class CallGraph {
         for (uint32_t callee : calls_[node]) {
           cost.statements += inlined[callee].statements;
           cost.localBytes += inlined[callee].localBytes;
+          cost.routineCalls += inlined[callee].routineCalls;
         }
         // One copy of a function that never returns costs nothing: its callers only jump to it.
         const bool isRoutine = recurses || (neverReturns_[node] && callSites_[node] > 1) ||
                                isTooLargeToCopy(cost, callSites_[node], limits);
         if (isRoutine) {
           plan.cycles[functions_[node]] = recurses ? plan.cycleCount : 0;
+          inlined[node].routineCalls = neverReturns_[node] ? 0 : 1;
         } else {
           inlined[node] = cost;
         }
@@ -129,7 +133,7 @@ class CallGraph {
     auto exceeds = [&](uint64_t Cost::* part) {
       return cost.*part > limits.alwaysInlined.*part && copies * cost.*part > limits.allCopies.*part;
     };
-    return copies > 1 && (exceeds(&Cost::statements) || exceeds(&Cost::localBytes));
+    return copies > 1 && (exceeds(&Cost::statements) || exceeds(&Cost::localBytes) || exceeds(&Cost::routineCalls));
   }
 
   std::vector<uint32_t> functions_;  // By node, with the dispatchers last.

@@ -77,6 +77,7 @@ class KernelLowering {
   void connectRoutines();
   void endLiveRangesAtEntries();
   std::vector<std::vector<ir::Variable>> variablesToSave() const;  // For each of routineCalls_.
+  bool mayReturn(uint32_t routine) const;
   bool recurses(const RoutineCall& call) const;
   ir::Value saveArea(Routine& routine, ir::Slot needed);
   void connectCall(const RoutineCall& call, std::vector<ir::Variable> saved);

@@ -12,6 +12,9 @@ using ir::Value;
 
 namespace {
 
+// With so many calls of one routine, phis cost more than saving does.
+constexpr size_t kManyCallsOfRoutine = 8;
+
 ir::Type typeOf(const ir::Function& function, ir::Variable variable) {
   return function.variables[static_cast<uint32_t>(variable)];
 }
@@ -125,6 +128,11 @@ void KernelLowering::endLiveRangesAtEntries() {
   }
 }
 
+bool KernelLowering::mayReturn(uint32_t routine) const {
+  const bool isDispatcher = routine >= program_.syntax().functions.size();
+  return isDispatcher || !program_.function(routine).neverReturns;
+}
+
 bool KernelLowering::recurses(const RoutineCall& call) const {
   auto caller = routineChoice_.cycles.find(call.caller);
   return caller != routineChoice_.cycles.end() && caller->second != 0 &&
@@ -132,18 +140,28 @@ bool KernelLowering::recurses(const RoutineCall& call) const {
 }
 
 // A call that does not recurse needs no saving. But a routine seems able to return to any caller, so what one caller
-// leaves in variables is live in all the others, and takes a phi at each join there.
+// leaves in variables is live in all the others, and takes a phi at each join there. Where a routine has many calls, a
+// variable that most of them do not need is therefore saved too.
 std::vector<std::vector<ir::Variable>> KernelLowering::variablesToSave() const {
   std::vector<std::optional<size_t>> callReturningTo(function_.blocks.size());
+  std::map<uint32_t, size_t> returningCalls;
   for (size_t i = 0; i < routineCalls_.size(); ++i) {
-    if (routineChoice_.optimisesSize || recurses(routineCalls_[i])) callReturningTo[routineCalls_[i].to->id] = i;
+    callReturningTo[routineCalls_[i].to->id] = i;
+    returningCalls[routineCalls_[i].callee] += mayReturn(routineCalls_[i].callee);
   }
   ir::Liveness liveness(function_);
   std::vector<std::vector<ir::Variable>> saved(routineCalls_.size());
   auto saveWhereLive = [&](ir::Variable variable) {
     liveness.focusOn(variable);
+    std::map<uint32_t, std::vector<size_t>> callsAcross;  // By callee.
     for (uint32_t block : liveness.liveBlocks()) {
-      if (auto call = callReturningTo[block]) saved[*call].push_back(variable);
+      if (auto call = callReturningTo[block]) callsAcross[routineCalls_[*call].callee].push_back(*call);
+    }
+    for (const auto& [callee, calls] : callsAcross) {
+      const bool isRare = returningCalls[callee] >= std::max(kManyCallsOfRoutine, 2 * calls.size());
+      for (size_t call : calls) {
+        if (isRare || routineChoice_.optimisesSize || recurses(routineCalls_[call])) saved[call].push_back(variable);
+      }
     }
   };
   for (const Frame& frame : frames_) std::ranges::for_each(frame.variables(), saveWhereLive);

@@ -12,12 +12,31 @@ using Control = Execution;
 const std::string kSumTo = R"(.func (.reg .b32 %sum) sum(.reg .b32 %x) { .reg .pred %p; .reg .b32 %y;
     mov.u32 %sum, 0; setp.eq.u32 %p, %x, 0; @%p ret; sub.u32 %y, %x, 1; call (%y), sum, (%y); mad.lo.u32 %sum, %y, 3, %x; })";
 
+uint32_t sumTo(uint32_t x) { return x ? 3 * sumTo(x - 1) + x : 0; }
+
 TEST_F(Control, TheStackLimitDecidesHowDeepRecursionGoes) {
   const std::string ptx = moduleWith("add.u32 %r0, %n, %t; call (%v), sum, (%r0);", kSumTo);
-  const std::function<uint32_t(uint32_t)> sum = [&](uint32_t x) { return x ? 3 * sum(x - 1) + x : 0; };
   ASSERT_EQ(cuCtxSetLimit(CU_LIMIT_STACK_SIZE, 16384), CUDA_SUCCESS);
-  EXPECT_EQ(run(ptx, 32, 400), each(32, [&](uint32_t t) { return sum(400 + t); }));
+  EXPECT_EQ(run(ptx, 32, 400), each(32, [](uint32_t t) { return sumTo(400 + t); }));
   EXPECT_NE(launch(ptx, 32, 100'000), CUDA_SUCCESS);
+}
+
+// Only some threads make each call, and values of three widths outlive it.
+TEST_F(Control, EachOfManyRecursiveCallsKeepsItsOwnValues) {
+  constexpr uint32_t kSteps = 12;
+  const std::string step = R"({ .reg .b32 %depth; .reg .b64 %wide; .reg .pred %calls;
+      mul.wide.u32 %wide, %v, 77777; and.b32 %depth, %v, 7; setp.gt.u32 %calls, %depth, 2;
+      @%calls call (%v), sum, (%depth);
+      shr.u64 %wide, %wide, 9; cvt.u32.u64 %r2, %wide; @%calls add.u32 %v, %v, %depth; xor.b32 %v, %v, %r2; })";
+  std::string body = "mov.u32 %v, %t;";
+  for (uint32_t i = 0; i < kSteps; ++i) body += step;
+  EXPECT_EQ(run(moduleWith(body, kSumTo), 70), each(70, [](uint32_t v) {
+              for (uint32_t i = 0; i < kSteps; ++i) {
+                const uint32_t depth = v & 7;
+                v = (depth > 2 ? sumTo(depth) + depth : v) ^ static_cast<uint32_t>(uint64_t{v} * 77777 >> 9);
+              }
+              return v;
+            }));
 }
 
 TEST_F(Control, AFunctionTooLargeToCopyReturnsToEachCaller) {

@@ -72,28 +72,55 @@ TEST(ModuleFacts, TheOldestKernelsDeclareParametersInTheirBodies) {
   EXPECT_THAT(module.facts().kernels.at(0).parameters, ElementsAre(FieldsAre(0, 1), FieldsAre(8, 8)));
 }
 
+std::string repeated(int count, const std::string& statement) {
+  std::string text;
+  while (count-- > 0) text += statement;
+  return text;
+}
+
 // The kernel calls `outer` 30 times, which calls `inner` 30 times, which has 50 stores.
 std::string nestedCalls(const std::string& alsoInKernel) {
-  auto repeated = [](int count, const std::string& statement) {
-    std::string text;
-    while (count-- > 0) text += statement;
-    return text;
-  };
   return kernelWith(repeated(30, "call outer, (%out);") + alsoInKernel,
                     ".func recursive() { call recursive; }\n.func inner(.reg .b64 p) {" +
                         repeated(50, "st.global.u32 [p], 1;") + "}\n.func outer(.reg .b64 p) {" +
                         repeated(30, "call inner, (p);") + "}\n");
 }
 
+auto countAccesses(const std::string& text, ir::Space space) {
+  const ir::Function function = Module(text).lower("k", {});
+  return std::ranges::count_if(function.instructions(),
+                               [&](ir::Value each) { return each->accesses(space) && !each->synchronises(); });
+}
+
 TEST(Inlining, ARecursiveKernelThatItWouldMultiplyHasOneCopyOfEachFunction) {
-  auto stores = [](const std::string& text) {
-    const ir::Function function = Module(text).lower("k", {});
-    return std::ranges::count_if(function.instructions(), [](ir::Value each) {
-      return each->accesses(ir::Space::Global) && !each->synchronises();
-    });
+  EXPECT_EQ(countAccesses(nestedCalls(""), ir::Space::Global), 30 * 30 * 50);
+  EXPECT_EQ(countAccesses(nestedCalls("call recursive;"), ir::Space::Global), 50);
+}
+
+const std::string kRecursive = ".func recursive() { .reg .pred q; setp.eq.u32 q, %tid.x, 0; @q call recursive; }\n";
+
+TEST(Inlining, CopiesDoNotMultiplyTheCallsOfARoutine) {
+  auto copies = [](int count, const std::string& callee) {
+    const std::string functions = kRecursive + ".func stop() .noreturn { trap; }\n" +
+                                  ".func f(.reg .b64 p) { .reg .pred q; st.global.u32 [p], 1; setp.eq.u64 q, p, 8;" +
+                                  repeated(4, "@q call " + callee + ";") + "}\n";
+    return countAccesses(kernelWith(repeated(count, "call f, (%out);"), functions), ir::Space::Global);
   };
-  EXPECT_EQ(stores(nestedCalls("")), 30 * 30 * 50);
-  EXPECT_EQ(stores(nestedCalls("call recursive;")), 50);
+  EXPECT_EQ(copies(4, "recursive"), 4);
+  EXPECT_EQ(copies(5, "recursive"), 1);
+  EXPECT_EQ(copies(5, "stop"), 5);
+}
+
+TEST(Inlining, ManyCallsOfARoutineSaveWhatFewOfThemNeed) {
+  auto savesAndRestores = [](int calls) {
+    const std::string step = "{ .reg .b32 x; ld.global.u32 x, [%out]; call recursive; st.global.u32 [%out], x; }";
+    auto locals = [&](int count) {
+      return countAccesses(kernelWith(repeated(count, step), kRecursive), ir::Space::Local);
+    };
+    return locals(calls) - locals(1);
+  };
+  EXPECT_EQ(savesAndRestores(4), 0);
+  EXPECT_EQ(savesAndRestores(20), 2 * 20);  // Each `x`, and not `%out`.
 }
 
 const ParseOptions kSkimmed{.maxCheckedBytes = 0};
