@@ -80,6 +80,12 @@ std::string reasonIn(const std::string& error, const std::string& kernel = "") {
   return reason;
 }
 
+// All spellings of an instruction that are refused for one cause are one problem.
+std::string causeIn(const std::string& reason) {
+  static const std::regex kOpcode("^'[^']*' is not supported: ");
+  return std::regex_replace(reason, kOpcode, "");
+}
+
 bool isEmbedded(const FoundModule& found) { return found.name != found.path; }
 
 void addProblemsOfModules(const Inspection& inspection, std::vector<Finding>& findings) {
@@ -111,17 +117,22 @@ void addProblemsOfModules(const Inspection& inspection, std::vector<Finding>& fi
 
 void addProblemsOfKernels(const Inspection& inspection, std::vector<Finding>& findings) {
   constexpr size_t kLongestName = 60;
-  std::map<std::string, std::vector<std::string>> kernels;
+  struct Group {
+    std::string example, reason;
+    size_t count = 0;
+  };
+  std::map<std::string, Group> groups;
   for (const auto& [module, facts] : kernelsOf(inspection.modules)) {
-    if (const auto error = inspection.kernelErrors.find(&facts); error != inspection.kernelErrors.end())
-      kernels[reasonIn(error->second, facts.name)].push_back(facts.name);
+    const auto error = inspection.kernelErrors.find(&facts);
+    if (error == inspection.kernelErrors.end()) continue;
+    const std::string reason = reasonIn(error->second, facts.name);
+    ++groups.try_emplace(causeIn(reason), Group{demangle(facts.name), reason}).first->second.count;
   }
   const bool noneWorks = inspection.kernelErrors.size() == kernelsOf(inspection.modules).size();
-  for (const auto& [reason, names] : kernels) {
-    std::string example = demangle(names[0]);
+  for (auto& [cause, group] : groups) {
+    auto& [example, reason, count] = group;
     if (example.size() > kLongestName) example.replace(kLongestName, example.npos, "...");
-    const std::string which =
-        names.size() == 1 ? "kernel " + example : format("{} kernels, such as {}", names.size(), example);
+    const std::string which = count == 1 ? "kernel " + example : format("{} kernels, such as {}", count, example);
     findings.push_back({noneWorks, format("{}: {}", which, reason)});
   }
 }

@@ -125,6 +125,13 @@ class Verdict(InspectTest):
         self.write("m.ptx", HEADER + bad)
         self.assertEqual(self.report("m.ptx", status=1)["verdict"], "will not load")
 
+    def test_spellings_that_are_refused_for_one_cause_share_a_line(self):
+        bad = [kernel(f"bad_{kind}", f"multimem.st.relaxed.sys.global.{kind} [0], %r;") for kind in ("u32", "b32")]
+        self.write("m.ptx", HEADER + kernel("good") + "".join(bad) + kernel("other", "add.u32.sat %r, %r, 1;"))
+        _, multicast, saturation, _ = self.lines("m.ptx")
+        self.assertRegex(multicast, "2 kernels, such as bad_u32: 'multimem.*u32' is not supported: .*multicast")
+        self.assertRegex(saturation, "kernel other: .*sat")
+
     def test_a_folder_names_each_problem_once(self):
         for name in ("one", "two"):
             self.use_npp(f"app/lib/lib{name}.so")
