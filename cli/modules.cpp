@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <optional>
+#include <ranges>
 
 #include "cli/parallel.h"
 #include "frontend/image/fatbin.h"
@@ -33,11 +35,15 @@ bool lacksPtx(std::string_view bytes) {
   return image::Fatbin::matches(bytes) && image::Fatbin(bytes).architectures(abi::FatbinEntry::kPtx).empty();
 }
 
-bool cannotBeLinked(const std::string& input) try {
+std::optional<Failure> faultAsLinkInput(std::string_view input) try {
   compiler::checkLinkInput(input);
-  return false;
+  return std::nullopt;
 } catch (const Error& error) {
-  return error.failure() == Failure::NoPtx;
+  return error.failure();
+}
+
+bool liesIn(std::string_view whole, std::string_view part) {
+  return part.data() >= whole.data() && part.data() < whole.data() + whole.size();
 }
 
 // With separate compilation (nvcc -rdc) a program's PTX is in parts that the runtime links. nvcc's own link of them is
@@ -47,12 +53,13 @@ std::vector<std::string> takeLinkInputs(std::string_view file, std::vector<std::
   std::vector<std::string> inputs;
   if (parts.empty()) return inputs;
   std::erase_if(images, [&](std::string_view bytes) {
-    bool isPart = bytes.data() >= parts.data() && bytes.data() < parts.data() + parts.size();
+    bool isPart = liesIn(parts, bytes);
     if (isPart) inputs.emplace_back(bytes);
     return isPart || lacksPtx(bytes);
   });
   // nvcc adds NVIDIA's device runtime to every link, and Ferry has its own.
-  if (const auto part = std::ranges::find_if(inputs, cannotBeLinked); part != inputs.end() && inputs.size() > 1)
+  if (const auto part = std::ranges::find(inputs, Failure::NoPtx, faultAsLinkInput);
+      part != inputs.end() && inputs.size() > 1)
     inputs.erase(part);
   return inputs;
 }
@@ -66,6 +73,37 @@ FoundModule linkModule(std::string name, const std::vector<std::string>& inputs)
     found.error = error.what();
   }
   return found;
+}
+
+// The strings outside fatbins that the linker would take, with kernels or without.
+std::vector<std::string> ptxStringsIn(std::string_view file, const std::vector<std::string_view>& images) {
+  std::vector<std::string> strings;
+  for (size_t at = 0; (at = file.find(".version", at)) != file.npos;) {
+    const size_t start = file.rfind('\0', at) + 1;
+    at = file.find('\0', at);
+    const std::string_view text = file.substr(start, at - start);
+    auto holdsIt = [&](std::string_view image) { return image::Fatbin::matches(image) && liesIn(image, text); };
+    if (std::ranges::none_of(images, holdsIt) && !faultAsLinkInput(text)) strings.emplace_back(text);
+  }
+  return strings;
+}
+
+// A PTX string that uses what it does not define is one that the program links as it runs. GCC's offloading keeps its
+// kernels so, beside the libraries that they call. If all the file's strings link, the result takes their place.
+void linkPtxStrings(const std::string& path, std::string_view file, const std::vector<std::string_view>& images,
+                    std::vector<FoundModule>& modules) {
+  auto isString = [&](size_t index) { return images[index] != file && !image::Fatbin::matches(images[index]); };
+  auto needsLinking = [&](size_t index) {
+    return isString(index) && !modules[index].module && !faultAsLinkInput(images[index]);
+  };
+  const auto indices = std::views::iota(size_t{0}, images.size());
+  if (std::ranges::none_of(indices, needsLinking)) return;
+  FoundModule linked = linkModule(path + "#strings", ptxStringsIn(file, images));
+  if (!linked.module) return;
+  for (size_t index : indices | std::views::reverse) {
+    if (isString(index)) modules.erase(modules.begin() + static_cast<ptrdiff_t>(index));
+  }
+  modules.push_back(std::move(linked));
 }
 
 }  // namespace
@@ -86,6 +124,7 @@ std::vector<FoundModule> loadModules(const std::string& path, const std::shared_
     modules[index].name = images[index].size() == file.size() ? path : format("{}#{}", path, index + 1);
     loadInto(modules[index], images[index], mapping);
   });
+  linkPtxStrings(path, file, images, modules);
   if (!linkInputs.empty()) modules.push_back(linkModule(path + "#linked", linkInputs));
   for (FoundModule& found : modules) found.path = path;
   return modules;

@@ -132,6 +132,19 @@ class Verdict(InspectTest):
         self.assertRegex(multicast, "2 kernels, such as bad_u32: 'multimem.*u32' is not supported: .*multicast")
         self.assertRegex(saturation, "kernel other: .*sat")
 
+    def test_ptx_strings_that_need_each_other_are_linked(self):
+        caller = HEADER + ".extern .func helper();\n" + kernel("caller", "call helper;")
+        library = HEADER + ".visible .func helper() { ret; }\n"
+
+        def program(*texts):
+            strings = ", ".join(map(json.dumps, texts))
+            self.link("program", f"const char* texts[] = {{{strings}}}; int main(void) {{}}")
+            return "./program"
+
+        (module,) = self.report(program(HEADER + kernel("alone"), caller, library))["modules"]
+        self.assertCountEqual([each["name"] for each in module["kernels"]], ["alone", "caller"])
+        self.assertIn("'helper' is used, but not defined", self.lines(program(caller))[1])
+
     def test_a_folder_names_each_problem_once(self):
         for name in ("one", "two"):
             self.use_npp(f"app/lib/lib{name}.so")
