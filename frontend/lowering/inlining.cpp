@@ -11,6 +11,8 @@ struct Cost {
   uint64_t statements = 0, localBytes = 0;
   // A routine seems able to return to any of its callers, so what is live across one call takes phis at all the others.
   uint64_t routineCalls = 0;
+  // Lanes that call a routine from different places meet in it, which such a function could tell.
+  bool mayAskWhichLanesRun = false;
 };
 
 struct Limits {
@@ -28,6 +30,11 @@ bool areCalledAlike(const ptx::Function& a, const ptx::Function& b) {
     return x.size == y.size && x.isUnsized == y.isUnsized;
   };
   return std::ranges::equal(a.parameters, b.parameters, same) && std::ranges::equal(a.results, b.results, same);
+}
+
+// The text will do, since a false match only keeps a function inlined. A vote with no mask takes the active lanes.
+bool mayAskWhichLanesRun(const ptx::Function& function) {
+  return function.body.find("activemask") != function.body.npos || function.body.find("vote.") != function.body.npos;
 }
 
 // Without a dispatcher there is a call for each site and candidate: a class hierarchy grows by its square.
@@ -57,7 +64,9 @@ class CallGraph {
     std::vector<std::vector<uint32_t>> calleeLists;
     for (uint32_t function : functions_) {
       const ptx::References& own = program.function(function).references;
-      ownCosts_.push_back({own.statements + 1, own.localBytes});
+      ownCosts_.push_back({.statements = own.statements + 1,
+                           .localBytes = own.localBytes,
+                           .mayAskWhichLanesRun = mayAskWhichLanesRun(program.function(function))});
       neverReturns_.push_back(program.function(function).neverReturns);
       calleeLists.push_back(calleesOf(program, own, dispatchers));
     }
@@ -97,6 +106,7 @@ class CallGraph {
           cost.statements += inlined[callee].statements;
           cost.localBytes += inlined[callee].localBytes;
           cost.routineCalls += inlined[callee].routineCalls;
+          cost.mayAskWhichLanesRun |= inlined[callee].mayAskWhichLanesRun;
         }
         // One copy of a function that never returns costs nothing: its callers only jump to it.
         const bool isRoutine = recurses || (neverReturns_[node] && callSites_[node] > 1) ||
@@ -133,7 +143,8 @@ class CallGraph {
     auto exceeds = [&](uint64_t Cost::* part) {
       return cost.*part > limits.alwaysInlined.*part && copies * cost.*part > limits.allCopies.*part;
     };
-    return copies > 1 && (exceeds(&Cost::statements) || exceeds(&Cost::localBytes) || exceeds(&Cost::routineCalls));
+    const bool multipliesCalls = exceeds(&Cost::routineCalls) && !cost.mayAskWhichLanesRun;
+    return copies > 1 && (exceeds(&Cost::statements) || exceeds(&Cost::localBytes) || multipliesCalls);
   }
 
   std::vector<uint32_t> functions_;  // By node, with the dispatchers last.

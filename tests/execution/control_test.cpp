@@ -39,6 +39,17 @@ TEST_F(Control, EachOfManyRecursiveCallsKeepsItsOwnValues) {
             }));
 }
 
+TEST_F(Control, LanesThatCallFromDifferentBranchesDoNotSeeEachOther) {
+  const std::string lanes = R"(.func (.reg .b32 %mask) lanes(.reg .b32 %x) { .reg .b32 %y;
+      activemask.b32 %mask; call (%y), sum, (%x); call (%y), sum, (%y); add.u32 %mask, %mask, %y; })";
+  std::string body = "and.b32 %r2, %t, 1; setp.eq.u32 %p0, %r2, 0;";
+  for (int i = 0; i < 5; ++i) {
+    body += R"({ @%p0 bra EVEN; call (%r3), lanes, (%n); or.b32 %v, %v, %r3; bra JOIN;
+        EVEN: call (%r3), lanes, (0); or.b32 %v, %v, %r3; JOIN: bar.warp.sync -1; })";
+  }
+  EXPECT_EQ(run(moduleWith(body, kSumTo + lanes), 32), each(32, [](uint32_t t) { return 0x5555'5555U << t % 2; }));
+}
+
 TEST_F(Control, AFunctionTooLargeToCopyReturnsToEachCaller) {
   std::string large = ".func (.reg .b32 %y) large(.reg .b32 %x) { .reg .b32 %unused;\n";
   for (int i = 0; i < 20'000; ++i) large += "mov.u32 %unused, 0;\n";
