@@ -5,11 +5,12 @@
 #include <algorithm>
 #include <cstdlib>
 #include <optional>
-#include <ranges>
+#include <set>
 
 #include "cli/parallel.h"
 #include "frontend/image/fatbin.h"
 #include "frontend/image/image.h"
+#include "support/bytes.h"
 #include "support/elf_file.h"
 
 namespace ferry::cli {
@@ -75,34 +76,43 @@ FoundModule linkModule(std::string name, const std::vector<std::string>& inputs)
   return found;
 }
 
-// The strings outside fatbins that the linker would take, with kernels or without.
-std::vector<std::string> ptxStringsIn(std::string_view file, const std::vector<std::string_view>& images) {
-  std::vector<std::string> strings;
-  for (size_t at = 0; (at = file.find(".version", at)) != file.npos;) {
-    const size_t start = file.rfind('\0', at) + 1;
-    at = file.find('\0', at);
-    const std::string_view text = file.substr(start, at - start);
-    auto holdsIt = [&](std::string_view image) { return image::Fatbin::matches(image) && liesIn(image, text); };
-    if (std::ranges::none_of(images, holdsIt) && !faultAsLinkInput(text)) strings.emplace_back(text);
+// The strings that the linker would take, and that are not among the images because they have no kernel.
+std::vector<std::string> ptxLibrariesIn(std::string_view file, const std::vector<std::string_view>& images) {
+  std::vector<std::string> libraries;
+  for (size_t at = 0; (at = file.find(".version", at)) != file.npos; at = file.find('\0', at)) {
+    auto holdsIt = [&](std::string_view image) { return liesIn(image, file.substr(at)); };
+    if (std::ranges::any_of(images, holdsIt)) continue;
+    const std::string_view text = upToNul(file.substr(file.rfind('\0', at) + 1));
+    if (!faultAsLinkInput(text)) libraries.emplace_back(text);
   }
-  return strings;
+  return libraries;
 }
 
 // A PTX string that uses what it does not define is one that the program links as it runs. GCC's offloading keeps its
-// kernels so, beside the libraries that they call. If all the file's strings link, the result takes their place.
+// kernels so, beside the libraries that they call. If such strings link, the result takes their place.
 void linkPtxStrings(const std::string& path, std::string_view file, const std::vector<std::string_view>& images,
                     std::vector<FoundModule>& modules) {
-  auto isString = [&](size_t index) { return images[index] != file && !image::Fatbin::matches(images[index]); };
-  auto needsLinking = [&](size_t index) {
-    return isString(index) && !modules[index].module && !faultAsLinkInput(images[index]);
-  };
-  const auto indices = std::views::iota(size_t{0}, images.size());
-  if (std::ranges::none_of(indices, needsLinking)) return;
-  FoundModule linked = linkModule(path + "#strings", ptxStringsIn(file, images));
-  if (!linked.module) return;
-  for (size_t index : indices | std::views::reverse) {
-    if (isString(index)) modules.erase(modules.begin() + static_cast<ptrdiff_t>(index));
+  std::vector<std::string> inputs, selfContained;
+  std::set<std::string> replaced;
+  for (size_t index = 0; index < images.size(); ++index) {
+    if (images[index].size() == file.size() || image::Fatbin::matches(images[index])) continue;
+    if (modules[index].module) {
+      selfContained.emplace_back(images[index]);
+    } else if (!faultAsLinkInput(images[index])) {
+      inputs.emplace_back(images[index]);
+      replaced.insert(modules[index].name);
+    }
   }
+  if (inputs.empty()) return;
+  std::ranges::move(ptxLibrariesIn(file, images), std::back_inserter(inputs));
+  FoundModule linked = linkModule(path + "#strings", inputs);
+  // These come second, since they may be unrelated, and clash.
+  if (!linked.module && !selfContained.empty()) {
+    std::ranges::move(selfContained, std::back_inserter(inputs));
+    linked = linkModule(linked.name, inputs);
+  }
+  if (!linked.module) return;
+  std::erase_if(modules, [&](const FoundModule& found) { return replaced.contains(found.name); });
   modules.push_back(std::move(linked));
 }
 

@@ -42,7 +42,7 @@ provide_prefix() {
 provide_packages() {
   local packages
   mapfile -t packages < <(sed -n 's/^  - \(.*=.*\)/\1/p' "$1")
-  provide_prefix "$2" "the toolchain (about 4 GB)" "${packages[@]}"
+  provide_prefix "$2" "the toolchain (about 5 GB)" "${packages[@]}"
 }
 
 # conda-forge has Level Zero's loader but not its headers.

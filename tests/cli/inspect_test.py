@@ -135,15 +135,20 @@ class Verdict(InspectTest):
     def test_ptx_strings_that_need_each_other_are_linked(self):
         caller = HEADER + ".extern .func helper();\n" + kernel("caller", "call helper;")
         library = HEADER + ".visible .func helper() { ret; }\n"
+        alone, broken = HEADER + kernel("alone"), HEADER + kernel("broken", "frobnicate %r;")
 
         def program(*texts):
-            strings = ", ".join(map(json.dumps, texts))
+            strings = ", ".join(json.dumps(f"// {index}\n{text}") for index, text in enumerate(texts))
             self.link("program", f"const char* texts[] = {{{strings}}}; int main(void) {{}}")
             return "./program"
 
-        (module,) = self.report(program(HEADER + kernel("alone"), caller, library))["modules"]
-        self.assertCountEqual([each["name"] for each in module["kernels"]], ["alone", "caller"])
+        def kernels(*texts):
+            return [[each["name"] for each in module["kernels"]] for module in self.report(program(*texts))["modules"]]
+
+        self.assertEqual(kernels(alone, alone, caller, library), [["alone"], ["alone"], ["caller"]])
+        self.assertIn("caller", kernels(caller, library + kernel("beside"))[-1])
         self.assertIn("'helper' is used, but not defined", self.lines(program(caller))[1])
+        self.assertIn("frobnicate", self.lines(program(caller, library, broken))[1])
 
     def test_a_folder_names_each_problem_once(self):
         for name in ("one", "two"):
