@@ -71,7 +71,7 @@ struct Function {
   bool hasExplicitCluster = false;
   bool neverReturns = false;     // A hint.
   std::optional<Fault> refusal;  // For a directive that is beyond Ferry.
-  std::string_view body;         // From its opening brace on; empty for a declaration.
+  std::string_view body;         // With its braces; empty for a declaration.
   uint32_t unit = 0;
   // Where the module keeps Body::ownVariables and Body::ownDeclarations.
   uint32_t firstOwnVariable = 0, firstOwnDeclaration = 0;

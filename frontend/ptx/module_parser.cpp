@@ -142,6 +142,7 @@ class ModuleParser {
     function.firstOwnVariable = module_.variables.size();
     function.firstOwnDeclaration = module_.functions.size();
     Body body = parseBody(lexer_, module_, function, diagnostics_, budget_);
+    function.body = lexer_.since(function.body);
     if (function.isKernel && function.parameters.empty() && unit().dialect.declaresParametersInKernels()) {
       auto isParameter = [](const Variable& slot) { return slot.space == StateSpace::Param; };
       std::ranges::copy_if(body.slots, std::back_inserter(function.parameters), isParameter);

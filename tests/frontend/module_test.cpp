@@ -100,15 +100,16 @@ TEST(Inlining, ARecursiveKernelThatItWouldMultiplyHasOneCopyOfEachFunction) {
 const std::string kRecursive = ".func recursive() { .reg .pred q; setp.eq.u32 q, %tid.x, 0; @q call recursive; }\n";
 
 TEST(Inlining, CopiesDoNotMultiplyTheCallsOfARoutine) {
-  auto copies = [](int count, const std::string& callee) {
+  auto copies = [](int count, const std::string& statement) {
     const std::string functions = kRecursive + ".func stop() .noreturn { trap; }\n" +
                                   ".func f(.reg .b64 p) { .reg .pred q; st.global.u32 [p], 1; setp.eq.u64 q, p, 8;" +
-                                  repeated(4, "@q call " + callee + ";") + "}\n";
+                                  repeated(4, statement) + "}\n.func later() { .reg .b32 m; activemask.b32 m; }\n";
     return countAccesses(kernelWith(repeated(count, "call f, (%out);"), functions), ir::Space::Global);
   };
-  EXPECT_EQ(copies(4, "recursive"), 4);
-  EXPECT_EQ(copies(5, "recursive"), 1);
-  EXPECT_EQ(copies(5, "stop"), 5);
+  EXPECT_EQ(copies(4, "@q call recursive;"), 4);
+  EXPECT_EQ(copies(5, "@q call recursive;"), 1);
+  EXPECT_EQ(copies(5, "@q call stop;"), 5);
+  EXPECT_EQ(copies(5, "{ .reg .b32 m; activemask.b32 m; call recursive; }"), 5);
 }
 
 TEST(Inlining, ManyCallsOfARoutineSaveWhatFewOfThemNeed) {
