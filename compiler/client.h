@@ -53,8 +53,9 @@ std::shared_ptr<const Module> loadModule(std::string_view image, std::string_vie
 
 // Checks one input of a link, which may use symbols that it does not define.
 void checkLinkInput(std::string_view image);
-// Joins PTX texts and fatbins into one image for loadModule.
-std::string link(std::span<const std::string> images);
+// Joins PTX texts and fatbins into one image for loadModule. An archive gives those of its members with PTX that they
+// need.
+std::string link(std::span<const std::string> images, std::span<const std::string> archives = {});
 
 // If it has to compile, it calls `onLayout` once the PTX is translated, long before the code is ready.
 using LayoutObserver = std::function<void(const abi::KernelLayout&)>;

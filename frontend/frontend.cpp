@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "frontend/lowering/kernel_lowering.h"
+#include "frontend/ptx/linker.h"
 
 namespace ferry::frontend {
 
@@ -12,6 +13,16 @@ Module::Module(std::string text, const ParseOptions& options)
 Module::~Module() = default;
 
 std::string_view Module::text() const { return program_->syntax().text; }
+
+std::vector<std::string> Module::exportedNames() const {
+  const std::vector<std::string_view> names = ptx::exportedNames(program_->syntax());
+  return {names.begin(), names.end()};
+}
+
+std::vector<std::string> Module::undefinedNames() const {
+  const std::vector<std::string_view> names = ptx::undefinedNames(program_->syntax());
+  return {names.begin(), names.end()};
+}
 
 ir::Function Module::lower(std::string_view name, const abi::Variant& variant) const {
   const std::vector<ptx::Function>& functions = program_->syntax().functions;

@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "abi/kernel.h"
 #include "abi/module.h"
@@ -34,6 +35,9 @@ class Module {
 
   const abi::ModuleFacts& facts() const { return facts_; }
   std::string_view text() const;
+  // The functions and variables that it defines for other modules, and those that it uses and lacks.
+  std::vector<std::string> exportedNames() const;
+  std::vector<std::string> undefinedNames() const;
 
   // The kernel with all that it calls, at ir::Stage::Variables. It is the same for every target.
   ir::Function lower(std::string_view kernel, const abi::Variant& variant) const;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <filesystem>
+#include <set>
 
 #include "abi/fatbin.h"
 #include "compiler/cache.h"
@@ -120,12 +121,43 @@ std::string performOnKernel(const Job& job, const KernelRequest& request, const 
   return perform(job, request.module.image(), moduleOf(request).name, onLayout);
 }
 
-std::string prepareLink(std::string_view image) {
-  std::string ptx = perform(imageJob(Action::PrepareLink, image), image, kUnnamedImage);
-  // The device runtime, which nvcc adds to every link, is such an input.
-  if (ptx.find(") __cuda_syscall_") != ptx.npos)
+// NVIDIA's device runtime does, and nvcc adds that to every link.
+bool importsPrivateCalls(const LinkInput& input) { return input.ptx.find(") __cuda_syscall_") != input.ptx.npos; }
+
+LinkInput prepareLink(std::string_view image) {
+  auto input = decode<LinkInput>(perform(imageJob(Action::PrepareLink, image), image, kUnnamedImage));
+  if (importsPrivateCalls(input))
     fail(Failure::NoPtx, "the module's PTX imports private system calls of NVIDIA's driver");
-  return ptx;
+  return input;
+}
+
+std::vector<LinkInput> membersOf(std::span<const std::string> archives) {
+  std::vector<LinkInput> members;
+  for (const std::string& archive : archives) {
+    auto own = decode<std::vector<LinkInput>>(perform(imageJob(Action::ReadArchive, archive), archive, kUnnamedImage));
+    std::erase_if(own, importsPrivateCalls);
+    std::ranges::move(own, std::back_inserter(members));
+  }
+  return members;
+}
+
+// As in any linker, a member joins if it is the first to define a name that is missing, and may then need others.
+void addNeededMembers(std::vector<LinkInput>& inputs, const std::vector<LinkInput>& members) {
+  std::set<std::string> defined;
+  std::vector<std::string> needed;
+  auto note = [&](const LinkInput& input) {
+    defined.insert(input.exported.begin(), input.exported.end());
+    needed.insert(needed.end(), input.undefined.begin(), input.undefined.end());
+  };
+  std::ranges::for_each(inputs, note);
+  while (!needed.empty()) {
+    const std::string name = std::move(needed.back());
+    needed.pop_back();
+    if (defined.contains(name)) continue;
+    const auto member =
+        std::ranges::find_if(members, [&](const LinkInput& each) { return std::ranges::count(each.exported, name); });
+    if (member != members.end()) note(inputs.emplace_back(*member));
+  }
 }
 
 }  // namespace
@@ -161,9 +193,12 @@ ImageKind kindOf(std::string_view image) {
 
 void checkLinkInput(std::string_view image) { prepareLink(image); }
 
-std::string link(std::span<const std::string> images) {
+std::string link(std::span<const std::string> images, std::span<const std::string> archives) {
+  std::vector<LinkInput> inputs;
+  std::ranges::transform(images, std::back_inserter(inputs), prepareLink);
+  addNeededMembers(inputs, membersOf(archives));
   std::string joined;
-  for (const std::string& image : images) (joined += prepareLink(image)) += '\n';
+  for (const LinkInput& input : inputs) (joined += input.ptx) += '\n';
   joined += kLinkersMark;
   perform(imageJob(Action::Load, joined), joined, kUnnamedImage);
   // The NUL counts in the size, since applications copy the image by its size and then load it by its address alone.

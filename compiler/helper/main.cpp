@@ -25,19 +25,40 @@ constexpr int kIdleMilliseconds = 20'000;
 constexpr size_t kKeptPtxBytes = size_t{64} << 20;
 constexpr rlim_t kStackBytes = rlim_t{100} << 20;
 
-std::unique_ptr<const frontend::Module> fetchAndParse(const Request& request) {
+std::string fetchImage(const Request& request) {
   sendFrame(kSocket, encode(Reply{.kind = Reply::Kind::NeedsImage}));
   std::optional<std::string> image = receiveFrame(kSocket);
   if (!image) _exit(0);
   // The result would enter the cache under the key of the old contents.
   if (Digest::of(*image) != request.job.image)
     fail(Failure::System, "{} changed while it was in use", request.imageName);
+  return *std::move(image);
+}
+
+std::unique_ptr<const frontend::Module> parse(std::string image, const Request& request, bool allowUndefined = false) {
   frontend::ParseOptions options{.name = request.imageName,
                                  .systemCalls = devicelib::systemCalls(),
                                  .deviceRuntime = devicelib::deviceRuntime(),
-                                 .allowUndefined = request.job.action == Action::PrepareLink};
+                                 .allowUndefined = allowUndefined};
   return std::make_unique<frontend::Module>(
-      frontend::image::extractPtx(*std::move(image), request.job.computeCapability), options);
+      frontend::image::extractPtx(std::move(image), request.job.computeCapability), options);
+}
+
+LinkInput linkInputOf(std::string image, const Request& request) {
+  const auto module = parse(std::move(image), request, true);
+  return {std::string(module->text()), module->exportedNames(), module->undefinedNames()};
+}
+
+std::vector<LinkInput> membersOf(const std::string& archive, const Request& request) {
+  std::vector<LinkInput> members;
+  for (std::string_view image : frontend::image::findImages(archive)) {
+    try {
+      members.push_back(linkInputOf(std::string(image), request));
+    } catch (const Error& error) {
+      if (error.failure() != Failure::NoPtx) throw;
+    }
+  }
+  return members;
 }
 
 // The modules that were used last, so that each kernel of one does not parse it again.
@@ -49,7 +70,7 @@ class ParsedModules {
     if (found != modules_.end()) {
       modules_.splice(modules_.begin(), modules_, found);
     } else {
-      modules_.push_front({request.job.image, fetchAndParse(request)});
+      modules_.push_front({request.job.image, parse(fetchImage(request), request)});
       bytes_ += modules_.front().module->text().size();
       for (; bytes_ > kKeptPtxBytes && modules_.size() > 1; modules_.pop_back()) {
         bytes_ -= modules_.back().module->text().size();
@@ -76,7 +97,8 @@ std::string resultOf(const Request& request, ParsedModules& modules) {
   const Job& job = request.job;
   switch (job.action) {
     case Action::Load: return encode(modules.get(request).facts());
-    case Action::PrepareLink: return std::string(fetchAndParse(request)->text());
+    case Action::PrepareLink: return encode(linkInputOf(fetchImage(request), request));
+    case Action::ReadArchive: return encode(membersOf(fetchImage(request), request));
     case Action::Check: checkKernel(modules.get(request), job); return "";
     case Action::Compile: return encode(compileKernel(modules.get(request), request, sendLayout));
     case Action::Export: return exportKernels(modules.get(request), request);

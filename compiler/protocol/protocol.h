@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "abi/kernel.h"
 #include "abi/target.h"
@@ -18,10 +19,16 @@ namespace ferry::compiler {
 
 enum class Action : uint8_t {
   Load,         // Gives abi::ModuleFacts.
-  PrepareLink,  // Gives the image's PTX, checked but for symbols that it does not define.
+  PrepareLink,  // Gives a LinkInput.
+  ReadArchive,  // Gives a LinkInput for each member that has PTX.
   Check,        // Translates a kernel as far as the IR, and gives nothing.
   Compile,      // Gives a CompiledKernel.
   Export,       // Gives the code of one kernel, or of all, under their own names.
+};
+
+struct LinkInput {
+  std::string ptx;  // Checked, but for the names that it does not define.
+  std::vector<std::string> exported, undefined;
 };
 
 // All that a result depends on, apart from the build of Ferry.

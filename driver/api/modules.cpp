@@ -80,21 +80,22 @@ class Link final : public Handled<CUlinkState> {
   void add(CUjitInputType type, std::string_view image, JitOptions own) {
     require(static_cast<unsigned>(type) < CU_JIT_NUM_INPUT_TYPES, "the input's type is unknown");
     require(type != CU_JIT_INPUT_NVVM, "Ferry links PTX, not NVVM IR", CUDA_ERROR_NOT_SUPPORTED);
-    // An archive gives only what is missing. Programs add libcudadevrt.a just in case; if it was needed, the link says
-    // so.
-    if (type == CU_JIT_INPUT_LIBRARY) return log(LogLevel::Info, "the linker does not read archives");
+    if (type == CU_JIT_INPUT_LIBRARY) {
+      archives_.emplace_back(image);
+      return;
+    }
     auto checked = [&] { return compiler::checkLinkInput(image), std::string(image); };
     inputs_.push_back(own.run([&] { return options_.run(checked, true); }, true));
   }
 
   std::string& complete() {
     require(!inputs_.empty(), "the link has no input");
-    return output_ = options_.run([&] { return compiler::link(inputs_); });
+    return output_ = options_.run([&] { return compiler::link(inputs_, archives_); });
   }
 
  private:
   JitOptions options_;
-  std::vector<std::string> inputs_;
+  std::vector<std::string> inputs_, archives_;
   std::string output_;
 };
 

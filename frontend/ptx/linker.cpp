@@ -5,15 +5,16 @@
 namespace ferry::frontend::ptx {
 namespace {
 
+bool isExported(const auto& entity) {
+  return entity.isDefined() && (entity.linkage == Linkage::Visible || entity.linkage == Linkage::Weak);
+}
+
 template <class Entity, class IsWeak>
 void linkEntities(std::vector<Entity>& entities, Diagnostics& diagnostics, IsWeak isWeak) {
-  auto isExported = [](const Entity& entity) {
-    return entity.linkage == Linkage::Visible || entity.linkage == Linkage::Weak;
-  };
   std::unordered_map<std::string_view, uint32_t> exported;
   for (uint32_t index = 0; index < entities.size(); ++index) {
     const Entity& entity = entities[index];
-    if (!isExported(entity) || !entity.isDefined()) continue;
+    if (!isExported(entity)) continue;
     auto [winner, isFirst] = exported.emplace(entity.name, index);
     if (isFirst || isWeak(entity)) continue;
     if (!isWeak(entities[winner->second])) diagnostics.add({entity.name, format("'{}' is defined twice", entity.name)});
@@ -42,6 +43,16 @@ void defineExternVariables(Module& module) {
   for (Variable& variable : module.variables) {
     if (!module.variables[variable.definition].isDefined() && variable.size > 0) variable.linkage = Linkage::Visible;
   }
+}
+
+std::vector<std::string_view> exportedNames(const Module& module) {
+  std::vector<std::string_view> names;
+  auto add = [&](const auto& entity) {
+    if (isExported(entity)) names.push_back(entity.name);
+  };
+  std::ranges::for_each(module.variables, add);
+  std::ranges::for_each(module.functions, add);
+  return names;
 }
 
 std::vector<std::string_view> undefinedNames(const Module& module) {

@@ -14,6 +14,9 @@ void linkUnits(Module& module, Diagnostics& diagnostics);
 // by itself.
 void defineExternVariables(Module& module);
 
+// The names that are defined, and that another unit could use.
+std::vector<std::string_view> exportedNames(const Module& module);
+
 // The names that are used, but that no unit defines.
 std::vector<std::string_view> undefinedNames(const Module& module);
 

@@ -180,6 +180,28 @@ TEST(Client, TheHelperEndsWithItsParent) {
   EXPECT_FALSE(running());
 }
 
+TEST(Client, AnArchiveGivesOnlyTheMembersThatALinkNeeds) {
+  auto member = [](const std::string& name, const std::string& definitions) {
+    return '\0' + fresh(definitions + "\n.visible .entry " + name + "() { ret; }");
+  };
+  const std::vector<std::string> archives = {
+      "!<arch>\n" + member("inner", ".visible .global .u32 count;") +
+          member("broken", ".extern .func absent();\n.visible .func unused() { call absent; }") +
+          member("outer", ".extern .global .u32 count;\n.visible .func helper() { st.global.u32 [count], 1; }"),
+      "!<arch>\n" + member("rival", ".visible .func helper() { ret; }")};
+  auto kernels = [&](const std::string& text) {
+    const auto module = loadModule(imageAt(link(std::vector{fresh(text)}, archives).c_str()));
+    std::vector<std::string> names;
+    for (const abi::KernelFacts& kernel : module->facts().kernels) names.push_back(kernel.name);
+    return names;
+  };
+  EXPECT_THAT(kernels(".visible .entry k() { ret; }"), testing::ElementsAre("k"));
+  EXPECT_THAT(kernels(".extern .func helper();\n.visible .entry k() { call helper; }"),
+              testing::UnorderedElementsAre("k", "outer", "inner"));
+  EXPECT_THAT([&] { kernels(".extern .func unused();\n.visible .entry k() { call unused; }"); },
+              failsWith(Failure::InvalidPtx, "absent"));
+}
+
 TEST(Client, ALinkedImageSurvivesACopyByItsSize) {
   std::vector<std::string> inputs = {fresh(".extern .func helper();\n.visible .entry k() { call helper; ret; }"),
                                      fresh(".visible .func helper() { ret; }")};
